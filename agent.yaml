@@ -1,0 +1,33 @@
+# The default coding agent. A repository's own agent.yaml overrides these values key by key.
+agent: coder
+goal: Make each feature's evidence pass with a small, clear change that a maintainer would accept.
+out_of_scope: []
+model: claude-sonnet-5-6
+engine: api
+architecture: react
+test: null
+test_timeout: 1800
+check: null
+feature_list: feature_list.json
+tools: null # the coding set and the repository's own
+kits: []
+protect: []
+hooks: {}
+safety_rails:
+  max_steps: 60
+  max_test_cycles: 12
+  max_attempts: 2
+  max_feature_cost_usd: 3
+  max_cost_usd: 10
+  max_minutes: 480
+  max_calls_per_minute: null
+sandbox:
+  mode: auto
+  network: false
+  ports: []
+  writable: []
+  env: []
+context:
+  max_tokens: 150000
+prices: {}
+evaluation: {}

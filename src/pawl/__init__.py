@@ -1,0 +1,37 @@
+"""Pawl's public API. What is not named here, or in `pawl.testing`, may change between releases.
+
+Names load on first use, so that a hook process pays only for what it touches.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pawl.core.errors import PawlError as PawlError
+    from pawl.core.errors import ToolError as ToolError
+    from pawl.core.hooks import Context as Context
+    from pawl.core.hooks import Deny as Deny
+    from pawl.core.hooks import Flag as Flag
+    from pawl.core.hooks import Note as Note
+    from pawl.core.hooks import Reply as Reply
+    from pawl.core.hooks import Request as Request
+    from pawl.core.hooks import Stop as Stop
+    from pawl.core.hooks import Verdict as Verdict
+    from pawl.core.tools import Call as Call
+    from pawl.core.tools import Result as Result
+    from pawl.core.tools import tool as tool
+
+_EXPORTS = {
+    "core.errors": ("PawlError", "ToolError"),
+    "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Stop", "Verdict"),
+    "core.tools": ("Call", "Result", "tool"),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pawl' has no attribute {name!r}")
+        return getattr(import_module(f"pawl.{_HOMES[name]}"), name)

@@ -1,0 +1,42 @@
+"""The command group. Each module beside this one that defines `command` is the command of its name.
+
+Command modules import the rest of Pawl inside their functions, which keeps `pawl --help` quick.
+"""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pawl.cli.output import fail
+from pawl.core.errors import PawlError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _modules() if self.get_command(ctx, name)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"pawl.cli.{cmd_name}"), "command", None) if cmd_name in _modules() else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PawlError as error:
+            fail(str(error))
+        except BrokenPipeError:
+            raise  # click ends quietly, as `pawl trace | head` expects
+        except OSError as error:
+            where = f": {error.filename}" if error.filename else ""
+            fail(f"{error.strerror or error}{where}\nMend that and run the same command again.")
+
+
+def _modules() -> list[str]:
+    return sorted(name[:-3] for name in os.listdir(os.path.dirname(__file__)) if name.endswith(".py"))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="pawl-kit")
+def pawl() -> None:
+    """Work through feature_list.json: one commit per proven feature, under a cost ceiling."""

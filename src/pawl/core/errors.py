@@ -1,0 +1,13 @@
+"""The errors that Pawl raises on purpose. Anything else is a bug."""
+
+
+class PawlError(Exception):
+    """Something that the user can mend. Shown without a traceback, with exit code 2."""
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(f"{problem}\n{fix}".strip())
+        self.problem, self.fix = problem, fix
+
+
+class ToolError(Exception):
+    """A tool call failed. The message goes to the model, so it should say what to try next."""

@@ -1,0 +1,38 @@
+"""agent.yaml after layering and validation. The defaults are in the built-in agent.yaml, and only there."""
+
+from typing import Any, NamedTuple
+
+
+class Rails(NamedTuple):
+    max_steps: int
+    max_test_cycles: int
+    max_attempts: int
+    max_feature_cost_usd: float
+    max_cost_usd: float
+    max_minutes: float
+    max_calls_per_minute: int | None
+    asked: tuple[str, ...] = ()  # sentences that go to the prompt; nothing enforces them
+
+
+class Sandbox(NamedTuple):
+    mode: str = "off"
+    network: bool = False
+    ports: tuple[int, ...] = ()
+    writable: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+
+
+class Settings:
+    """`settings["model"]` reads any key, a kit's own too; the two nested groups are typed."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values  # plain JSON, so that a hook process can read a cached copy
+        self.rails = Rails(**_frozen(values["safety_rails"]))
+        self.sandbox = Sandbox(**_frozen(values["sandbox"]))
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+
+def _frozen(group: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in group.items()}

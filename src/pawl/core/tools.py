@@ -1,0 +1,37 @@
+"""What a tool is, and what passes in and out of one."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+Privilege = Literal["read_only", "write", "network", "write_gated"]
+MAX_RESULT = 15_900  # characters; the frame that marks a result as data keeps it within 16,000
+
+
+class Tool(NamedTuple):
+    """A function that the model may call. `schema` is derived from the signature unless one is given."""
+
+    name: str
+    function: Callable[..., Any]
+    privilege: Privilege
+    description: str = ""
+    schema: dict[str, Any] | None = None
+
+
+def tool(privilege: Privilege = "write") -> Callable[[Callable[..., Any]], Tool]:
+    """Make a typed function a tool. Its docstring describes it; a parameter named `ctx` gets the ToolContext."""
+    return lambda function: Tool(function.__name__, function, privilege)
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: dict[str, Any]  # without `reasoning`
+    reasoning: str = ""
+    privilege: Privilege = "write"
+
+
+class Result:
+    """A call's outcome. An `after_tool` hook may change `text` before the model sees it."""
+
+    def __init__(self, text: str, is_error: bool = False) -> None:
+        self.text, self.is_error = text, is_error

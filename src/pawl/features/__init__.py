@@ -1,0 +1,1 @@
+"""The feature list, evidence and proof."""

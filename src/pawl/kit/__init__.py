@@ -1,0 +1,1 @@
+"""Reading a kit from disk: agent.yaml, skills, rules, tools and hooks."""

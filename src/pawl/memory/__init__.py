@@ -1,0 +1,1 @@
+"""What outlives a session: mental models, notes and history."""

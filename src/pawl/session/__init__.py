@@ -1,0 +1,1 @@
+"""The inner loop: the model, its tools and the hooks between them."""

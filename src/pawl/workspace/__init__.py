@@ -1,0 +1,1 @@
+"""Git, files, processes and the sandbox."""

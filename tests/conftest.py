@@ -1,0 +1,53 @@
+"""Every test runs with a clean environment: a fresh HOME, a dummy key and a model address on loopback."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+
+DUMMY_KEY = "sk-ant-dummy-0123456789abcdef"
+# What package clients need to reach their registries from behind a proxy; none of it is a credential.
+PASSED_ON = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "HF_HUB_DISABLE_XET",
+    "HF_HUB_DOWNLOAD_TIMEOUT",
+    "HF_HUB_ETAG_TIMEOUT",
+)
+TOOLCHAINS = Path(__file__).parent.parent / ".toolchains"
+PATH = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLCHAINS / "bin"), "/usr/bin", "/bin"])
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path_factory):
+    for name in list(os.environ):
+        if name not in PASSED_ON and not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in {
+        "PATH": PATH,
+        "HOME": str(tmp_path_factory.mktemp("home")),
+        "LANG": "C.UTF-8",
+        "ANTHROPIC_API_KEY": DUMMY_KEY,
+        "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "DISABLE_TELEMETRY": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A test that runs Pawl in this process cannot reach a hosted model, whatever its settings say."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        assert host in (None, "127.0.0.1", "localhost", "::1"), f"a test tried to reach {host}"
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
