@@ -1,0 +1,83 @@
+"""A shell's temporary folder and processes: finding them, and clearing them away when their owner has died."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.workspace.places import common_git_dir
+
+MARK = "PAWL_SHELL"  # in every command's environment; its value is the shell's temporary folder
+
+
+def repository_id(root: Path) -> str:
+    """The same for all of a repository's work trees."""
+    return hashlib.sha256(bytes(common_git_dir(root) or root)).hexdigest()[:8]
+
+
+def make_tmp(root: Path) -> tuple[Path, int]:
+    """A new folder, and the lock on it that tells `reap` its owner is alive."""
+    try:
+        while True:
+            folder = Path(tempfile.mkdtemp(prefix=f"pawl-{repository_id(root)}-")).resolve()
+            if (held := lock(folder)) is not None:  # else a `reap` got in between
+                return folder, held
+    except OSError as error:
+        raise PawlError(f"Cannot make a temporary folder: {error}.", "Free some space, or set TMPDIR.") from None
+
+
+def lock(folder: Path) -> int | None:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except FileNotFoundError:
+        return None
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if folder.exists():
+            return descriptor
+    os.close(descriptor)
+    return None
+
+
+def reap(root: Path) -> None:
+    """Clear away what the shells of this repository's dead runners left."""
+    for folder in Path(tempfile.gettempdir()).resolve().glob(f"pawl-{repository_id(root.resolve())}-*"):
+        with suppress(OSError):
+            if folder.lstat().st_uid == os.getuid() and (held := lock(folder)) is not None:
+                kill_marked(folder)
+                remove(folder)
+                os.close(held)
+
+
+def marked(tmp: Path) -> list[int]:
+    """The processes that carry a shell's mark. This finds the ones that no supervisor is left to answer for."""
+    import psutil
+
+    everyone = psutil.process_iter(["environ"])
+    return [process.pid for process in everyone if (process.info["environ"] or {}).get(MARK) == str(tmp)]
+
+
+def kill_marked(tmp: Path) -> None:
+    deadline = time.monotonic() + 5
+    while (found := set(marked(tmp)) - {os.getpid()}) and time.monotonic() < deadline:
+        for pid in found:
+            with suppress(OSError):
+                os.kill(pid, 9)
+        time.sleep(0.01)
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # Go, and tests of permissions, leave folders that cannot be written or read
+        with suppress(OSError):
+            folder.chmod(0o700)
+            for parent, names, _ in os.walk(folder):
+                for path in (Path(parent, name) for name in names):
+                    if not path.is_symlink():
+                        path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,128 @@
+"""The process that starts a shell's commands and outlives none of them. It runs as a script, in the sandbox if any.
+
+Its standard input is a socket to the runner. Each message brings one command's descriptors, and the end of the socket
+means that the runner has died. Every shell waits for this script to start, so it imports little, and nothing of Pawl.
+"""
+
+import ctypes
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+
+RUN, STOP, READY = b"r", b"s", b"!"
+PR_SET_CHILD_SUBREAPER = 36
+PATIENCE = 5  # seconds; a process that belongs to root, or waits on a dead disk, cannot be killed
+LIBC = ctypes.CDLL(None)
+
+
+def supervise(tmp: str) -> None:
+    runner = socket.socket(fileno=0)
+    adopt_orphans()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody asks how a keeper or an orphan ended
+    alive, heartbeat = os.pipe()
+    message = b""
+    with suppress(ConnectionError):
+        runner.send(READY)
+        while True:
+            message, descriptors, _, _ = socket.recv_fds(runner, 1, 3)
+            if message != RUN:
+                break
+            if os.fork() == 0:
+                try:
+                    os.close(heartbeat)
+                    runner.close()
+                    keep(alive, *descriptors)
+                finally:
+                    os._exit(0)
+            for descriptor in descriptors:
+                os.close(descriptor)
+    os.close(heartbeat)
+    kill_children()
+    if message != STOP:
+        import shutil
+
+        shutil.rmtree(tmp, ignore_errors=True)
+
+
+def keep(alive: int, line: int, stdin: int, output: int) -> None:
+    """Run one command and stay the ancestor of all it starts, so that a timeout can kill those and no others."""
+    adopt_orphans()
+    changed, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    command = spawn(line, stdin, output)
+    watched = [changed, alive, line]
+    try:
+        while select.select(watched, [], [])[0] == [changed]:
+            os.read(changed, 4096)
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == command and line in watched:
+                    os.write(line, b"%d" % os.waitstatus_to_exitcode(ended[1]))
+                    watched.remove(line)
+    finally:
+        if line in watched:
+            with suppress(OSError):
+                os.killpg(command, signal.SIGKILL)
+        kill_children()
+
+
+def spawn(line: int, stdin: int, output: int) -> int:
+    for descriptor in (line, stdin, output):
+        os.set_inheritable(descriptor, False)
+    with open(line, "rb", closefd=False) as reader:
+        arguments, cwd, env = json.loads(reader.readline())
+    try:
+        os.chdir(cwd)
+        return os.posix_spawn(
+            arguments[0],
+            arguments,
+            env,
+            file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate((stdin, output, output))],
+            setpgroup=0,
+            setsigdef=signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP},
+            setsigmask=(),
+        )
+    except (OSError, ValueError) as error:
+        os.write(output, f"The command could not start: {error}\n".encode(errors="replace"))
+        os.write(line, b"126")
+        raise
+    finally:
+        os.close(stdin)
+        os.close(output)
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def kill_children() -> None:
+    """A killed child's children become ours, so repeating this reaches every descendant."""
+    deadline = time.monotonic() + PATIENCE
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                for child in children():
+                    with suppress(OSError):
+                        os.kill(child, signal.SIGKILL)
+                time.sleep(0.001)
+
+
+def children() -> list[int]:
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
+        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
+            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(pid))
+    return found
+
+
+if __name__ == "__main__":
+    supervise(sys.argv[-1])
+    os._exit(0)
