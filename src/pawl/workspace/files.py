@@ -1,0 +1,100 @@
+"""The workspace's files as tools see them: nothing outside it, and errors that a model can act on."""
+
+import difflib
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from pawl.core.errors import ToolError
+from pawl.core.text import write_atomic
+
+MAX_FILE = 10_000_000  # bytes
+MAX_WALKED = 50_000  # files, where git does not list them
+NOT_WALKED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", ".cache"}
+
+
+class Files:
+    """With a `scope` of gitignore-style patterns, only the files that match may be written."""
+
+    def __init__(self, root: Path, scope: Sequence[str] = ()) -> None:
+        self.root, self.scope = root.resolve(), scope
+
+    def resolve(self, path: str | Path) -> Path:
+        """Where `path` really is, symlinks followed."""
+        try:
+            real = Path(os.path.realpath(self.root / path))
+        except ValueError:
+            raise ToolError(f"{path!r} is not a valid path. Use list_files to find the one you want.") from None
+        if not real.is_relative_to(self.root):
+            raise ToolError(f"{path} leads outside the workspace. Use a path inside it, relative to its root.")
+        if any(part.lower() == ".git" for part in real.relative_to(self.root).parts):  # macOS ignores case
+            raise ToolError(f"{path} belongs to git. Use `git log`, `git show` or `git diff` to read history.")
+        return real
+
+    def relative(self, path: str | Path) -> str:
+        return self.resolve(path).relative_to(self.root).as_posix()
+
+    def read(self, path: str | Path) -> bytes:
+        real = self.resolve(path)
+        try:
+            size = real.stat().st_size
+            _require_ordinary(real, path)
+            if size > MAX_FILE:
+                raise ToolError(f"{path} is {size:,} bytes; the limit is {MAX_FILE:,}. Use grep, or `head` in bash.")
+            return real.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            raise ToolError(f"{path} does not exist. {self._nearest(self.relative(path))}") from None
+        except OSError as error:
+            raise ToolError(f"Cannot read {path}: {error.strerror}. Check the path with list_files.") from None
+
+    def write(self, path: str | Path, data: bytes) -> None:
+        real = self.resolve(path)
+        if self.scope and not self._in_scope(self.relative(path)):
+            raise ToolError(f"{path} is not yours to change. You may write only to: {', '.join(self.scope)}.")
+        try:
+            if os.path.lexists(real):
+                _require_ordinary(real, path)
+            write_atomic(real, data)
+        except OSError as error:
+            raise ToolError(f"Cannot write {path}: {error.strerror}. Check the folders above it.") from None
+
+    def _in_scope(self, name: str) -> bool:
+        from pathspec import GitIgnoreSpec
+
+        return GitIgnoreSpec.from_lines(self.scope).match_file(name)
+
+    def _nearest(self, name: str) -> str:
+        names = self.list()
+        same = [other for other in names if os.path.basename(other).lower() == os.path.basename(name).lower()]
+        near = same[:3] or difflib.get_close_matches(name, names[:5000], cutoff=0.7)
+        return f"Did you mean {' or '.join(near)}?" if near else "Use list_files or grep to find it."
+
+    def _walk(self, top: Path) -> Iterator[str]:
+        for folder, folders, names in os.walk(top):
+            folders[:] = sorted(set(folders) - NOT_WALKED)
+            yield from (os.path.relpath(f"{folder}/{name}", self.root) for name in names if name != ".git")
+
+    def list(self) -> list[str]:
+        """Every file that git tracks or would offer to track, sorted and relative to the root."""
+        # fsmonitor names a program to run, and this runs outside the sandbox.
+        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-co", "--exclude-standard"]
+        listed = (self.root / ".git").exists() and subprocess.run(command, cwd=self.root, capture_output=True)
+        if not listed or listed.returncode:
+            return sorted(islice(self._walk(self.root), MAX_WALKED))
+        found = set()
+        for name in os.fsdecode(listed.stdout).split("\0")[:-1]:
+            full = f"{self.root}/{name}"
+            if os.path.islink(full) or os.path.isfile(full):
+                found.add(name)
+            else:  # a submodule or a nested repository; a deleted file has nothing to walk
+                found.update(islice(self._walk(Path(full)), MAX_WALKED))
+        return sorted(found)
+
+
+def _require_ordinary(real: Path, shown: str | Path) -> None:
+    if real.is_dir():
+        raise ToolError(f"{shown} is a folder. Use list_files to see what is in it.")
+    if not real.is_file():
+        raise ToolError(f"{shown} is not an ordinary file (a pipe, socket, device or link loop). Leave it alone.")

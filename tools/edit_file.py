@@ -1,0 +1,92 @@
+"""Replace one piece of a file, and leave every other byte as it was."""
+
+import difflib
+import re
+from collections import Counter
+from itertools import islice
+
+from pawl import ToolContext, ToolError, as_command, clip, decode, tool
+
+LINE_END = r"\r\n|(?<!\r)\n"
+
+
+@tool("write")
+def edit_file(ctx: ToolContext, path: str, old_string: str, new_string: str) -> str:
+    """Replace text in a file. old_string must match exactly once, without line numbers."""
+    text, encoding = decode(ctx.files.read(path))
+    old, new = re.split(LINE_END, old_string), re.split(LINE_END, new_string)
+    if "\0" in text:
+        raise ToolError(f"{path} is a binary file. Change it with a program, through bash.")
+    if not old_string:
+        raise ToolError("old_string is empty. Quote the text to replace, or use write_file for a whole file.")
+    if old == new:
+        raise ToolError("old_string and new_string are the same, so nothing would change.")
+
+    start, end = find_once(text, old, path)
+    edited = text[:start] + with_line_ends(new, text[start:end], line_end_at(text, start)) + text[end:]
+    try:
+        ctx.files.write(path, edited.encode(encoding))
+    except UnicodeEncodeError as error:
+        character = ascii(error.object[error.start])
+        raise ToolError(f"{path} is saved as {encoding}, which cannot hold {character}. Use an escape.") from None
+    return f"Edited {path} at line {line_number(text, start)}."
+
+
+def find_once(text: str, lines: list[str], path: str) -> tuple[int, int]:
+    """Where `lines` are, whatever ends them. The lookahead counts matches that overlap too."""
+    pattern = f"(?:{LINE_END})".join(map(re.escape, lines))
+    spans = [match.span(1) for match in islice(re.finditer(f"(?=({pattern}))", text), 6)]
+    if not spans:
+        raise ToolError(f"old_string is not in {path}. {nearest(text, lines)}")
+    if len(spans) > 1:
+        places = ", ".join(str(line_number(text, start)) for start, _ in spans[:5]) + ", ..." * (len(spans) > 5)
+        raise ToolError(f"old_string is in {path} more than once (lines {places}). Add nearby text to make it unique.")
+    return spans[0]
+
+
+def with_line_ends(new: list[str], matched: str, usual: str) -> str:
+    """Join `new`. A line that was there before keeps its own end, which matters where ends are mixed."""
+    old, old_ends = re.split(LINE_END, matched), re.findall(LINE_END, matched)
+    ends = [usual] * (len(new) - 1)
+    for _, i, i_end, j, j_end in difflib.SequenceMatcher(None, old[:-1], new[:-1]).get_opcodes():
+        kept = min(i_end - i, j_end - j)
+        ends[j : j + kept] = old_ends[i : i + kept]
+    return "".join(line + end for line, end in zip(new, [*ends, ""], strict=True))
+
+
+def line_end_at(text: str, position: int) -> str:
+    """The end of the line at `position`, or of the one before if that is the last and has none."""
+    newline = text.find("\n", position)
+    newline = newline if newline >= 0 else text.rfind("\n")
+    return "\r\n" if newline > 0 and text[newline - 1] == "\r" else "\n"
+
+
+def line_number(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def nearest(text: str, wanted: list[str]) -> str:
+    """The passage most like `wanted`. Each line that shares a word with it votes for where it starts."""
+    lines = re.split(LINE_END, text.removeprefix("\ufeff"))
+    places = {word: index for index, line in enumerate(wanted) for word in re.findall(r"\w+", line.lower())}
+    votes = Counter(
+        max(number - places[word], 0)
+        for number, line in enumerate(lines)
+        for word in dict.fromkeys(re.findall(r"\w+", line[:500].lower()))
+        if word in places
+    )
+
+    def likeness(start: int) -> float:
+        passage = "\n".join(lines[start : start + len(wanted)])
+        return difflib.SequenceMatcher(None, passage[:1000], "\n".join(wanted)[:1000], autojunk=False).ratio()
+
+    starts = [start for start, _ in votes.most_common(10)] or range(min(len(lines), 200))
+    best = max(starts, key=likeness)
+    if likeness(best) < 0.3:
+        return "Nothing there is close. Read the file again."
+    shown = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines[best : best + len(wanted)], best + 1))
+    return f"The nearest text follows; copy it exactly, spaces and tabs too.\n{clip(shown, 4000)}"
+
+
+if __name__ == "__main__":
+    as_command(edit_file)
