@@ -1,0 +1,49 @@
+"""Bring a folder's rules and skills to the model when a call first names a path there."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from pawl import Call, Context, Deny, Verdict
+
+WRITES = ("write_file", "edit_file")
+
+
+def before_tool(ctx: Context, call: Call) -> list[Verdict]:
+    paths = list(named_paths(ctx.root, call))
+    notes = ctx.guidance(paths) if paths else []
+    if call.name in WRITES and any(note.key.startswith("rule:") for note in notes):
+        return [
+            *notes,
+            Deny("Not written yet: this path has rules that you had not seen. Repeat the call to fit them."),
+        ]
+    return [*notes]
+
+
+def named_paths(root: Path, call: Call) -> Iterator[str]:
+    for key in ("path", "target"):
+        if isinstance(path := call.arguments.get(key), str):
+            yield path.partition("::")[0]
+    if call.name == "list_files":
+        yield re.split(r"[*?\[{]", str(call.arguments.get("pattern") or ""))[0]
+    if isinstance(command := call.arguments.get("command"), str):
+        yield from command_paths(root, command)
+
+
+def command_paths(root: Path, command: str) -> Iterator[str]:
+    """The words that exist or look like files, following `cd`. One too many costs only a rule shown early."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError:  # an odd quote, as in a here-document
+        words = re.findall(r"""[^\s;&|<>()'"]+""", command)
+    folder = ""
+    for before, word in zip(["", *words], words[:500], strict=False):
+        path = os.path.join(folder, word.rpartition("=")[2].partition("::")[0])
+        if re.search(r"/|\.\w+$", word) or os.path.exists(root / path):
+            yield path
+        if before == "cd":
+            folder = path

@@ -1,0 +1,100 @@
+"""Markdown with front matter, read as its author meant it, which is often not valid YAML.
+
+Each field is read by itself, so one bad line spoils nothing else. Every scalar stays a string: `name: no` is "no".
+"""
+
+import re
+from pathlib import Path
+from textwrap import dedent
+from typing import Any, NamedTuple
+
+from pawl.core.text import read_text
+
+MAX_BYTES = 500_000
+PROSE = ("description", "when-to-use")  # in these, "fixes #12" is not a comment and "[draft]" is not a list
+OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
+CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.M)
+FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?:[\s#\]}-].*|$))*)""", re.M)
+COMMENT = re.compile(r"(?:^|\s)#.*")
+
+
+class Document(NamedTuple):
+    fields: dict[str, Any]  # keys in lower case, with `-` for `_`
+    body: str
+    warnings: list[str]
+
+    def get(self, key: str) -> Any:
+        """A field, in any spelling of its key. The Agent Skills standard keeps extra ones under `metadata`."""
+        extra = self.fields.get("metadata")
+        return self.fields.get(_key(key)) or (extra.get(_key(key)) if isinstance(extra, dict) else None)
+
+    def text(self, key: str) -> str:
+        """A field as one line, or ""."""
+        return " ".join(str(self.get(key) or "").split())
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes", "on", "1")
+
+    def items(self, key: str) -> list[str]:
+        """A field as a list, whether it was written as one or with commas."""
+        value = self.get(key) or []
+        if not isinstance(value, list):
+            value = re.findall(r"(?:\{[^}]*\}|\([^)]*\)|[^,\n])+", str(value))
+        return [item for each in value if (item := str(each).strip().strip("\"'“”"))]
+
+
+def read(path: Path) -> Document:
+    """Raises PawlError if the file cannot be read as text."""
+    document = parse(read_text(path, MAX_BYTES))
+    return document._replace(warnings=[f"{path}: {warning}" for warning in document.warnings])
+
+
+def parse(text: str) -> Document:
+    opening = OPENING.match(text)
+    if not opening:
+        return Document({}, text.strip(), [])
+    closing = CLOSING.search(text, opening.end())
+    warnings = []
+    if closing:
+        head, body = text[opening.end() : closing.start()], text[closing.end() :]
+    else:
+        head, _, body = text[opening.end() :].partition("\n\n")
+        warnings.append("the front matter has no closing `---`, so it was read up to the first empty line.")
+    head = dedent(head.replace("\t", "  ").replace("\xa0", " "))
+    fields = _fields(head)
+    stray = [line for line in FIELD.sub("", head).split("\n") if COMMENT.sub("", line).strip()]
+    if stray and not fields:  # a horizontal rule, not front matter
+        return Document({}, text.strip(), [])
+    warnings += [f"`{line.strip()[:60]}` in the front matter is not `key: value`. Indent it." for line in stray]
+    keys = [_key(key) for key, _ in FIELD.findall(head)]
+    warnings += [f"`{key}` is given twice; the last one counts." for key in fields if keys.count(key) > 1]
+    return Document(fields, body.strip(), warnings)
+
+
+def _key(key: str) -> str:
+    return key.lower().replace("_", "-")
+
+
+def _fields(head: str) -> dict[str, Any]:
+    return {_key(key): _value(raw, prose=_key(key) in PROSE) for key, raw in FIELD.findall(head)}
+
+
+def _value(raw: str, prose: bool) -> Any:
+    raw = re.sub(r"\n#.*", "", raw)
+    written = raw.strip() if prose else COMMENT.sub("", raw).strip()
+    if written.startswith(("'", '"', "|", ">")) or (written.startswith(("[", "{")) and not prose):
+        import yaml
+
+        try:
+            return yaml.load(f"value: {raw}", getattr(yaml, "CBaseLoader", yaml.BaseLoader))["value"]
+        except yaml.YAMLError:
+            if written[0] + written[-1] in ("[]", '""', "''"):  # unquoted globs, or quotes inside quotes
+                written = written[1:-1]
+    elif not prose and not COMMENT.sub("", raw.partition("\n")[0]).strip():
+        block = dedent(raw.partition("\n")[2])
+        if written.startswith("-"):
+            return [_value(item, prose) for item in re.split(r"^-", block, flags=re.M)[1:]]
+        if fields := _fields(block):
+            return fields
+        return written
+    return " ".join(written.split())

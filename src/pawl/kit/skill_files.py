@@ -1,0 +1,113 @@
+"""Finding the skills in a folder, in every layout that people use."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pawl.core.errors import PawlError
+from pawl.core.text import read_text
+from pawl.kit import front_matter
+
+NOT_SKILLS = ("readme.md", "license.md", "changelog.md", "claude.md", "agents.md", "node_modules", "__pycache__")
+MANIFEST = ".claude-plugin/plugin.json"
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    path: Path
+    body: str
+    paths: tuple[str, ...]  # globs; a skill with none applies everywhere
+    category: str
+    folder: Path | None  # where its scripts and reference files really are; a flat skill has none
+    manual: bool  # `disable-model-invocation`: it is for people to start
+    replaces: Path | None = None
+
+
+def kit_places(kit: Path) -> list[Path]:
+    """Where a kit keeps skills. A Claude Code plugin also has commands, and may list more in its manifest."""
+    if not (kit / MANIFEST).exists():
+        return [kit / "skills", kit / "commands"]
+    try:
+        manifest = json.loads(read_text(kit / MANIFEST, front_matter.MAX_BYTES))
+        listed = [manifest.get(key) or [] for key in ("skills", "commands")]
+        places = [kit / name for names in listed for name in ([names] if isinstance(names, str) else names)]
+    except (ValueError, AttributeError, TypeError) as error:
+        raise PawlError(f"{kit / MANIFEST} is not a plugin manifest: {error}.", "Mend its JSON.") from None
+    for place in places:
+        if not place.exists() or not place.resolve().is_relative_to(kit.resolve()):
+            raise PawlError(f"{kit / MANIFEST} lists {place}, which is not in the plugin.", "Correct the path.")
+    return [kit / "skills", kit / "commands", *places]
+
+
+def markdown_files(place: Path, warnings: list[str], seen: set[str], flat: bool = True) -> Iterator[tuple[Path, Path]]:
+    """Each skill or rule file under `place`, with its real path. `seen` holds real paths, so link cycles end."""
+    if os.path.lexists(place):
+        yield from _walk(place, os.path.realpath(place), warnings, seen, flat, top=True)
+
+
+def _walk(
+    path: Path, real: str, warnings: list[str], seen: set[str], flat: bool, top: bool = False
+) -> Iterator[tuple[Path, Path]]:
+    if real in seen:
+        return
+    seen.add(real)
+    try:
+        entries = sorted(os.scandir(real), key=lambda entry: entry.name)
+    except NotADirectoryError:
+        if real.lower().endswith((".md", ".markdown", ".mdc")):
+            if flat or path.name.lower() == "skill.md":
+                yield path, Path(real)
+        elif flat and ".md" in path.name.lower() and not path.name.endswith(("~", ".bak", ".orig")):
+            warnings.append(f"{path} was left out: its real name does not end in .md. Rename it.")
+        return
+    except OSError as error:
+        warnings.append(f"{path} was left out: {error.strerror}. Mend the link or its permissions.")
+        return
+    # Beside a SKILL.md, other Markdown files are its reference material.
+    flat = flat and (top or not any(entry.name.lower() == "skill.md" for entry in entries))
+    for entry in entries:
+        if not entry.name.startswith(".") and entry.name.lower() not in NOT_SKILLS:
+            target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+            yield from _walk(path / entry.name, target, warnings, seen, flat)
+
+
+def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterator[Skill]:
+    for path, real in markdown_files(place, warnings, seen, flat=not (place / "SKILL.md").exists()):
+        try:
+            document = front_matter.read(path)
+        except PawlError as error:
+            warnings.append(f"{error.problem} That skill was left out. {error.fix}")
+            continue
+        warnings += document.warnings
+        whole = path.name.lower() == "skill.md"
+        categories = path.parts[len(place.parts) : -2 if whole else -1]
+        category = categories[0] if categories else ""
+        description = f"{document.text('description')} {document.text('when_to_use')}".strip()
+        if not description and not document.body:
+            warnings.append(f"{path} is empty, so it was left out. Write the skill or delete the file.")
+            continue
+        yield Skill(
+            name=document.text("name") or (path.parent.name if whole else path.stem),
+            description=description or _opening(document.body),
+            path=path,
+            body=document.body,
+            paths=tuple(document.items("paths") or document.items("globs")) or _scope(category, root),
+            category=category,
+            folder=real.parent if whole and real.name.lower() == "skill.md" else None,
+            manual=document.flag("disable-model-invocation"),
+        )
+
+
+def _scope(category: str, root: Path) -> tuple[str, ...]:
+    return (f"/{category}/",) if category not in ("", "global") and (root / category).is_dir() else ()
+
+
+def _opening(body: str) -> str:
+    """The title and first paragraph, for a skill that has no description."""
+    title, rest = re.findall(r"\A(?:#+ *(.*))?\s*([\s\S]*)", body)[0]
+    paragraph = " ".join(rest.split("\n\n")[0].lstrip("# ").split())
+    return ": ".join(filter(None, [title.strip(), paragraph]))[:200]

@@ -1,0 +1,147 @@
+"""Skills: listed by their descriptions, offered where they apply, loaded on demand."""
+
+import os
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from pawl.core.errors import PawlError, ToolError
+from pawl.core.hooks import Note
+from pawl.core.text import clip, read_text
+from pawl.kit import scope
+from pawl.kit.front_matter import MAX_BYTES
+from pawl.kit.skill_files import Skill, find, kit_places
+from pawl.memory.search import rank
+
+HOME_FOLDERS = (".agents/skills", ".claude/skills")
+HOST_FOLDERS = ("skills", ".agents/skills", ".claude/skills")
+INDEX_BYTES = 4_000  # about 1,000 tokens
+MAX_OFFERS = 20
+MAX_LOADED = 60_000  # characters
+
+
+class Skills:
+    """Every skill in reach. Kits come first, then the user's home, then the repository; the last of a name wins."""
+
+    def __init__(self, root: Path, kits: Sequence[Path]) -> None:
+        self.root = root
+        self.warnings: list[str] = []
+        self._named: dict[str, Skill] = {}
+        seen: set[str] = set()
+        for place in [place for kit in kits for place in kit_places(kit)]:
+            self._add(find(place, root, self.warnings, seen))
+        for place in [Path.home() / name for name in HOME_FOLDERS] + [root / name for name in HOST_FOLDERS]:
+            self._add(find(place, root, self.warnings, seen))
+        self.all = sorted(self._named.values(), key=lambda skill: skill.name)
+        self._usable = [skill for skill in reversed(self._named.values()) if not skill.manual]  # closest first
+
+    def _add(self, layer: Iterable[Skill]) -> None:
+        added: set[str] = set()
+        for skill in layer:
+            while skill.name in added:  # web/testing.md and api/testing.md are both wanted
+                name = f"{skill.category or skill.path.parent.name}:{skill.name}"
+                self.warnings.append(f"{skill.path}: another skill is called {skill.name}, so this one is {name}.")
+                skill = skill._replace(name=name)
+            added.add(skill.name)
+            if earlier := self._named.pop(skill.name, None):
+                skill = skill._replace(replaces=earlier.path)
+                if earlier.path.is_relative_to(self.root) and earlier.body != skill.body:
+                    self.warnings.append(f"{earlier.path} is hidden by {skill.path}. Rename one to use both.")
+            self._named[skill.name] = skill
+
+    def index(self) -> str:
+        """The skills that apply everywhere, for the first message."""
+        general = [skill for skill in self._usable if not skill.paths]
+        lines = [_line(skill, 1_536) for skill in general]
+        if sum(len(line.encode()) + 1 for line in lines) > INDEX_BYTES:
+            lines, room = [], INDEX_BYTES
+            for skill in general:
+                room -= len((line := _line(skill, 160)).encode()) + 1
+                if room < 0:
+                    lines.append(
+                        f"{len(general) - len(lines)} more are not listed: give load_skill keywords to search."
+                    )
+                    break
+                lines.append(line)
+        return "\n".join(["Skills (call load_skill before work that one covers):", *lines]) if lines else ""
+
+    def scoped(self, paths: Iterable[str]) -> list[Skill]:
+        named = scope.inside(self.root, paths)
+        return [skill for skill in self._usable if skill.paths and scope.matches(skill.paths, named)]
+
+    def for_paths(self, paths: Iterable[str]) -> list[Note]:
+        skills = self.scoped(paths)
+        offers = [
+            Note(f"A skill for these files; read it with load_skill:\n{_line(skill, 400)}", f"offer:{skill.name}")
+            for skill in skills[:MAX_OFFERS]
+        ]
+        if len(skills) > MAX_OFFERS:
+            offers.append(Note("More skills apply to these files: give load_skill keywords to search.", "offer:*"))
+        return offers
+
+    def load(self, name: str) -> Note:
+        """A skill's instructions, or with `NAME/FILE` one of its files."""
+        if skill := self._find(name):
+            return Note(_instructions(skill), f"skill:{skill.name}")
+        owner, _, file = name.partition("/")
+        if file and (skill := self._find(owner)):
+            return Note(_reference(skill, file), f"skill:{skill.name}/{file}")
+        spelled = get_close_matches(name, [skill.name for skill in self._usable], cutoff=0.75)
+        hint = f" Did you mean {' or '.join(spelled)}?" if spelled else ""
+        raise ToolError(f"No skill is called {name!r}.{hint}\n{self.search(name)}")
+
+    def search(self, query: str) -> str:
+        found = rank(query, [(f"{skill.name} {skill.description}", skill.body) for skill in self._usable])
+        lines = [_line(self._usable[number], 300) for number in found]
+        return "\n".join(["Skills that match, best first:", *lines]) if lines else "No skill matches those words."
+
+    def _find(self, name: str) -> Skill | None:
+        """By its name, else by its file's or folder's: Claude Code goes by those, so other skills may too."""
+        wanted = name.strip().lower()
+        named = [skill for skill in self._usable if skill.name.lower() == wanted]
+        named.sort(key=lambda skill: skill.name != name)
+        filed = (s for s in self._usable if (s.path.parent.name if s.folder else s.path.stem).lower() == wanted)
+        return named[0] if named else next(filed, None)
+
+
+def _line(skill: Skill, width: int) -> str:
+    return f"- {skill.name}: {skill.description[:width]}{'...' if len(skill.description) > width else ''}"
+
+
+def _instructions(skill: Skill) -> str:
+    body = skill.body.replace("${CLAUDE_SKILL_DIR}", str(skill.folder or skill.path.parent))
+    if plugin := "${CLAUDE_PLUGIN_ROOT}" in body and _plugin_root(skill):
+        body = body.replace("${CLAUDE_PLUGIN_ROOT}", str(plugin))
+    text = f"Skill {skill.name}:\n\n{clip(body or skill.description, MAX_LOADED, f'It is in {skill.path}.')}"
+    if files := _files(skill):
+        listed = ", ".join(files[:40]) + (", ..." if len(files) > 40 else "")
+        text += f'\n\nIts files are in {skill.folder}; read one with load_skill("{skill.name}/FILE"): {listed}'
+    return text
+
+
+def _plugin_root(skill: Skill) -> Path | None:
+    return next((folder for folder in skill.path.parents if (folder / ".claude-plugin").is_dir()), None)
+
+
+def _files(skill: Skill) -> list[str]:
+    """A skill's scripts and reference files. Hidden ones and links out of its folder are not the model's to read."""
+    if not skill.folder:
+        return []
+    found = []
+    for folder, folders, names in os.walk(skill.folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__", "node_modules"))]
+        found += [Path(folder, name) for name in names if not name.startswith(".") and name.lower() != "skill.md"]
+    own = [path for path in found if Path(os.path.realpath(path)).is_relative_to(skill.folder)]
+    return sorted(str(path.relative_to(skill.folder)) for path in own)
+
+
+def _reference(skill: Skill, file: str) -> str:
+    file, files = os.path.normpath(file), _files(skill)
+    if file.lower() == "skill.md":
+        return _instructions(skill)
+    if not skill.folder or file not in files:
+        raise ToolError(f"The skill {skill.name} has no file {file}. It has: {', '.join(files[:40]) or 'none'}.")
+    try:
+        return f"{skill.name}/{file}:\n\n{clip(read_text(skill.folder / file, MAX_BYTES), MAX_LOADED)}"
+    except PawlError as error:
+        raise ToolError(error.problem) from None

@@ -1,0 +1,142 @@
+"""Mental models: YAML files of `expertise:` entries, each tied to the files that it describes.
+
+A new topic gets a file of its own, so two branches that learn different things merge cleanly.
+"""
+
+import re
+from pathlib import Path
+from textwrap import indent
+from typing import Any, NamedTuple
+
+import yaml
+
+from pawl.core.errors import PawlError
+from pawl.memory import files
+
+SHAPE = "It should hold `expertise:`, a list of entries with `topic` and `notes`."
+
+
+class Entry(NamedTuple):
+    topic: str
+    notes: str
+    last_updated: str
+    files: dict[str, str]  # path: hash; a person may list paths with no hash
+    path: Path
+
+    def changes(self, root: Path) -> list[str]:
+        """How the files that it rests on differ from when it was written."""
+        now = {name: files.fingerprint(root, name) for name in self.files}
+        return [
+            f"{name} {'changed' if now[name] else 'is gone'}"
+            for name, then in self.files.items()
+            if not now[name] or then not in ("", now[name])
+        ]
+
+
+class Stale(NamedTuple):
+    entry: Entry
+    changes: list[str]
+
+
+def read(root: Path, path: Path) -> list[Entry]:
+    text = files.read(root, path)
+    if path.suffix == ".md":
+        return [Entry(path.stem, text.strip(), "", {}, path)]
+    return [_entry(node, text, path) for node in _nodes(text, path)]
+
+
+def write(root: Path, entry: Entry) -> None:
+    """Put `entry` in its file, or with no notes take it out. The file's other entries and comments stay as they are."""
+    text = files.read(root, entry.path)
+    nodes = _nodes(text, entry.path)
+    fields = {"topic": entry.topic, "notes": entry.notes, "files": entry.files, "last_updated": entry.last_updated}
+    dumped = yaml.dump({k: v for k, v in fields.items() if v}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    before = [_entry(node, text, entry.path) for node in nodes]
+    at = next((n for n, old in enumerate(before) if files.plain(old.topic) == files.plain(entry.topic)), len(nodes))
+    wanted = [*before[:at], *([entry] if entry.notes else []), *before[at + 1 :]]
+    column = nodes[0].start_mark.column if nodes else 4
+    item = indent(dumped, " " * column).lstrip() if entry.notes else ""
+    item = item and f"{'- ':>{column}}{item}"
+    if not nodes:
+        comments = "".join(re.findall(r"^#.*\n", text + "\n", re.M))
+        text = f"{comments}expertise:\n{item}"
+    else:
+        lines = (text.removesuffix("\n") + "\n").splitlines(keepends=True)
+        end = _last_line(nodes[min(at, len(nodes) - 1)])
+        lines[nodes[at].start_mark.line if at < len(nodes) else end : end] = [item]
+        text = "".join(lines)
+    try:
+        intact = [_entry(node, text, entry.path) for node in _nodes(text, entry.path)] == wanted
+    except PawlError:
+        intact = False
+    if not intact:
+        raise PawlError(f"{entry.path} cannot be updated safely.", "Start each of its entries with `- topic:`.")
+    files.write(root, entry.path, "" if text.strip() == "expertise:" else text)
+
+
+def _nodes(text: str, path: Path) -> list[yaml.Node]:
+    """The entries as nodes, which know their lines and keep `no` and `1.10` as they were written."""
+    try:
+        top = yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}:{mark.line + 1}" if mark else path
+        raise PawlError(f"{where}: {getattr(error, 'problem', 'not YAML')}.", "Mend the YAML.") from None
+    listed = _fields(top, path).get("expertise") if isinstance(top, yaml.MappingNode) else top
+    if top is None or (listed is not None and not listed.value):
+        return []
+    if not isinstance(listed, yaml.SequenceNode):
+        raise PawlError(f"{path} is not a mental model.", SHAPE)
+    return list(listed.value)
+
+
+def _fields(node: yaml.Node, path: Path) -> dict[str, yaml.Node]:
+    fields = {str(key.value).lower(): value for key, value in node.value}
+    if len(fields) < len(node.value):
+        raise PawlError(f"{path}:{node.start_mark.line + 1}: a key is given twice.", "Start each entry with `- `.")
+    return fields
+
+
+def _entry(node: yaml.Node, text: str, path: Path) -> Entry:
+    fields = _fields(node, path) if isinstance(node, yaml.MappingNode) else {}
+    if "topic" not in fields or "notes" not in fields:
+        raise PawlError(f"{path}:{node.start_mark.line + 1}: an entry lacks its topic or notes.", SHAPE)
+    rests_on = fields.get("files")
+    if isinstance(rests_on, yaml.MappingNode):
+        hashes = {str(name.value): str(digest.value) for name, digest in rests_on.value}
+    elif isinstance(rests_on, yaml.SequenceNode):
+        hashes = {str(name.value): "" for name in rests_on.value}
+    else:
+        hashes = {name.strip(): "" for name in rests_on.value.split(",") if name.strip()} if rests_on else {}
+    day = _prose(fields["last_updated"]) if "last_updated" in fields else ""
+    return Entry(
+        _prose(fields["topic"]), _prose(fields["notes"]) + _after_hash(fields["notes"], text), day, hashes, path
+    )
+
+
+def _prose(node: yaml.Node) -> str:
+    if isinstance(node, yaml.SequenceNode):
+        return "\n".join(f"- {_prose(item)}" for item in node.value)
+    if isinstance(node, yaml.MappingNode):
+        return "\n".join(f"{_prose(key)}: {_prose(value)}" for key, value in node.value)
+    return str(node.value).strip()
+
+
+def _after_hash(node: yaml.Node, text: str) -> str:
+    """YAML takes the end of `notes: see issue #12 first` for a comment; its author did not."""
+    if not isinstance(node, yaml.ScalarNode) or node.style:
+        return ""
+    rest = "".join(text.splitlines()[node.end_mark.line : node.end_mark.line + 1])[node.end_mark.column :]
+    return rest.rstrip() if rest.lstrip().startswith("#") else ""
+
+
+def _last_line(node: yaml.Node) -> int:
+    """The line after a node's own text. A block's end mark lies further on, past any comments."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        return _last_line(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
+    return int(node.end_mark.line + (node.end_mark.column > 0))
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
