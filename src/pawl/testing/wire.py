@@ -100,8 +100,8 @@ def _error(status: int, message: str) -> Json:
 
 def _events(message: Json, turn: Turn) -> Iterator[Json]:
     usage = message["usage"]
-    opening = {"content": [], "stop_reason": None, "usage": {**usage, "output_tokens": min(1, usage["output_tokens"])}}
-    yield {"type": "message_start", "message": {**message, **opening}}
+    so_far = {**usage, "output_tokens": min(1, usage["output_tokens"])}
+    yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": so_far}}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block, garbled=turn.fault == "bad_json")
         yield {"type": "content_block_start", "index": index, "content_block": start}
