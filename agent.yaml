@@ -4,6 +4,7 @@ goal: Make each feature's evidence pass with a small, clear change that a mainta
 out_of_scope: []
 model: claude-sonnet-5-6
 engine: api
+command: null
 architecture: react
 test: null
 test_timeout: 1800

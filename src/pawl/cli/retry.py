@@ -1,0 +1,16 @@
+"""pawl retry"""
+
+import click
+
+from pawl.cli.output import show
+
+
+@click.command("retry")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def command(ids: tuple[str, ...]) -> None:
+    """Reopen blocked features, so that the next run tries them again."""
+    from pawl.features.editing import reopen
+    from pawl.workspace.places import find_root
+
+    reopen(find_root(), ids)
+    show(f"Reopened {', '.join(ids)}.")

@@ -1,0 +1,33 @@
+"""The user's own one-line changes to the list."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pawl.core.errors import PawlError
+from pawl.features.entry import is_reference
+from pawl.features.feature_list import FeatureList
+from pawl.kit.settings import load_settings
+from pawl.workspace.places import builtin_kit
+
+
+def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
+    if not fields["description"].strip():
+        raise PawlError("The description is blank.", "Say in a sentence what the feature does.")
+    for item in fields["evidence"]:
+        if not is_reference(item, root):
+            raise PawlError(f"`{item}` is not a test id or a path.", "Give a command as --check instead.")
+    return _open(root).add([fields])[0]
+
+
+def reopen(root: Path, ids: Sequence[str]) -> None:
+    features = _open(root)
+    for feature in map(features.get, ids):
+        if feature.status == "done":
+            raise PawlError(f"`{feature.id}` is done.", "`pawl verify --reopen` reopens what no longer passes.")
+    for id in ids:
+        features.update(id, status="pending", notes={"reason": None})
+
+
+def _open(root: Path) -> FeatureList:
+    return FeatureList(root / load_settings([builtin_kit() / "agent.yaml", root / "agent.yaml"])["feature_list"])

@@ -1,0 +1,158 @@
+"""Reading one entry of anyone's list. Fields that Pawl does not know are text for the model, never run."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+from pawl.features.feature import Feature, Kind, Status
+from pawl.features.statuses import WORDS, fold, meaning
+from pawl.kit.nearest import nearest
+
+OWN = ("id", "description", "evidence", "check", "kind", "may_change", "replaces", "spec", "priority", "pawl")
+FIELDS = {name: (name,) for name in OWN} | {
+    "title": ("title", "name"),
+    "status": ("status", "state"),
+    "passes": ("passes", "passing", "complete", "completed", "done"),
+    "depends_on": ("depends_on", "dependencies", "blocked_by"),
+}
+FILE = re.compile(r"((?!\.\w+ |[,;:`]).)*\.\w+")  # ends at its first extension, with no sentence's punctuation
+
+
+class BadField(Exception):
+    def __init__(self, key: str, problem: str, fix: str) -> None:
+        self.key, self.problem, self.fix = key, problem, fix
+
+
+@cache
+def spelling(keys: tuple[str, ...]) -> dict[str, str]:
+    """The key that holds each of Pawl's fields, in an entry with these keys."""
+    folded = {fold(key): key for key in reversed(keys)}
+    pairs = [(field, name) for field, names in FIELDS.items() for name in reversed(names)]
+    return {field: folded[fold(name)] for field, name in pairs if fold(name) in folded}
+
+
+class Entry:
+    def __init__(self, raw: dict[str, Any], root: Path) -> None:
+        self.raw, self.root, self.keys = raw, root, spelling(tuple(raw))
+
+    def get(self, field: str) -> Any:
+        return self.raw[self.keys[field]] if field in self.keys else None
+
+    def feature(self, id: str) -> Feature:
+        evidence, prose = self.evidence()
+        description = self.description(prose)
+        return Feature(
+            id=id,
+            title=self.title() or id,
+            description=description or id,
+            status=self.status(),
+            evidence=tuple(evidence),
+            check=self.string("check"),
+            depends_on=self.strings("depends_on"),
+            kind=self.kind(),
+            may_change=self.strings("may_change"),
+            replaces=self.strings("replaces"),
+            spec=self.string("spec"),
+            notes=self.notes(),
+        )
+
+    def id(self) -> str | None:
+        return str(self.get("id")) if type(self.get("id")) in (int, float) else self.string("id")
+
+    def title(self) -> str:
+        text = as_text(self.get("title")) or as_text(self.get("description")) or self.description([])
+        line = " ".join(text.partition("\n")[0].removeprefix("- ").split())
+        return line if len(line) <= 72 else line[:70].rsplit(" ", 1)[0] + "..."
+
+    def description(self, prose: list[Any]) -> str:
+        parts = [as_text(self.get("title")), as_text(self.get("description"))]
+        others = {key: value for key, value in self.raw.items() if key not in self.keys.values()}
+        parts.append(as_text({**others, "evidence": prose[0] if len(prose) == 1 else prose}))
+        return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+    def status(self) -> Status:
+        said, flag = meaning(self.get("status")), meaning(self.get("passes"))
+        if said is None:
+            raise self.bad("status", f"one of {', '.join(WORDS)}")
+        if flag is None:
+            raise self.bad("passes", "true or false")
+        if "status" not in self.keys:
+            said = flag
+        elif "passes" in self.keys and said == "done":
+            said = flag  # where the two disagree, the feature is proven again
+        return (meaning(self.notes().get("status")) or said) if said == "pending" else said
+
+    def evidence(self) -> tuple[list[str], list[Any]]:
+        """The test ids and paths, and apart from them whatever else the field holds."""
+        value = self.get("evidence")
+        if isinstance(value, int | float):
+            raise self.bad("evidence", "a list of test ids and paths")
+        found, prose = [], []
+        for item in value if isinstance(value, list) else [value]:
+            # A lone word such as "manual" is a remark; in a list, "Makefile" is a path.
+            if is_reference(item, self.root) and (isinstance(value, list) or re.search(r"[./:]\w", item)):
+                found.append(item.strip())
+            elif as_text(item):
+                prose.append(item)
+        noted = self.notes().get("evidence")
+        return [str(item) for item in noted] if isinstance(noted, list) else found, prose
+
+    def kind(self) -> Kind:
+        """Other lists have kinds of their own, such as "bug", so only a near miss is a mistake."""
+        word = fold(self.string("kind") or "feature")
+        kinds: tuple[Kind, ...] = get_args(Kind)
+        if word not in kinds and nearest(word, ("change", "setup"), 0.8):
+            raise self.bad("kind", f"one of {', '.join(kinds)}")
+        return next((kind for kind in kinds if kind == word), "feature")
+
+    def notes(self) -> dict[str, Any]:
+        if not isinstance(self.get("pawl"), dict | None):
+            raise self.bad("pawl", "an object")
+        return self.get("pawl") or {}
+
+    def string(self, field: str) -> str | None:
+        if not isinstance(value := self.get(field), str | None):
+            raise self.bad(field, "a string")
+        return (value or "").strip() or None
+
+    def strings(self, field: str) -> tuple[str, ...]:
+        if (value := self.get(field)) is None:
+            return ()
+        items = value if isinstance(value, list) else [value]
+        allowed = (str, int, float) if field == "depends_on" else (str,)
+        if any(type(item) not in allowed for item in items):
+            raise self.bad(field, "a list of strings")
+        return tuple(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
+
+    def bad(self, field: str, expected: str) -> BadField:
+        key, shown = self.keys[field], json.dumps(self.get(field), ensure_ascii=False)[:80]
+        return BadField(key, f"`{key}` cannot be {shown}", f"Make it {expected}.")
+
+
+def is_reference(item: Any, root: Path) -> bool:
+    """Whether an item of evidence is a test id or a path, rather than words about one."""
+    if not isinstance(item, str):
+        return False
+    path = item.strip().partition("::")[0]
+    if not path or "://" in path or path.lower() in ("n/a", "none", "tbd", "todo", "-"):
+        return False
+    if len(path.split()) == 1:
+        return True
+    # "docs/User guide.md" is a path and "see docs/guide.md" is not; only the disk can tell for "My docs/guide.md".
+    top = path.partition("/")[0]
+    return bool(FILE.fullmatch(path)) and (" " not in top or "::" in item or os.path.exists(root / top))
+
+
+def as_text(value: Any) -> str:
+    """Any JSON value as lines to read. Flags and empty fields are left out."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list):
+        return "\n".join("- " + text.replace("\n", "\n  ") for item in value if (text := as_text(item)))
+    if isinstance(value, dict):
+        texts = [(key, "\n" if isinstance(item, list | dict) else " ", as_text(item)) for key, item in value.items()]
+        return "\n".join(f"{key}:{gap}{text}" for key, gap, text in texts if text)
+    return "" if isinstance(value, bool | None) else str(value)

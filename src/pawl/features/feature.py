@@ -1,0 +1,24 @@
+"""One feature, in Pawl's own terms, however its list spells it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["pending", "in_progress", "done", "blocked", "skipped"]
+Kind = Literal["feature", "change", "setup"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    id: str
+    title: str = ""  # one line, for commit subjects
+    description: str = ""  # all the text that the list has for it
+    status: Status = "pending"
+    evidence: tuple[str, ...] = ()  # test ids and paths, never prose
+    check: str | None = None
+    depends_on: tuple[str, ...] = ()
+    kind: Kind = "feature"
+    may_change: tuple[str, ...] = ()  # protected paths that its sessions may change
+    replaces: tuple[str, ...] = ()  # tests that need not pass any longer
+    spec: str | None = None  # the path of a file that its sessions should read
+    notes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the entry's `pawl` key

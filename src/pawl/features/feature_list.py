@@ -1,0 +1,121 @@
+"""Anyone's feature list, read and updated in place."""
+
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError
+from pathlib import Path
+from typing import Any
+
+from pawl.core.errors import PawlError
+from pawl.core.text import read_bytes, write_atomic
+from pawl.features.dialect import Dialect, make_id
+from pawl.features.entry import BadField, Entry
+from pawl.features.feature import Feature, Status
+from pawl.features.list_file import LIMIT, SHAPE, ListFile
+from pawl.features.order import ordered, rank
+from pawl.kit.nearest import suggest
+from pawl.workspace.places import find_root
+
+
+class FeatureList:
+    """Each change starts from the file as it is now, is validated, and is written at once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._root = path, find_root(path.parent)
+        self._load(self._read())
+
+    def in_order(self) -> list[Feature]:
+        return list(self._ordered)
+
+    def get(self, id: str) -> Feature:
+        if id not in self._places:
+            raise PawlError(f"{self.path} has no feature `{id}`.", suggest(id, self._places) or "The list is empty.")
+        return self.features[self._places[id]]
+
+    def update(
+        self,
+        id: str,
+        *,
+        status: Status | None = None,
+        evidence: Sequence[str] | None = None,
+        notes: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`notes` merge into the entry's `pawl` key; a None removes that note."""
+        self._refresh()
+        index = self._places[self.get(id).id]
+        raw = Dialect(self._entries).changed(self._entries[index], status, evidence, notes or {})
+        self._save(self._file.patched([index], raw))
+
+    def add(self, entries: Sequence[Mapping[str, Any]]) -> list[str]:
+        """Append entries, given in Pawl's own field names, and return their ids. One bad entry stops them all."""
+        self._refresh()
+        dialect, count = Dialect(self._entries), len(self.features)
+        taken = {*self._places, *(str(entry["id"]) for entry in entries if entry.get("id"))}
+        added = []
+        for entry in entries:
+            added.append(dialect.new(entry, taken))
+            taken.add(str(Entry(added[-1], self._root).get("id")))
+        try:
+            self._save(self._file.patched([], self._file.entries + added))
+        except PawlError as error:
+            problem = error.problem.removeprefix(str(self.path)).partition(": ")[2] or error.problem
+            raise PawlError(f"Nothing was added to {self.path}: {problem}", error.fix) from None
+        return [feature.id for feature in self.features[count:]]
+
+    def _read(self) -> bytes:
+        if not self.path.exists():
+            raise PawlError(f"There is no feature list at {self.path}.", "Run `pawl init` to make one.")
+        return read_bytes(self.path, LIMIT)
+
+    def _refresh(self) -> None:
+        if (data := self._read()) != self._file.data:
+            self._load(data)
+
+    def _save(self, data: bytes) -> None:
+        if data != self._file.data:
+            self._load(data)
+            write_atomic(self.path, data)
+
+    def _load(self, data: bytes) -> None:
+        file = ListFile(self.path, data)
+        for index, raw in enumerate(file.entries):
+            if not isinstance(raw, dict):
+                raise file.error([index], "a feature must be an object", SHAPE)
+        entries = [Entry(raw, self._root) for raw in file.entries]
+        features = _features(file, entries)
+        self._ordered = _in_order(file, entries, features)
+        self._file, self._entries, self.features = file, entries, features
+        self._places = {feature.id: index for index, feature in enumerate(features)}
+
+
+def _features(file: ListFile, entries: list[Entry]) -> list[Feature]:
+    taken = {str(entry.get("id")).strip() for entry in entries}
+    places: dict[str, int] = {}
+    features = []
+    for index, entry in enumerate(entries):
+        try:
+            if not (id := entry.id()):
+                if not entry.title():
+                    raise file.error([index], "a feature has neither an id nor a description", SHAPE)
+                taken.add(id := make_id(entry.title(), taken))
+            features.append(entry.feature(id))
+        except BadField as bad:
+            raise file.error([index, bad.key], bad.problem, bad.fix) from None
+        if places.setdefault(id, index) != index:
+            problem = f"the id `{id}` is already used on line {file.line([places[id]])}"
+            raise file.error([index], problem, "Give each feature an id of its own.")
+    return features
+
+
+def _in_order(file: ListFile, entries: list[Entry], features: list[Feature]) -> list[Feature]:
+    places = {feature.id: index for index, feature in enumerate(features)}
+    for index, feature in enumerate(features):
+        for id in feature.depends_on:
+            if id not in places:
+                problem = f"`{feature.id}` depends on `{id}`, which is not in the list"
+                raise file.error([index, entries[index].keys["depends_on"]], problem, suggest(id, places))
+    try:
+        return ordered(features, [rank(entry.get("priority")) for entry in entries])
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"the dependencies form a cycle: {' -> '.join(cycle)}"
+        raise file.error([places[cycle[0]]], problem, "Remove one of them.") from None
