@@ -1,0 +1,3 @@
+def initials(name):
+    """Return the first letter of each word in the name, in upper case, joined together."""
+    raise NotImplementedError
