@@ -1,0 +1,43 @@
+"""Notice a model that goes round in circles: ask it to reflect, and end the session if it carries on."""
+
+import re
+
+from pawl import Call, Context, Note, Result, Stop
+
+REFLECT_AT, STOP_AT = 3, 6  # rounds
+LOOPS = {1: "the same call", 2: "the same two calls in turn"}
+# What differs between two runs of one command: durations, clock times, addresses, pytest's numbered folders.
+NOISE = (
+    r"(?<![\w.])(?:\d++m)?\d++(?:\.\d++)? ?(?:[mnuµ]?s|secs?|seconds?)\b|duration_ms\W{1,3}[\d.]+"
+    r"|(?<!\d)\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b0x[0-9a-f]{8,}|\bpytest-\d+"
+)
+
+
+def after_tool(ctx: Context, call: Call, result: Result) -> Note | Stop | None:
+    recent = [*ctx.history[-2 * STOP_AT :], (call, result)]
+    for length, loop in LOOPS.items():
+        repeated = length + repeats(recent, length)
+        if repeated >= length * STOP_AT:
+            return Stop(f"No progress: {loop} ({call.name}) gave the same result {STOP_AT} times.", "no_progress")
+        if repeated == length * REFLECT_AT:
+            return Note(
+                f"You have made {loop} {REFLECT_AT} times with the same result, and {STOP_AT} ends the session. "
+                "Reflect on which assumption is wrong, then try something different or give up."
+            )
+        if repeated > length * REFLECT_AT:
+            break  # one call over and over is also two in turn, and has had its note
+    return None
+
+
+def repeats(steps: list[tuple[Call, Result]], gap: int) -> int:
+    """How many of the latest steps each equal the one `gap` before."""
+    count = 0
+    while count + gap < len(steps) and same(*steps[-1 - count], *steps[-1 - count - gap]):
+        count += 1
+    return count
+
+
+def same(call: Call, result: Result, other: Call, other_result: Result) -> bool:
+    if (call.name, call.arguments, result.is_error) != (other.name, other.arguments, other_result.is_error):
+        return False
+    return re.sub(NOISE, "", result.text) == re.sub(NOISE, "", other_result.text)
