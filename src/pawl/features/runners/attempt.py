@@ -1,0 +1,89 @@
+"""Running a test command once and reading its report."""
+
+import re
+import shlex
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from pawl.core.text import clip
+from pawl.features.results import split_id
+from pawl.features.runners import events, junit
+from pawl.features.runners.job import Case, Job
+from pawl.features.runners.recognise import Command
+from pawl.workspace.shell import Shell
+
+MAX_OUTPUT = 15_000  # characters
+MAX_LOG = 200_000_000  # bytes
+COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+ENVIRONMENT = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+class Attempt(NamedTuple):
+    cases: list[Case]
+    output: str
+    seconds: float
+    problem: str | None
+    timed_out: bool
+
+
+def attempt(shell: Shell, command: Command, only: list[str], without: list[str], timeout: float) -> Attempt:
+    runners = command.runners or [junit]
+    with tempfile.TemporaryDirectory(prefix="tests-", dir=shell.tmp, ignore_cleanup_errors=True) as scratch:
+        root = command.root
+        left = [(root / path, name) for path, name in map(split_id, without)]
+        job = Job(
+            root,
+            root / command.folder,
+            Path(scratch),
+            command.line,
+            command.recipe,
+            [root / path for path in only],
+            left,
+        )
+        for runner in runners:
+            runner.prepare(job)
+        events.describe(job)
+        done = shell.run(_script(job), timeout, cwd=command.folder, env=ENVIRONMENT)
+        log = output = _read(job.scratch / "log") + done.output
+        reports = [report for runner in runners if (report := runner.read(job, log, done.code)) is not None]
+    for runner in runners:
+        output = getattr(runner, "readable", str)(output)
+    output = clip(output.strip(), MAX_OUTPUT)
+    problem = None
+    if done.timed_out:
+        problem = (
+            f"`{command.line}` timed out after {timeout:g} seconds. "
+            "Mend what hangs, or raise `test_timeout` in agent.yaml."
+        )
+    elif not reports:
+        problem = _no_report(command, done.code, output)
+    cases = [case._replace(text=COLOUR.sub("", case.text)) for report in reports for case in report]
+    return Attempt(cases, output, done.seconds, problem, done.timed_out)
+
+
+def _script(job: Job) -> str:
+    exports = [
+        f'export {name}={shlex.quote(value)}"${{{name}:+{joint}${name}}}"' for name, (value, joint) in job.added.items()
+    ]
+    return "\n".join([f"exec >>{shlex.quote(str(job.scratch / 'log'))} 2>&1", *exports, job.command])
+
+
+def _read(log: Path) -> str:
+    if not log.is_file():
+        return ""
+    with log.open("rb") as file:
+        return COLOUR.sub("", file.read(MAX_LOG).decode(errors="replace"))
+
+
+def _no_report(command: Command, code: int | None, output: str) -> str:
+    if code == 127 or re.search(r"No module named '?pytest|: (command )?not found", output):
+        fix = "A program is missing: install it in init.sh, or correct `test:` in agent.yaml."
+    elif command.runners:
+        fix = "It stopped before any test was reported. Mend what it printed, or correct `test:` in agent.yaml."
+    else:
+        fix = (
+            "Set `test:` in agent.yaml to a command that runs pytest, unittest, node --test, vitest, jest, go test "
+            "or cargo test, or to one that writes JUnit XML to {junit} or $PAWL_JUNIT."
+        )
+    return f"`{command.line}` gave no test report (exit code {code}). {fix}\n{clip(output, 2_000)}".strip()
