@@ -2,25 +2,39 @@
 
 import os
 import threading
-from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 SHOWN = 14_500  # characters; with the notes added to it, a result stays under a tool's limit
 LOGGED = 1_000_000  # bytes kept from each end
 LOGS = 20  # the newest logs are kept
-CHUNK = 1 << 16
+CHUNK = 1 << 20  # no less than a pipe holds, so one read empties it
 
 
 class Capture:
-    def __init__(self) -> None:
-        self.head, self.tail, self.size = bytearray(), bytearray(), 0
+    """A pipe, and the two ends of what has come through it. The command writes to `sink`."""
 
-    def add(self, data: bytes) -> None:
-        room = LOGGED - len(self.head)
+    def __init__(self) -> None:
+        reader, writer = os.pipe()
+        self.pipe, self.sink = FileIO(reader), FileIO(writer, "w")
+        self.head, self.tail, self.size, self.ended = bytearray(), bytearray(), 0, False
+
+    def read(self) -> bool:
+        data, room = self.pipe.read(CHUNK), LOGGED - len(self.head)
         self.size += len(data)
         self.head += data[:room]
         self.tail += data[room:]
         del self.tail[:-LOGGED]
+        self.ended = not data
+        return not self.ended
+
+    def close(self) -> None:
+        """What background processes go on writing is dropped: a full pipe would block them, a closed one kill them."""
+        self.sink.close()
+        if self.ended:
+            self.pipe.close()
+        else:
+            threading.Thread(target=drain, args=[self.pipe], daemon=True).start()
 
     def text(self, log: Path) -> str:
         """All of the output if it is short. Otherwise its two ends, with more of it saved in `log`."""
@@ -46,12 +60,7 @@ def save(log: Path, data: bytearray) -> bool:
     return True
 
 
-def discard(pipe: int) -> None:
-    """Read and drop what background processes go on writing: a full pipe would block them, a closed one kill them."""
-
-    def drain() -> None:
-        with suppress(OSError), open(pipe, "rb", buffering=0):
-            while os.read(pipe, CHUNK):
-                pass
-
-    threading.Thread(target=drain, daemon=True).start()
+def drain(pipe: FileIO) -> None:
+    with pipe:
+        while pipe.read(CHUNK):
+            pass

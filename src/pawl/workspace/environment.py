@@ -12,16 +12,18 @@ SECRET_NAME = re.compile(
 )
 SECRET_VALUE = re.compile(
     r"://[^/@\s:]*:[^@\s]+@|://[\w-]{20,}@|-----BEGIN [A-Z ]*PRIVATE KEY|\beyJ[\w-]{8,}\.eyJ|\bBearer \S{8}"
+    r"|(?i:authorization: )"
     r"|(?i:\b(password|pwd|(access_|api_?)?(token|key)|secret|AccountKey)=[^\s;&]{4})"
     r"|(?<![\w/.-])(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)[\w-]{20}"
     r"|\b(AKIA|ASIA)[A-Z0-9]{16}\b"
 )
 # Set by whatever started Pawl (a git hook, make, an editor), and wrong for the commands that Pawl starts.
 INHERITED = re.compile(
-    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+|CONFIG_(COUNT|VALUE_\d+))"
+    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+)"
     r"|MAKE(FLAGS|LEVEL|OVERRIDES|FILES)|MFLAGS|\w+_ASKPASS|(OLD)?PWD|BASH_ENV|CDPATH|FORCE_COLOR|CLICOLOR_FORCE"
     r"|PYTEST_(CURRENT_TEST|XDIST_WORKER\w*)"
 )
+NUMBERED = re.compile(r"GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)")
 UNATTENDED = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "PAGER": "cat",
@@ -41,6 +43,8 @@ def clean_environment(root: Path, allow: Sequence[str] = ()) -> dict[str, str]:
     env = {
         name: value for name, value in os.environ.items() if not (is_secret(name, value) or INHERITED.fullmatch(name))
     }
+    if any(NUMBERED.fullmatch(name) for name in os.environ.keys() - env.keys()):  # git refuses a list with a gap
+        env = {name: value for name, value in env.items() if not NUMBERED.fullmatch(name)}
     env |= UNATTENDED | allowed
     own = [str(root / ".venv/bin"), str(root / "node_modules/.bin")]
     env["PATH"] = os.pathsep.join([*own, env.get("PATH") or os.defpath])
@@ -50,4 +54,5 @@ def clean_environment(root: Path, allow: Sequence[str] = ()) -> dict[str, str]:
 
 
 def is_secret(name: str, value: str) -> bool:
-    return bool(SECRET_NAME.search(name) or SECRET_VALUE.search(value))
+    harmless = value.lower() in ("0", "1", "true", "false") or NUMBERED.fullmatch(name)
+    return bool((SECRET_NAME.search(name) and not harmless) or SECRET_VALUE.search(value))

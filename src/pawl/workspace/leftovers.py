@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import signal
 import tempfile
 import time
 from contextlib import suppress
@@ -20,13 +21,17 @@ def repository_id(root: Path) -> str:
     return hashlib.sha256(bytes(common_git_dir(root) or root)).hexdigest()[:8]
 
 
-def make_tmp(root: Path) -> tuple[Path, int]:
-    """A new folder, and the lock on it that tells `reap` its owner is alive."""
+def name_tmp(root: Path) -> Path:
+    return Path(tempfile.gettempdir()).resolve() / f"pawl-{repository_id(root)}-{os.urandom(5).hex()}"
+
+
+def make_tmp(folder: Path) -> int:
+    """Create the folder. Gives the lock on it, which tells `reap` that its owner is alive."""
     try:
         while True:
-            folder = Path(tempfile.mkdtemp(prefix=f"pawl-{repository_id(root)}-")).resolve()
+            folder.mkdir(mode=0o700, exist_ok=True)
             if (held := lock(folder)) is not None:  # else a `reap` got in between
-                return folder, held
+                return held
     except OSError as error:
         raise PawlError(f"Cannot make a temporary folder: {error}.", "Free some space, or set TMPDIR.") from None
 
@@ -67,7 +72,7 @@ def kill_marked(tmp: Path) -> None:
     while (found := set(marked(tmp)) - {os.getpid()}) and time.monotonic() < deadline:
         for pid in found:
             with suppress(OSError):
-                os.kill(pid, 9)
+                os.kill(pid, signal.SIGKILL)
         time.sleep(0.01)
 
 

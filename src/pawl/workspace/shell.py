@@ -1,53 +1,53 @@
 """Running commands so that none can hang the runner, flood it or outlive it."""
 
-import json
 import os
-import selectors
+import shlex
 import shutil
-import socket
-import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
-from pawl.workspace import leftovers, supervisor
-from pawl.workspace.capture import CHUNK, Capture, discard
+from pawl.workspace import leftovers
+from pawl.workspace.capture import Capture
+from pawl.workspace.connection import KILLED, Connection, wait
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.leftovers import reap
+from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
+from pawl.workspace.sandbox.caches import private_caches
+from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
+from pawl.workspace.sandbox.layout import lay_out
 
 __all__ = ["Completed", "Shell", "reap", "sandbox_problem"]
 
-KILLED = 137
-GRACE = 0.05  # seconds for the last words of a `tee` or the like, after the command itself has ended
+NO_SANDBOX = Sandbox()
+LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
 
 
 class Completed(NamedTuple):
     code: int
-    output: str
+    output: str  # standard output and error together; if long, their head and tail
     timed_out: bool
     seconds: float
 
 
-def sandbox_problem() -> str | None:
-    return "This version of Pawl has no sandbox."
-
-
 class Shell:
-    def __init__(self, root: Path, sandbox: Sandbox = Sandbox(), env: Mapping[str, str] = {}) -> None:  # noqa: B008
+    """Commands share one sandbox, which the first of them starts. Any thread may call any method."""
+
+    def __init__(self, root: Path, sandbox: Sandbox = NO_SANDBOX, env: Mapping[str, str] = {}) -> None:
+        problem = None if sandbox.mode == "off" else sandbox_problem()
+        if problem and sandbox.mode == "required":
+            raise PawlError("sandbox.mode is required, but there is no sandbox.", problem)
         self.root, self.sandbox, self.env = root.resolve(), sandbox, dict(env)
-        if sandbox.mode == "required" and (problem := sandbox_problem()):
-            raise PawlError(problem)
-        self.sandboxed = False
+        self.sandboxed = sandbox.mode != "off" and not problem
         self._guard = threading.RLock()
-        self._tmp: tuple[Path, int] | None = None
-        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._tmp = leftovers.name_tmp(self.root)
+        self._lock: int | None = None
+        self._connection: Connection | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -57,91 +57,84 @@ class Shell:
 
     @property
     def tmp(self) -> Path:
+        """TMPDIR for commands. It has the same path inside the sandbox and out."""
         with self._guard:
-            self._tmp = self._tmp or leftovers.make_tmp(self.root)
-            return self._tmp[0]
+            if self._lock is None or not self._tmp.exists():
+                self._lock = leftovers.make_tmp(self._tmp)
+            return self._tmp
 
     def run(
         self, command: str, timeout: float, *, cwd: str = ".", env: Mapping[str, str] = {}, stdin: str = ""
     ) -> Completed:
-        started, capture = time.monotonic(), Capture()
-        own = {"TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
-        env = {**clean_environment(self.root, self.sandbox.env), **own, **self.env, **env}
-        line, far = socket.socketpair()
-        output, sink = os.pipe()
-        with line, selectors.DefaultSelector() as selector:
-            with self._guard, far, open(sink, "wb"), tempfile.TemporaryFile() as source:
-                source.write(stdin.encode(errors="replace"))
-                source.seek(0)
-                socket.send_fds(self._start(), [supervisor.RUN], [far.fileno(), source.fileno(), sink])
-            line.sendall(
-                json.dumps([[shutil.which("bash"), "-c", command], str(self.root / cwd), env]).encode() + b"\n"
-            )
-            selector.register(line, selectors.EVENT_READ)
-            selector.register(output, selectors.EVENT_READ)
-            code, deadline = None, started + timeout
-            while selector.get_map() and (left := deadline - time.monotonic()) > 0:
-                for key, _ in selector.select(min(left, 60)):
-                    if key.fileobj is line:
-                        code, deadline = KILLED, time.monotonic() + GRACE
-                        with suppress(OSError, ValueError):
-                            code = int(line.recv(16))
-                        selector.unregister(line)
-                    elif data := os.read(output, CHUNK):
-                        capture.add(data)
-                    else:
-                        selector.unregister(output)
-            if code is None:
-                line.shutdown(socket.SHUT_WR)
-                line.recv(16)
-            (discard if output in selector.get_map() else os.close)(output)
-        text = capture.text(self.tmp / f"output-{os.urandom(4).hex()}.log")
-        status = KILLED if code is None else code if code >= 0 else 128 - code
-        return Completed(status, text, code is None, time.monotonic() - started)
-
-    def _start(self) -> socket.socket:
-        if self._running and self._running[0].poll() is not None:
-            self.stop()
-        if not self._running:
-            control, far = socket.socketpair()
-            with far:
-                arguments = [sys.executable, "-ISB", "-Xutf8", supervisor.__file__, str(self.tmp)]
-                process = subprocess.Popen(
-                    arguments,
-                    stdin=far,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    env={},
-                    start_new_session=True,
-                )
-            self._running = process, control
-            control.recv(1)
-        return self._running[1]
+        """Run `command` in bash. A timeout kills what it started, and nothing that earlier commands did."""
+        started = time.monotonic()
+        with closing(Capture()) as capture:
+            with self._guard, capture.sink:
+                connection = self._connect()
+                env = {**connection.env, **self.env, **env}
+                line = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
+            with line:
+                code = wait(line, capture, timeout)
+        output = capture.text(self._tmp / f"output-{os.urandom(4).hex()}.log")
+        if code and (hint := (self.sandboxed and sandbox_hint(output, self.sandbox)) or variable_hint(output, env)):
+            output = f"{output.rstrip()}\n[sandbox] {hint}\n"
+        return Completed(KILLED if code is None else code, output, code is None, time.monotonic() - started)
 
     def processes(self) -> list[int]:
-        import psutil
-
-        found = []
-        for child in psutil.Process(self._running[0].pid).children(recursive=True) if self._running else []:
-            with suppress(psutil.Error):
-                if child.cmdline()[-1:] not in ([], [str(self.tmp)]):
-                    found.append(child.pid)
-        return found
+        """What commands have left running."""
+        with self._guard:
+            return self._connection.processes() if self._connection else []
 
     def stop(self) -> None:
+        """Kill everything that commands started. The next command gets a new sandbox, laid out afresh."""
         with self._guard:
-            if self._running:
-                process, control = self._running
-                with suppress(OSError), control:
-                    control.send(supervisor.STOP)
-                if process.wait() or sys.platform != "linux":
-                    leftovers.kill_marked(self.tmp)
-                self._running = None
+            if self._connection:
+                self._connection.end()
+                self._connection = None
 
     def close(self) -> None:
         with self._guard:
             self.stop()
-            if self._tmp:
-                leftovers.remove(self._tmp[0])
-                os.close(self._tmp[1])
-                self._tmp = None
+            leftovers.remove(self._tmp)
+            lock, self._lock = self._lock, None
+            if lock is not None:
+                os.close(lock)
+
+    def _connect(self) -> Connection:
+        if self._connection and self._connection.alive():
+            return self._connection
+        try:
+            return self._start()
+        except PawlError:  # a path in the layout, such as a short-lived socket, can vanish before it is mounted
+            return self._start()
+
+    def _start(self) -> Connection:
+        self.stop()
+        env = clean_environment(self.root, self.sandbox.env) | {"TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
+        confinement, ports = [], self._ports()
+        if self.sandboxed:
+            caches, pointers = private_caches(self.root, self.tmp, self.sandbox)
+            layout = lay_out(self.root, [self.tmp, caches], self.sandbox, env | self.env)
+            confinement, env = confine(layout, self.sandbox.network), env | pointers
+        self._connection = Connection(self.tmp, env)
+        self._connection.start(confinement, ports)
+        return self._connection
+
+    def _ports(self) -> tuple[int, ...]:
+        """Those that need forwarding, which they do only when the sandbox has a loopback of its own."""
+        ports = tuple(set(self.sandbox.ports)) if self.sandboxed and not self.sandbox.network and not MACOS else ()
+        if ports and min(ports) < 1024:
+            problem = f"sandbox.ports names {min(ports)}, but a sandbox cannot listen below 1024."
+            raise PawlError(problem, "Move the service to a higher port, or set sandbox.network to true.")
+        return ports
+
+    def _bash(self, command: str) -> list[str]:
+        if not (bash := shutil.which("bash")):
+            raise PawlError("bash is not on PATH.", "Install it: Pawl runs every command with it.")
+        if len(command) > LONGEST_ARGUMENT:
+            with (self._tmp / f"command-{os.urandom(4).hex()}.sh").open(
+                "x", encoding="utf-8", errors="replace"
+            ) as script:
+                script.write(command)
+            command = f". {shlex.quote(script.name)}"
+        return [bash, "--norc", "-c", command]  # under ssh, bash would read ~/.bashrc and the keys exported there

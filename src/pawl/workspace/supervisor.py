@@ -17,17 +17,19 @@ from contextlib import suppress
 RUN, STOP, READY = b"r", b"s", b"!"
 PR_SET_CHILD_SUBREAPER = 36
 PATIENCE = 5  # seconds; a process that belongs to root, or waits on a dead disk, cannot be killed
+MAYBE_IGNORED = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM)  # by Python or nohup
 LIBC = ctypes.CDLL(None)
 
 
-def supervise(tmp: str) -> None:
+def supervise(ports: list[int], tmp: str) -> None:
     runner = socket.socket(fileno=0)
     adopt_orphans()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody asks how a keeper or an orphan ended
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 is immune only to signals that it does not handle
     alive, heartbeat = os.pipe()
     message = b""
     with suppress(ConnectionError):
-        runner.send(READY)
+        socket.send_fds(runner, [READY], listen(ports))
         while True:
             message, descriptors, _, _ = socket.recv_fds(runner, 1, 3)
             if message != RUN:
@@ -47,6 +49,14 @@ def supervise(tmp: str) -> None:
         import shutil
 
         shutil.rmtree(tmp, ignore_errors=True)
+
+
+def listen(ports: list[int]) -> list[int]:
+    """Sockets on the sandbox's loopback, for the runner to serve."""
+    listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]
+    with suppress(OSError):  # there may be no IPv6
+        listeners += [socket.create_server(("::1", port), family=socket.AF_INET6) for port in ports]
+    return [listener.detach() for listener in listeners]
 
 
 def keep(alive: int, line: int, stdin: int, output: int) -> None:
@@ -85,7 +95,7 @@ def spawn(line: int, stdin: int, output: int) -> int:
             env,
             file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate((stdin, output, output))],
             setpgroup=0,
-            setsigdef=signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP},
+            setsigdef=MAYBE_IGNORED,
             setsigmask=(),
         )
     except (OSError, ValueError) as error:
@@ -124,5 +134,5 @@ def children() -> list[int]:
 
 
 if __name__ == "__main__":
-    supervise(sys.argv[-1])
+    supervise([int(port) for port in sys.argv[1:-1]], sys.argv[-1])
     os._exit(0)

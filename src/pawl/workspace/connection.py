@@ -1,0 +1,125 @@
+"""The runner's end of a supervisor: starting it, handing it commands and ending it."""
+
+import json
+import os
+import selectors
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.workspace import leftovers, supervisor
+from pawl.workspace.capture import Capture
+from pawl.workspace.sandbox.ports import Forwarder
+
+SCRIPT = os.path.realpath(supervisor.__file__)
+KILLED = 137
+GRACE = 0.03  # seconds for the last words of a `tee` or the like, after the command itself has ended
+PATIENCE = 2 * supervisor.PATIENCE
+
+
+class Connection:
+    def __init__(self, tmp: Path, env: dict[str, str]) -> None:
+        self.tmp, self.env = tmp, env
+        self.control, self.far = socket.socketpair()
+        self.process: subprocess.Popen[bytes] | None = None
+        self.forwarders: list[Forwarder] = []
+
+    def start(self, confinement: list[str], ports: tuple[int, ...]) -> None:
+        python = [os.path.realpath(sys.executable), "-ISB", "-Xutf8"]
+        arguments = [*confinement, *python, SCRIPT, *map(str, ports), str(self.tmp)]
+        with tempfile.TemporaryFile() as log:
+            with self.far:  # its own session spares it from Ctrl-C, and from a kill of the runner's process group
+                far = self.far.fileno()
+                self.process = subprocess.Popen(
+                    arguments, stdin=far, stdout=log, stderr=log, cwd="/", env=self.env, start_new_session=True
+                )
+            message, listeners, _, _ = socket.recv_fds(self.control, 1, 2 * len(ports))
+            self.forwarders = [Forwarder(listener) for listener in listeners]
+            if message != supervisor.READY:
+                self.end()
+                log.seek(0)
+                said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise PawlError(f"Commands cannot be started: {said}", "Check the sandbox settings in agent.yaml.")
+
+    def alive(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    def send(self, arguments: list[str], cwd: Path, env: dict[str, str], stdin: str, output: int) -> socket.socket:
+        """Start a command. The line that comes back will carry its exit code; closing it before then kills it."""
+        line, far = socket.socketpair()
+        # Without input it is the null device: tools like ripgrep would search an empty file instead of the folder.
+        with far, tempfile.TemporaryFile() if stdin else open(os.devnull, "w+b") as source:
+            source.write(stdin.encode(errors="replace"))
+            source.seek(0)
+            with suppress(ConnectionError):
+                socket.send_fds(self.control, [supervisor.RUN], [far.fileno(), source.fileno(), output])
+                far.close()
+                line.sendall(json.dumps([arguments, str(cwd), env]).encode() + b"\n")
+        return line
+
+    def processes(self) -> list[int]:
+        import psutil
+
+        found = []
+        with suppress(psutil.Error):
+            pids = set() if sys.platform == "linux" else set(leftovers.marked(self.tmp))
+            if self.process:
+                pids |= {child.pid for child in psutil.Process(self.process.pid).children(recursive=True)}
+            for pid in sorted(pids):
+                with suppress(psutil.Error):
+                    words = psutil.Process(pid).cmdline()
+                    if words and not (SCRIPT in words and words[-1] == str(self.tmp)):  # neither ended nor our own
+                        found.append(pid)
+        return found
+
+    def end(self) -> None:
+        for forwarder in self.forwarders:
+            forwarder.close()
+        self.far.close()
+        with suppress(OSError), self.control:
+            self.control.send(supervisor.STOP)
+            self.control.settimeout(PATIENCE)
+            while self.control.recv(1):  # the socket ends when the supervisor does
+                pass
+        with suppress(subprocess.TimeoutExpired):
+            if self.process and self.process.wait(1) == 0 and sys.platform == "linux":
+                return
+        leftovers.kill_marked(self.tmp)  # the supervisor has been killed, or cannot adopt orphans on this system
+
+
+def wait(line: socket.socket, capture: Capture, timeout: float) -> int | None:
+    """Collect a command's output until it ends. Gives its exit code, or None if it had to be killed."""
+    code = None
+    if collect(capture, line, timeout):
+        code = KILLED
+        with suppress(ConnectionError, ValueError):
+            code = int(line.recv(16))
+    else:
+        with suppress(OSError):
+            line.shutdown(socket.SHUT_WR)
+        collect(capture, line, PATIENCE)
+    collect(capture, None, GRACE)
+    return 128 - code if code and code < 0 else code
+
+
+def collect(capture: Capture, line: socket.socket | None, seconds: float) -> bool:
+    """Read output until `line` has news, or without one until the output ends. False if the time ran out first."""
+    deadline = time.monotonic() + seconds
+    with selectors.PollSelector() as selector:
+        selector.register(capture.pipe, selectors.EVENT_READ)
+        if line:
+            selector.register(line, selectors.EVENT_READ)
+        while selector.get_map():
+            ready = [key.fileobj for key, _ in selector.select(min(deadline - time.monotonic(), 60))]
+            if line in ready:
+                return True
+            if ready and not capture.read():
+                selector.unregister(capture.pipe)
+            if time.monotonic() >= deadline:
+                return False
+    return True

@@ -1,0 +1,1 @@
+"""What a command may see and change, and the programs that hold it to that."""

@@ -1,0 +1,38 @@
+"""Writable caches for package managers and compilers, kept apart from those that the user's own builds trust."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pawl.core.settings import Sandbox
+from pawl.workspace.leftovers import repository_id
+from pawl.workspace.places import cache_dir
+
+CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go-build"}
+# Installed rather than cached: without a network they could not be made again, so the user's own are linked in.
+INSTALLED = ("ms-playwright", "Cypress", "puppeteer", "node", "deno", "prisma", "pypoetry", "huggingface", "torch")
+
+
+def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
+    """The folder, and the variables that point to it. It outlasts the shell, or each proof would compile from cold."""
+    folder = cache_dir() / "sandbox" / repository_id(root)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        folder = tmp
+    folder = folder.resolve()
+    for name in INSTALLED:
+        link(folder / name, cache_dir().parent / name)
+    env = {"XDG_CACHE_HOME": str(folder)} | {variable: str(folder / name) for variable, name in CACHES.items()}
+    if sandbox.network:  # without one, Go and Cargo read what the user has downloaded
+        env |= {"GOMODCACHE": str(folder / "go-mod"), "CARGO_HOME": str(folder)}
+        link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
+    if (root / ".venv").is_dir() and root / ".venv" not in map(root.joinpath, sandbox.writable):
+        env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
+    return folder, env
+
+
+def link(path: Path, target: Path) -> None:
+    with suppress(OSError):
+        if target.exists():
+            path.symlink_to(target)

@@ -1,0 +1,88 @@
+"""The file system as a sandboxed command finds it. Whatever a layout doesn't name is read-only."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pawl.core.errors import PawlError
+from pawl.core.settings import Sandbox
+from pawl.workspace.places import builtin_kit, common_git_dir
+from pawl.workspace.sandbox.guarded import guarded, node_caches
+from pawl.workspace.sandbox.private import credentials, host_sockets
+
+Access = Literal["read", "write", "hidden", "scratch"]  # scratch starts empty, and is thrown away
+Layout = dict[Path, Access]  # the deepest entry above a file decides
+
+SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+PAWL = (Path(__file__).parents[2], builtin_kit(), Path(sys.prefix), Path(sys.base_prefix))
+
+
+def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str]) -> Layout:
+    """`own` are the shell's folders, which are writable as the workspace is."""
+    scratch = {Path(name).resolve() for name in ("/tmp", "/var/tmp", tempfile.gettempdir()) if os.path.isdir(name)}
+    layout: Layout = dict.fromkeys(scratch, "scratch")
+    layout |= dict.fromkeys(credentials(), "hidden")
+    for path in needed(root, env):
+        top = next((top for top in (path, *path.parents) if top.parent in scratch), None)
+        if top and (os.path.isdir(top) or os.path.isfile(top)) and access(layout, top) == "scratch":
+            layout.setdefault(top, "read")
+    layout |= dict.fromkeys(programs_among_secrets(layout, root, env), "read")
+    layout |= dict.fromkeys([root, *own], "write")
+    for path in guarded(root):
+        if root in path.parents:  # what a link leads to elsewhere is read-only already, or hidden
+            layout[path] = "read"
+        layout |= dict.fromkeys(node_caches(path), "scratch")
+    layout |= {path: "hidden" for path in host_sockets() if access(layout, path) in ("read", "write")}
+    layout |= dict.fromkeys(postgres_sockets(sandbox.ports), "read")
+    for opened in (writable(root, name) for name in sandbox.writable):
+        layout = {path: how for path, how in layout.items() if not (opened in path.parents and path.is_socket())}
+        layout[opened] = "write"
+    return dict(sorted(layout.items()))
+
+
+def access(layout: Layout, path: Path) -> Access:
+    return next((layout[above] for above in (path, *path.parents) if above in layout), "read")
+
+
+def needed(root: Path, env: Mapping[str, str]) -> set[Path]:
+    """Where the project and its toolchains may be: whatever the environment names, and where those links lead."""
+    names = {str(path) for path in (root, common_git_dir(root) or root, *PAWL)}
+    names |= {part for value in env.values() for part in value.split(os.pathsep) if part.startswith("/")}
+    for folder in set(env["PATH"].split(os.pathsep)).difference(SYSTEM):
+        with suppress(OSError):
+            names |= {os.path.join(folder, os.readlink(entry)) for entry in os.scandir(folder) if entry.is_symlink()}
+    return {Path(form) for name in names for form in (os.path.abspath(name), os.path.realpath(name))}
+
+
+def programs_among_secrets(layout: Layout, root: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    """Some version managers, and the resolver's settings, live in /run. No link that a command made counts."""
+    folders = [Path(name) for name in env["PATH"].split(os.pathsep) if name.startswith("/")]
+    for path in (*folders, *PAWL, Path("/etc/resolv.conf").resolve()):
+        if (
+            access(layout, path) == "hidden"
+            and path not in layout
+            and root not in path.parents
+            and os.path.exists(path)
+        ):
+            yield path.parent if path.name == "bin" and path.parent not in layout else path
+
+
+def postgres_sockets(ports: tuple[int, ...]) -> list[Path]:
+    """PostgreSQL's clients reach a local port through a file, unless they are given a host."""
+    paths = [Path(folder, f".s.PGSQL.{port}") for folder in ("/var/run/postgresql", "/tmp") for port in ports]
+    return [path.resolve() for path in paths if os.path.exists(path)]
+
+
+def writable(root: Path, name: str) -> Path:
+    path = (root / os.path.expanduser(name)).resolve()
+    try:
+        if not path.exists():
+            path.mkdir(parents=True)
+    except OSError as error:
+        problem = f"sandbox.writable names {name}, which cannot be created: {error.strerror}."
+        raise PawlError(problem, "Create it, or correct it in agent.yaml.") from None
+    return path
