@@ -42,8 +42,9 @@ def command_paths(root: Path, command: str) -> Iterator[str]:
         words = re.findall(r"""[^\s;&|<>()'"]+""", command)
     folder = ""
     for before, word in zip(["", *words], words[:500], strict=False):
-        path = os.path.join(folder, word.rpartition("=")[2].partition("::")[0])
-        if re.search(r"/|\.\w+$", word) or os.path.exists(root / path):
-            yield path
+        within = re.findall(r"[\w.@+/-]+", word[:2000])[:50]  # as in sh -c "cat api/a.py"
+        for name in dict.fromkeys([word.rpartition("=")[2], *within]):
+            if re.search(r"/|\.\w+$", name) or os.path.exists(root / folder / name):
+                yield os.path.join(folder, name)
         if before == "cd":
-            folder = path
+            folder = os.path.join(folder, word)

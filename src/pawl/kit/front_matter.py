@@ -14,7 +14,7 @@ MAX_BYTES = 500_000
 PROSE = ("description", "when-to-use")  # in these, "fixes #12" is not a comment and "[draft]" is not a list
 OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
 CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.M)
-FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?:[\s#\]}-].*|$))*)""", re.M)
+FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?:[ #\]}-].*|$))*)""", re.M)
 COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
@@ -82,7 +82,8 @@ def _fields(head: str) -> dict[str, Any]:
 def _value(raw: str, prose: bool) -> Any:
     raw = re.sub(r"\n#.*", "", raw)
     written = raw.strip() if prose else COMMENT.sub("", raw).strip()
-    if written.startswith(("'", '"', "|", ">")) or (written.startswith(("[", "{")) and not prose):
+    collection = written.startswith("[") or (written.startswith("{") and ":" in written)  # {a,b} is a glob
+    if written.startswith(("'", '"', "|", ">")) or (collection and not prose):
         import yaml
 
         try:

@@ -63,7 +63,7 @@ class Rules:
         files = [base / name for name in NAMES if _exists(base / name)]
         files += [path for path, _ in markdown_files(base / ".claude/rules", self.warnings, set())]
         seen: set[Path] = set()
-        for path in files:
+        for path in sorted(files, key=lambda path: path.name == NAMES[-1]):
             real, name = Path(os.path.realpath(path)), str(path.relative_to(self.root))
             if real in seen:
                 continue

@@ -13,6 +13,8 @@ import yaml
 from pawl.core.errors import PawlError
 from pawl.memory import files
 
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+FIELDS = ("topic", "notes", "files", "last_updated")
 SHAPE = "It should hold `expertise:`, a list of entries with `topic` and `notes`."
 
 
@@ -77,11 +79,15 @@ def write(root: Path, entry: Entry) -> None:
 def _nodes(text: str, path: Path) -> list[yaml.Node]:
     """The entries as nodes, which know their lines and keep `no` and `1.10` as they were written."""
     try:
-        top = yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, LOADER)):
+            raise PawlError(f"{path} holds a YAML alias.", "Quote text that starts with `*`.")
+        top = yaml.compose(text, LOADER)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}:{mark.line + 1}" if mark else path
-        raise PawlError(f"{where}: {getattr(error, 'problem', 'not YAML')}.", "Mend the YAML.") from None
+        raise PawlError(
+            f"{where}: {getattr(error, 'problem', 'not YAML')}.", "Quote text that holds `: `, and indent with spaces."
+        ) from None
     listed = _fields(top, path).get("expertise") if isinstance(top, yaml.MappingNode) else top
     if top is None or (listed is not None and not listed.value):
         return []
@@ -109,9 +115,9 @@ def _entry(node: yaml.Node, text: str, path: Path) -> Entry:
     else:
         hashes = {name.strip(): "" for name in rests_on.value.split(",") if name.strip()} if rests_on else {}
     day = _prose(fields["last_updated"]) if "last_updated" in fields else ""
-    return Entry(
-        _prose(fields["topic"]), _prose(fields["notes"]) + _after_hash(fields["notes"], text), day, hashes, path
-    )
+    notes = [_prose(fields["notes"]) + _after_hash(fields["notes"], text)]
+    notes += [f"{key}: {_prose(value)}" for key, value in fields.items() if key not in FIELDS]
+    return Entry(_prose(fields["topic"]), "\n".join(notes), day, hashes, path)
 
 
 def _prose(node: yaml.Node) -> str:

@@ -71,9 +71,10 @@ class Memory:
         best = [clip(found[number][1].strip(), 1_900) for number in rank(query, found)]
         return "\n\n".join(best) or "Nothing in memory matches those words."
 
-    def stale(self) -> list[Stale]:
-        """This agent's entries whose files have changed or gone."""
-        return [Stale(entry, changes) for entry in self.entries(self.agent) if (changes := entry.changes(self.root))]
+    def stale(self, owner: str | None = None) -> list[Stale]:
+        """The entries whose files have changed or gone: this agent's, or another owner's."""
+        entries = self.entries(owner or self.agent)
+        return [Stale(entry, changes) for entry in entries if (changes := entry.changes(self.root))]
 
     def record(self, feature: str | None, stop: str, summary: str) -> None:
         summary = clip(" ".join(summary.split()), 1_500).replace("\n", " ")
@@ -104,10 +105,12 @@ class Memory:
         present = {str(path.relative_to(self.folder)) for path in self.notes()}
         for name in sorted(present):
             self._try(read, self.root, self.folder / name)
-        listed = {name for line in self._index() if (name := notebook.target(line))}
+        listed = set(filter(None, map(notebook.target, self._index())))
         gone = [name for name in sorted(listed) if not (self.folder / name).exists()]
+        others = [path for path in sorted(self.folder.rglob("[!.]*")) if path.suffix not in (".md", ".yaml", ".yml")]
         return [
             *self.warnings,
+            *(f"{p.relative_to(self.root)} is not read. End its name in .md or .yaml." for p in others if p.is_file()),
             *(f"{FOLDER}/{name} has no line in {notebook.INDEX}. Add one." for name in sorted(present - listed)),
             *(f"{notebook.INDEX} lists {name}, which is gone. Remove the line." for name in gone),
         ]

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from pawl.core.errors import ToolError
 from pawl.memory import files
 
 KINDS = ("fact", "procedure", "episode")
@@ -26,7 +27,8 @@ def target(line: str) -> str | None:
 def write(root: Path, kind: str, topic: str, text: str) -> Path:
     """Save a note and move its line to the end of the index; with no text, remove both."""
     folder, name = root / files.FOLDER, f"{kind}s/{files.slug(topic)}.md"
-    files.read(root, folder / name)  # refuses one with a merge conflict
+    if not files.read(root, folder / name) and not text:  # reading refuses a note with a merge conflict
+        raise ToolError(f"The notes are empty, and there is no {kind} {topic!r} to forget.")
     lines = [line for line in files.read(root, folder / INDEX).splitlines() if target(line) != name]
     if text:
         title, gist = re.sub(r"[\[\]]", "", topic), " ".join(text.split())
