@@ -7,8 +7,7 @@ from typing import Any
 from pawl.core.errors import PawlError
 from pawl.features.entry import is_reference
 from pawl.features.feature_list import FeatureList
-from pawl.kit.settings import load_settings
-from pawl.workspace.places import builtin_kit
+from pawl.kit.load import Kit
 
 
 def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
@@ -30,4 +29,4 @@ def reopen(root: Path, ids: Sequence[str]) -> None:
 
 
 def _open(root: Path) -> FeatureList:
-    return FeatureList(root / load_settings([builtin_kit() / "agent.yaml", root / "agent.yaml"])["feature_list"])
+    return FeatureList(root / Kit(root).settings["feature_list"])

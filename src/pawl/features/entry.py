@@ -37,6 +37,9 @@ def spelling(keys: tuple[str, ...]) -> dict[str, str]:
 class Entry:
     def __init__(self, raw: dict[str, Any], root: Path) -> None:
         self.raw, self.root, self.keys = raw, root, spelling(tuple(raw))
+        if "status" in self.keys and "passes" in self.keys and not isinstance(self.get("passes"), bool):
+            # Beside a status, `completed` is as likely a date.
+            self.keys = {field: key for field, key in self.keys.items() if field != "passes"}
 
     def get(self, field: str) -> Any:
         return self.raw[self.keys[field]] if field in self.keys else None

@@ -22,6 +22,7 @@ class FeatureList:
     def __init__(self, path: Path) -> None:
         self.path, self._root = path, find_root(path.parent)
         self._load(self._read())
+        self._first = self._entries  # they show a spelling that the updates since may have removed
 
     def in_order(self) -> list[Feature]:
         return list(self._ordered)
@@ -42,7 +43,7 @@ class FeatureList:
         """`notes` merge into the entry's `pawl` key; a None removes that note."""
         self._refresh()
         index = self._places[self.get(id).id]
-        raw = Dialect(self._entries).changed(self._entries[index], status, evidence, notes or {})
+        raw = Dialect(self._first + self._entries).changed(self._entries[index], status, evidence, notes or {})
         self._save(self._file.patched([index], raw))
 
     def add(self, entries: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -69,6 +70,7 @@ class FeatureList:
     def _refresh(self) -> None:
         if (data := self._read()) != self._file.data:
             self._load(data)
+            self._first = self._entries
 
     def _save(self, data: bytes) -> None:
         if data != self._file.data:

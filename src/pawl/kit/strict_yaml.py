@@ -29,10 +29,10 @@ Route = tuple[str | int, ...]
 class _Loader(yaml.BaseLoader):
     def scan_to_next_token(self) -> None:
         """Editors indent with tabs, and JSON allows it."""
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
-        while self.peek() == "\t":  # type: ignore[no-untyped-call]
-            self.forward()  # type: ignore[no-untyped-call]
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
+        while self.peek() == "\t":
+            self.forward()
+            super().scan_to_next_token()
 
     def resolve(self, kind: type[yaml.Node], value: str, implicit: tuple[bool, bool]) -> Any:
         if kind is yaml.ScalarNode and implicit[0]:
