@@ -19,6 +19,7 @@ def serve(model: str, port: str, window: str, program: str = "") -> int:
     """The chat page and the view of prompts are off: any page in the user's browser can reach loopback."""
     watcher = threading.Thread(target=die_with_runner, daemon=True)
     watcher.start()
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # on a busy machine, long spins starve the thread they wait for
     if program:
         address = ["--host", "127.0.0.1", "--port", port, "--no-webui", "--no-slots"]
         command = [program, "--model", model, "--ctx-size", window, "--parallel", "1", "--jinja", *address]
