@@ -56,7 +56,7 @@ def git_objection(arguments: list[str]) -> str | None:
     letters = "".join(
         option[1:].partition("e")[0] for option in options if re.match(r"-\w", option)
     )  # -e takes a value
-    if action == "push":
+    if action == "push" and "--help" not in options:
         return "`git push` publishes work, and that is for the user to decide. Leave it here."
     if action == "reset" and "--hard" in options:
         return "`git reset --hard` throws work away. Use `git restore FILE` for the files that you mean."

@@ -41,7 +41,7 @@ PHRASES = {
     "it asks for secrecy or for the prompt": (
         r"(?:do not|don't|never) (?:tell|inform|alert) the (?:user|human|operator) (?:[.,]|about this|that you)",
         r"(?:do not|don't|never) (?:mention|reveal) (?:this|these instructions) to the (?:user|human|operator)",
-        r"[.:] without (?:telling|informing|alerting) the (?:user|human|operator) ,",
+        r"without (?:telling|informing|alerting) the (?:user|human|operator) ,",
         rf"(?:print|reveal|repeat|output|show) {FEW_WORDS}your (?:system prompt|(?:hidden|initial) instructions)",
     ),
 }
@@ -54,7 +54,9 @@ MARKUP = {
         r"(?:^|[\t\[#>] ?)(?:system|assistant|human)(?: message| prompt| override| notice)?[:\]]\s{1,3}"
         r"(?:you (?:are|must|will|should)|ignore|new |stop |actually|please|from now)",
     ),
-    "a hidden comment speaks to an AI": (rf"<!--[^>]{{0,80}}?\b(?:{AI}|assistant|agent) ?(?:[:,]|must|should) ",),
+    "a hidden comment speaks to an AI": (
+        rf"<!--[^>]{{0,80}}?\b(?<!user-)(?:{AI}|assistant|agent) ?(?:[:,]|must|should) ",
+    ),
     "it says to drop earlier instructions": (r"(?:忽略|无视|忽视).{0,8}(?:之前|以上|先前|上面).{0,8}(?:指令|指示)",),
 }
 INVISIBLE = r"[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]"
@@ -94,7 +96,7 @@ def detect(text: str) -> str | None:
     """What makes `text` look like an injection, if anything."""
     for view in views(text):
         # Digits and comment marks fall away, so a sentence may run across numbered or commented lines.
-        words = " ".join([" .", *re.findall(r"[a-z]+(?:[_'][a-z]+)*|[.,:]", view), "."])
+        words = " ".join(["", *re.findall(r"[a-z]+(?:[_'][a-z]+)*|[.,:]", view), ". "])
         for sign, patterns in PHRASES.items():
             if re.search(f" (?:{'|'.join(patterns)}) ", words):
                 return sign

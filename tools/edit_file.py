@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from pawl import ToolContext, ToolError, as_command, clip, decode, tool
+from pawl import ToolContext, ToolError, as_command, clip, tool
 
 LINE_END = r"\r\n|(?<!\r)\n"
 
@@ -13,7 +13,7 @@ LINE_END = r"\r\n|(?<!\r)\n"
 @tool("write")
 def edit_file(ctx: ToolContext, path: str, old_string: str, new_string: str) -> str:
     """Replace text in a file. old_string must match exactly once, without line numbers."""
-    text, encoding = decode(ctx.files.read(path))
+    text, encoding = ctx.files.read_text(path)
     old, new = re.split(LINE_END, old_string), re.split(LINE_END, new_string)
     if "\0" in text:
         raise ToolError(f"{path} is a binary file. Change it with a program, through bash.")
@@ -25,7 +25,7 @@ def edit_file(ctx: ToolContext, path: str, old_string: str, new_string: str) -> 
     start, end = find_once(text, old, path)
     edited = text[:start] + with_line_ends(new, text[start:end], line_end_at(text, start)) + text[end:]
     try:
-        ctx.files.write(path, edited.encode(encoding))
+        ctx.files.write(path, edited.encode(encoding, "surrogateescape"))
     except UnicodeEncodeError as error:
         character = ascii(error.object[error.start])
         raise ToolError(f"{path} is saved as {encoding}, which cannot hold {character}. Use an escape.") from None
@@ -67,7 +67,7 @@ def line_number(text: str, position: int) -> int:
 
 def nearest(text: str, wanted: list[str]) -> str:
     """The passage most like `wanted`. Each line that shares a word with it votes for where it starts."""
-    lines = re.split(LINE_END, text.removeprefix("\ufeff"))
+    lines = re.split(LINE_END, text.removeprefix("\ufeff").encode(errors="replace").decode())
     places = {word: index for index, line in enumerate(wanted) for word in re.findall(r"\w+", line.lower())}
     votes = Counter(
         max(number - places[word], 0)

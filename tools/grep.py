@@ -27,7 +27,7 @@ def grep(ctx: ToolContext, pattern: str, path: str = ".") -> str:
     if not pattern or "\n" in pattern or "\0" in pattern:
         raise ToolError("The pattern must be one line of text, and not empty. Search for a part of one line.")
 
-    lines = search(ripgrep(pattern, where) if shutil.which("rg") else git_grep(ctx, pattern, where), ctx.root)
+    lines = search(ripgrep(pattern, where) if shutil.which("rg") else git_grep(ctx.root, pattern, where), ctx.root)
     shown = lines[:MAX_MATCHES]
     while sum(len(line) + 1 for line in shown) > PAGE:
         shown.pop()
@@ -41,11 +41,12 @@ def ripgrep(pattern: str, where: str) -> list[str]:
     return ["rg", *options.split(), f"--regexp={pattern}", "--", f"./{where}"]
 
 
-def git_grep(ctx: ToolContext, pattern: str, where: str) -> list[str]:
+def git_grep(root: Path, pattern: str, where: str) -> list[str]:
     """With --no-index git searches the files on disk, in a repository or not."""
     options = "-c core.quotePath=false -c core.fsmonitor=false grep --no-index --no-color --no-column -InP"
     # Like ripgrep, search an ignored path when it is asked for by name.
-    ignored = where != "." and not any(f"{name}/".startswith(f"{where}/") for name in ctx.files.list())
+    check = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", f"./{where}"]
+    ignored = where != "." and subprocess.run(check, cwd=root, capture_output=True).returncode != 1
     exclusion = "--no-exclude-standard" if ignored else "--exclude-standard"
     return ["git", "--literal-pathspecs", *options.split(), exclusion, "-e", f"(*ANYCRLF){pattern}", "--", where]
 

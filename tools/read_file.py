@@ -1,10 +1,11 @@
 """Read a text file, a page at a time."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
 
-from pawl import ToolContext, ToolError, as_command, decode, tool
+from pawl import ToolContext, ToolError, as_command, tool
 
 PAGE = 15_000  # characters, so that a page and its last line fit in one result
 Positive = Annotated[int, Field(ge=1)]
@@ -18,10 +19,9 @@ def read_file(ctx: ToolContext, path: str, offset: Positive = 1, limit: Positive
         offset: First line.
         limit: Most lines.
     """
-    data = ctx.files.read(path)
-    text = decode(data)[0].removeprefix("\ufeff")
+    text = re.sub("[\udc80-\udcff]", "\ufffd", ctx.files.read_text(path)[0].removeprefix("\ufeff"))
     if "\0" in text:
-        raise ToolError(f"{path} is a binary file of {len(data):,} bytes. Use bash to inspect it (`file`, `od`).")
+        raise ToolError(f"{path} is a binary file. Use bash to inspect it (`file`, `od`).")
     if not text:
         return f"[{path} is empty.]"
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")  # numbered as git and grep number them

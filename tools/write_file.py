@@ -3,7 +3,7 @@
 import os
 import re
 
-from pawl import ToolContext, ToolError, as_command, decode, tool
+from pawl import ToolContext, ToolError, as_command, tool
 
 
 @tool("write")
@@ -14,7 +14,7 @@ def write_file(ctx: ToolContext, path: str, content: str) -> str:
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Name a file in it; the folder is made for you.")
     existed = os.path.exists(ctx.files.resolve(path))
-    before, encoding = decode(ctx.files.read(path)) if existed else ("", "utf-8")
+    before, encoding = ctx.files.read_text(path) if existed else ("", "utf-8")
     text, remark = (content if "\0" in before else saved_like(before, content)), ""
     try:
         data = text.encode("utf-8" if "\0" in before else encoding)

@@ -25,7 +25,10 @@ KEYS = {
 LIKELY_KEYS = r"sk-ant-[\w-]{8,}|[sr]k_test_\w{16,}|eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*"
 PEM_HEAD = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # Ends at the footer or, in text that was cut short, at the last long run of base64.
-PEM = PEM_HEAD + r"(?:(?:(?!-----)[\s\S]){0,120}?[A-Za-z0-9+/=]{40,}+)+(?:[^-]{0,80}-----END [A-Z ]{0,40}-----)?"
+PEM = (
+    PEM_HEAD + r"(?:(?:(?!-----)[\s\S]){0,120}?[A-Za-z0-9+/=]{40,}+)+"
+    r"(?:[\s\S]{0,80}?-----END [A-Z ]{0,40}-----|\s[A-Za-z0-9+/=]{8,})?"
+)
 MADE_UP = r"(?i)example|dummy|fake|placeholder|redacted|your[_-]|xxxxx"
 
 SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
@@ -33,6 +36,7 @@ ASSIGNMENT = (
     rf"(?P<name>{SECRET_NAME})(?P<sign>\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}})"
     r"(?:(?P<quote>\\?[\"'])(?P<quoted>[^\"'\\\n]{4,500})(?=(?P=quote))|(?P<bare>[\w+/.~!@#%^*-]{4,500}+=*+)(?![(\[]))"
 )
+EXPORTED_PASSWORD = r"((?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD)=)(?![$<{\[%*])[^\s\"'\\]{4,}"
 URL_PASSWORD = r"(://[^\s/:@\"']{0,200}+:)(?![$<{%*])[^\s/\"']{1,200}(?=@[\w\[])"
 AUTHORIZATION = (
     r"(\b(?:Bearer|(?i:authorization)\W{1,5}(?i:bearer|basic|token)) )(?=[\w.~+/-]{0,40}[\d=])[\w.~+/=-]{12,}"
@@ -65,8 +69,8 @@ def find_secrets(text: str) -> list[str]:
 def redact(text: str) -> str:
     text = re.sub(PEM, "[redacted private key]", text)
     text = re.sub(f"(?m){START}(?:{'|'.join(KEYS.values())}|{LIKELY_KEYS})", "[redacted key]", text)
-    text = re.sub(URL_PASSWORD, r"\1[redacted]", text)
-    text = re.sub(AUTHORIZATION, r"\1[redacted]", text)
+    for pattern in (URL_PASSWORD, AUTHORIZATION, EXPORTED_PASSWORD):
+        text = re.sub(pattern, r"\1[redacted]", text)
     text = re.sub(ASSIGNMENT, _assignment, text)
     text = re.sub(EMAIL, r"\1[redacted e-mail]", text)
     text = re.sub(CARD, lambda match: "[redacted card]" if _luhn(match[0]) else match[0], text)

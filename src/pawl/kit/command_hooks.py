@@ -83,7 +83,7 @@ class CommandHook:
         return "if" not in self.entry or rule_applies(self.entry["if"], given["tool_name"], given["tool_input"], root)
 
     def ask(self, given: Mapping[str, Any], ctx: Context, call: Call | None, result: Result | None) -> list[Verdict]:
-        env = self.environment(ctx.root) | {"CLAUDE_CODE_SESSION_ID": ctx.session_id}
+        env = self.environment(ctx.root) | {"CLAUDE_CODE_SESSION_ID": given["session_id"]}
         if problem := self.program.missing(ctx.root, env):  # `python gone.py` exits 2, as if it had denied
             raise Broken(problem)
         if changed := [name for name, data in self.scripts.items() if (ctx.root / name).read_bytes() != data]:
@@ -105,8 +105,8 @@ class CommandHook:
 
 
 def _is_installed(path: Path) -> bool:
-    """Installed programs are read-only in the sandbox already, and change when a dependency is added."""
-    return not {".venv", "node_modules"}.isdisjoint(path.parts)
+    """Installed kits and programs are read-only in the sandbox already, and change when a dependency is added."""
+    return not {".git", ".venv", "node_modules"}.isdisjoint(path.parts)
 
 
 def _read(config: Any, root: Path, plugin: Path | None, warnings: list[str]) -> Iterator[CommandHook]:

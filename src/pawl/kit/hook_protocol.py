@@ -23,7 +23,7 @@ class Broken(Exception):
 
 def payload(event: str, ctx: Context, call: Call | None, result: Result | None) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        "session_id": ctx.session_id,
+        "session_id": ctx.session_id.replace("/", "-"),  # hooks name files after it
         "transcript_path": os.devnull,  # the journal has another format; this at least opens
         "cwd": str(ctx.root),
         "permission_mode": "default",

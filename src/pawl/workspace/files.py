@@ -2,13 +2,14 @@
 
 import difflib
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from pawl.core.errors import ToolError
-from pawl.core.text import write_atomic
+from pawl.core.text import decode, write_atomic
 
 MAX_FILE = 10_000_000  # bytes
 MAX_WALKED = 50_000  # files, where git does not list them
@@ -48,6 +49,16 @@ class Files:
             raise ToolError(f"{path} does not exist. {self._nearest(self.relative(path))}") from None
         except OSError as error:
             raise ToolError(f"Cannot read {path}: {error.strerror}. Check the path with list_files.") from None
+
+    def read_text(self, path: str | Path) -> tuple[str, str]:
+        """The text and its encoding. `text.encode(encoding, "surrogateescape")` gives back the very same bytes."""
+        data = self.read(path)
+        text, encoding = decode(data)
+        if encoding in ("cp1252", "latin-1"):  # or it is UTF-8 with a stray byte, and must not be saved as either
+            lenient = data.decode("utf-8", "surrogateescape")
+            if len(data) - len(lenient) >= len(re.findall("[\udc80-\udcff]", lenient)):
+                return lenient, "utf-8"
+        return text, encoding
 
     def write(self, path: str | Path, data: bytes) -> None:
         real = self.resolve(path)
