@@ -35,10 +35,10 @@ print(loaded - start, searched - loaded, time.perf_counter() - warm, len(index.e
 
 
 def fill(root: Path) -> None:
-    """A tenth of the skills are scoped, and a quarter need the YAML parser."""
+    """A tenth of the skills are scoped, and a quarter have a folded description."""
     for n in range(COUNT):
         description = f"Handle invoices of kind {n}, with their rounding, tax and export rules."
-        more = f"metadata:\n  paths: '**/*.{'py' if n == 0 else n}'\n" if n % 10 == 0 else ""
+        more = f"paths: ['**/*.{'py' if n == 0 else n}']\n" if n % 10 == 0 else ""
         folder = root / f".claude/skills/task-{n}"
         folder.mkdir(parents=True)
         text = SKILL.format(n=n, description=f">\n  {description}" if n % 4 == 0 else description, more=more)

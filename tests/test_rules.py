@@ -27,6 +27,11 @@ def test_the_roots_rules_always_apply_weakest_first(tmp_path):
     assert rules.for_paths(["a.py", "."]) == []
 
 
+def test_a_rule_may_have_any_name(tmp_path):
+    files = {f".claude/rules/{name}.md": "Rule" for name in ("agents", "changelog", "readme", "skill")}
+    assert names(rules_of(tmp_path, files).always()) == list(files)
+
+
 def test_a_folders_rules_come_outermost_first_even_for_a_path_that_does_not_exist(tmp_path):
     rules = rules_of(tmp_path, {"api/CLAUDE.md": "Tabs", "api/v2/AGENTS.md": "Spaces", "apiary/CLAUDE.md": "Bees"})
     notes = rules.for_paths(["api/v2/new/deep.py", "api/a.py"])

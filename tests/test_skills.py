@@ -35,14 +35,14 @@ def test_every_layout_is_found_and_reference_files_are_not_skills(tmp_path):
         ".claude/skills/standard/docs/more.md": "Detail",
         ".claude/skills/standard/inner/SKILL.md": skill("2"),
         ".agents/skills/lower/skill.md": skill("3"),
-        "skills/flat.md": skill("4"),
+        "skills/changelog.md": skill("4"),
         "skills/global/deep/nested/SKILL.md": skill("5"),
         "skills/global/bare.md": "# Bare\n\nNo front matter.\n\nMore.",
         "skills/README.md": "About this folder",
         "skills/__init__.py": "",
     }
     skills = skills_of(tmp_path, files)
-    expected = {"standard": "1", "inner": "2", "lower": "3", "flat": "4", "nested": "5"}
+    expected = {"standard": "1", "inner": "2", "lower": "3", "changelog": "4", "nested": "5"}
     assert described(skills) == {**expected, "bare": "Bare: No front matter."}
     assert skills.warnings == []
 

@@ -15,6 +15,8 @@ PROSE = ("description", "when-to-use")  # in these, "fixes #12" is not a comment
 OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
 CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.M)
 FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?:[ #\]}-].*|$))*)""", re.M)
+# Plain, quoted or folded text with nothing to interpret. Most values are, and importing YAML is dearer than they are.
+SIMPLE = re.compile(r""" *(?:(\w[^#\n]*)|"([^"\\\n]*)"|'([^'\n]*)'|>[+-]?((?:\n .*)+))\s*""")
 COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
@@ -25,8 +27,8 @@ class Document(NamedTuple):
 
     def get(self, key: str) -> Any:
         """A field, in any spelling of its key. The Agent Skills standard keeps extra ones under `metadata`."""
-        extra = self.fields.get("metadata")
-        return self.fields.get(_key(key)) or (extra.get(_key(key)) if isinstance(extra, dict) else None)
+        key, extra = _key(key), self.fields.get("metadata")
+        return self.fields.get(key) or (extra.get(key) if isinstance(extra, dict) else None)
 
     def text(self, key: str) -> str:
         """A field as one line, or ""."""
@@ -37,7 +39,8 @@ class Document(NamedTuple):
 
     def items(self, key: str) -> list[str]:
         """A field as a list, whether it was written as one or with commas."""
-        value = self.get(key) or []
+        if not (value := self.get(key)):
+            return []
         if not isinstance(value, list):
             value = re.findall(r"(?:\{[^}]*\}|\([^)]*\)|[^,\n])+", str(value))
         return [item for each in value if (item := str(each).strip().strip("\"'“”"))]
@@ -46,7 +49,7 @@ class Document(NamedTuple):
 def read(path: Path) -> Document:
     """Raises PawlError if the file cannot be read as text."""
     document = parse(read_text(path, MAX_BYTES))
-    return document._replace(warnings=[f"{path}: {warning}" for warning in document.warnings])
+    return Document(document.fields, document.body, [f"{path}: {warning}" for warning in document.warnings])
 
 
 def parse(text: str) -> Document:
@@ -60,14 +63,15 @@ def parse(text: str) -> Document:
     else:
         head, _, body = text[opening.end() :].partition("\n\n")
         warnings.append("the front matter has no closing `---`, so it was read up to the first empty line.")
-    head = dedent(head.replace("\t", "  ").replace("\xa0", " "))
+    head = head.replace("\t", "  ").replace("\xa0", " ")
+    head = dedent(head) if head[:1].isspace() else head
     fields = _fields(head)
-    stray = [line for line in FIELD.sub("", head).split("\n") if COMMENT.sub("", line).strip()]
+    stray = [line for line in FIELD.sub("", head).split("\n") if line.lstrip()[:1] not in ("", "#")]
     if stray and not fields:  # a horizontal rule, not front matter
         return Document({}, text.strip(), [])
     warnings += [f"`{line.strip()[:60]}` in the front matter is not `key: value`. Indent it." for line in stray]
-    keys = [_key(key) for key, _ in FIELD.findall(head)]
-    warnings += [f"`{key}` is given twice; the last one counts." for key in fields if keys.count(key) > 1]
+    if len(FIELD.findall(head)) > len(fields):
+        warnings.append("a key is given twice in the front matter; the last one counts.")
     return Document(fields, body.strip(), warnings)
 
 
@@ -80,6 +84,8 @@ def _fields(head: str) -> dict[str, Any]:
 
 
 def _value(raw: str, prose: bool) -> Any:
+    if simple := SIMPLE.fullmatch(raw):
+        return " ".join(simple[simple.lastindex or 0].split())
     raw = re.sub(r"\n#.*", "", raw)
     written = raw.strip() if prose else COMMENT.sub("", raw).strip()
     collection = written.startswith("[") or (written.startswith("{") and ":" in written)  # {a,b} is a glob

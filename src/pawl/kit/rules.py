@@ -10,7 +10,7 @@ from pawl.core.errors import PawlError
 from pawl.core.hooks import Note
 from pawl.core.text import read_text
 from pawl.kit import front_matter, scope
-from pawl.kit.skill_files import markdown_files
+from pawl.kit.walk import markdown_files
 
 NAMES = ("AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.md", "CLAUDE.local.md")  # weakest first
 LONG = 40_000  # characters
@@ -61,7 +61,7 @@ class Rules:
     def _read(self, folder: str) -> Iterator[Rule]:
         base = self.root / folder
         files = [base / name for name in NAMES if _exists(base / name)]
-        files += [path for path, _ in markdown_files(base / ".claude/rules", self.warnings, set())]
+        files += [Path(path) for path, _ in markdown_files(base / ".claude/rules", self.warnings, set())]
         seen: set[Path] = set()
         for path in sorted(files, key=lambda path: path.name == NAMES[-1]):
             real, name = Path(os.path.realpath(path)), str(path.relative_to(self.root))

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from pawl.core.errors import PawlError
 from pawl.core.text import read_text
 from pawl.kit import front_matter
+from pawl.kit.walk import markdown_files
 
-NOT_SKILLS = ("readme.md", "license.md", "changelog.md", "claude.md", "agents.md", "node_modules", "__pycache__")
+NOT_SKILLS = ("README.md", "readme.md", "LICENSE.md", "CHANGELOG.md", "CLAUDE.md", "AGENTS.md")
 MANIFEST = ".claude-plugin/plugin.json"
 
 
@@ -22,7 +23,7 @@ class Skill(NamedTuple):
     body: str
     paths: tuple[str, ...]  # globs; a skill with none applies everywhere
     category: str
-    folder: Path | None  # where its scripts and reference files really are; a flat skill has none
+    folder: str | None  # where its scripts and reference files really are; a flat skill has none
     manual: bool  # `disable-model-invocation`: it is for people to start
     replaces: Path | None = None
 
@@ -43,40 +44,11 @@ def kit_places(kit: Path) -> list[Path]:
     return [kit / "skills", kit / "commands", *places]
 
 
-def markdown_files(place: Path, warnings: list[str], seen: set[str], flat: bool = True) -> Iterator[tuple[Path, Path]]:
-    """Each skill or rule file under `place`, with its real path. `seen` holds real paths, so link cycles end."""
-    if os.path.lexists(place):
-        yield from _walk(place, os.path.realpath(place), warnings, seen, flat, top=True)
-
-
-def _walk(
-    path: Path, real: str, warnings: list[str], seen: set[str], flat: bool, top: bool = False
-) -> Iterator[tuple[Path, Path]]:
-    if real in seen:
-        return
-    seen.add(real)
-    try:
-        entries = sorted(os.scandir(real), key=lambda entry: entry.name)
-    except NotADirectoryError:
-        if real.lower().endswith((".md", ".markdown", ".mdc")):
-            if flat or path.name.lower() == "skill.md":
-                yield path, Path(real)
-        elif flat and ".md" in path.name.lower() and not path.name.endswith(("~", ".bak", ".orig")):
-            warnings.append(f"{path} was left out: its real name does not end in .md. Rename it.")
-        return
-    except OSError as error:
-        warnings.append(f"{path} was left out: {error.strerror}. Mend the link or its permissions.")
-        return
-    # Beside a SKILL.md, other Markdown files are its reference material.
-    flat = flat and (top or not any(entry.name.lower() == "skill.md" for entry in entries))
-    for entry in entries:
-        if not entry.name.startswith(".") and entry.name.lower() not in NOT_SKILLS:
-            target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            yield from _walk(path / entry.name, target, warnings, seen, flat)
-
-
 def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterator[Skill]:
-    for path, real in markdown_files(place, warnings, seen, flat=not (place / "SKILL.md").exists()):
+    for name, real in markdown_files(place, warnings, seen, main="skill.md"):
+        path = Path(name)
+        if path.name in NOT_SKILLS:
+            continue
         try:
             document = front_matter.read(path)
         except PawlError as error:
@@ -91,13 +63,13 @@ def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterat
             warnings.append(f"{path} is empty, so it was left out. Write the skill or delete the file.")
             continue
         yield Skill(
-            name=document.text("name") or (path.parent.name if whole else path.stem),
+            name=document.text("name") or (path.parts[-2] if whole else path.stem),
             description=description or _opening(document.body),
             path=path,
             body=document.body,
             paths=tuple(document.items("paths") or document.items("globs")) or _scope(category, root),
             category=category,
-            folder=real.parent if whole and real.name.lower() == "skill.md" else None,
+            folder=os.path.dirname(real) if whole and real.lower().endswith("/skill.md") else None,
             manual=document.flag("disable-model-invocation"),
         )
 

@@ -142,6 +142,6 @@ def _reference(skill: Skill, file: str) -> str:
     if not skill.folder or file not in files:
         raise ToolError(f"The skill {skill.name} has no file {file}. It has: {', '.join(files[:40]) or 'none'}.")
     try:
-        return f"{skill.name}/{file}:\n\n{clip(read_text(skill.folder / file, MAX_BYTES), MAX_LOADED)}"
+        return f"{skill.name}/{file}:\n\n{clip(read_text(Path(skill.folder, file), MAX_BYTES), MAX_LOADED)}"
     except PawlError as error:
         raise ToolError(error.problem) from None
