@@ -1,0 +1,36 @@
+"""The line added to a failure names the setting that would have let the command through."""
+
+import pytest
+
+from pawl.core.settings import Sandbox
+from pawl.workspace.sandbox.hints import sandbox_hint
+
+OFFLINE = [
+    "curl: (6) Could not resolve host: example.com",
+    "npm error code EAI_AGAIN",
+    "socket.gaierror: [Errno -3] Temporary failure in name resolution",
+    "dial udp 192.0.2.1:53: connect: network is unreachable",
+]
+
+
+@pytest.mark.parametrize("output", OFFLINE)
+def test_a_network_failure_names_the_setting_unless_it_is_already_open(output):
+    assert "sandbox.network" in sandbox_hint(output, Sandbox("auto"))
+    assert sandbox_hint(output, Sandbox("auto", network=True)) is None
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("Error: connect ECONNREFUSED 127.0.0.1:6379", "sandbox.ports"),
+        ("Cannot connect to the Docker daemon at unix:///var/run/docker.sock.", "sockets are hidden"),
+        ("EROFS: read-only file system, mkdir '/app/node_modules/left-pad'", "add_dependency"),
+        ("at node_modules/a.js:1\nEROFS: read-only file system, open '/home/me/.gitignore'", "opens other paths"),
+    ],
+)
+def test_other_failures_name_their_own_way_in(output, expected):
+    assert expected in sandbox_hint(output, Sandbox("auto"))
+
+
+def test_an_ordinary_failure_gets_no_hint():
+    assert sandbox_hint("FAILED test_network.py::test_connect - AssertionError", Sandbox("auto")) is None
