@@ -1,4 +1,4 @@
-"""`model: local`. The slow tests need the `local` extra, and download the default model once."""
+"""`model: local`. The slow tests need the `local` extra, and download a small model once."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from pawl.workspace.places import cache_dir
 
 # Read before each test's environment is cleaned, so that the download is shared.
 SHARED_CACHE = str(cache_dir().parent)
+SMALL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 HEADER = b"GGUF\3\0\0\0llama.rope.scaling.original_context_length\4\0\0\0\0\1\0\0llama.context_length\4\0\0\0\x0a\2\0\0"
 
 
@@ -139,7 +140,7 @@ def test_an_unknown_repository_and_a_dead_network_are_told_apart(hub):
 @pytest.fixture
 def real_model(monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", SHARED_CACHE)
-    path = Path(fetch("local"))
+    path = Path(fetch(SMALL))
     assert path.is_file()
     return path
 
@@ -159,7 +160,7 @@ def test_a_real_model_writes_working_code_through_the_sdk(real_model, program):
         {"role": "user", "content": "Write a Python function add(a, b) that returns their sum."},
         {"role": "assistant", "content": "```python\n"},
     ]
-    with serve("local", 150_000) as server:
+    with serve(SMALL, 150_000) as server:
         names = [child.name() for child in psutil.Process().children(recursive=True)]
         with anthropic.Anthropic(base_url=server.url).messages.stream(
             model="local", max_tokens=80, messages=messages, stop_sequences=["```"], extra_body={"temperature": 0}
@@ -174,9 +175,10 @@ def test_a_real_model_writes_working_code_through_the_sdk(real_model, program):
 def test_the_server_dies_with_a_runner_that_is_killed(real_model, program):
     code = """
 from pawl.session.local.server import serve
-with serve("local", 1000) as server: input(f"{server.context_tokens}\\n")
+with serve(input(), 1000) as server: input(f"{server.context_tokens}\\n")
 """
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runner:
+        os.write(runner.stdin.fileno(), f"{SMALL}\n".encode())
         assert runner.stdout.readline() == b"1000\n"
         servers = psutil.Process(runner.pid).children(recursive=True)
         os.kill(runner.pid, 9)

@@ -14,7 +14,7 @@ from pawl.core.errors import PawlError
 from pawl.session.local.extra import require
 from pawl.workspace.places import cache_dir, find_root
 
-DEFAULT = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 REVISIONS = {
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
