@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from pawl.features.entry import Entry, is_reference
+from pawl.features.entry import Entry, as_text, is_reference
 from pawl.features.feature import Status
 from pawl.features.statuses import fold, meaning, spell
 
@@ -47,18 +47,19 @@ class Dialect:
     def new(self, given: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
         """A new entry from Pawl's own field names. A list that has no ids gains one only when it is given."""
         fields = {field: value for field, value in given.items() if value not in (None, "", [], (), {})}
-        if "pawl" not in fields and "notes" in fields and isinstance(fields["notes"], dict):
+        if isinstance(fields.get("notes"), dict):
             fields["pawl"] = fields.pop("notes")
         if self.entries and "description" not in self.keys and "title" in self.keys and "title" not in fields:
             fields["title"] = fields.pop("description", "")
-        if "id" not in fields and ("id" in self.keys or not self.entries):
-            fields["id"] = self._next_id(str(fields.get("title") or fields.get("description") or ""), taken)
+        text = as_text(fields.get("title") or fields.get("description"))
+        if text and "id" not in fields and ("id" in self.keys or not self.entries):
+            fields["id"] = self._next_id(text, taken)
         if status := meaning(fields.get("status")):
             fields.pop("status", None)
             fields |= {field: self._status(field, status) for field in self.status_fields}
             if status not in [meaning(fields[field]) for field in self.status_fields]:
                 fields["pawl"] = {**fields.get("pawl", {}), "status": status}
-        if any(type(entry.get("id")) is int for entry in self.entries):
+        if "id" in fields and any(type(entry.get("id")) is int for entry in self.entries):
             fields["id"] = _number(fields["id"])
             if isinstance(fields.get("depends_on"), list | tuple):
                 fields["depends_on"] = [_number(id) for id in fields["depends_on"]]

@@ -152,7 +152,8 @@ def is_reference(item: Any, root: Path) -> bool:
 def as_text(value: Any) -> str:
     """Any JSON value as lines to read. Flags and empty fields are left out."""
     if isinstance(value, str):
-        return value.strip()
+        # JSON can spell a NUL or half an emoji, which no commit message or request can carry.
+        return value.replace("\0", "").encode(errors="replace").decode().strip()
     if isinstance(value, list):
         return "\n".join("- " + text.replace("\n", "\n  ") for item in value if (text := as_text(item)))
     if isinstance(value, dict):

@@ -102,6 +102,8 @@ def _features(file: ListFile, entries: list[Entry]) -> list[Feature]:
             features.append(entry.feature(id))
         except BadField as bad:
             raise file.error([index, bad.key], bad.problem, bad.fix) from None
+        except RecursionError:
+            raise file.error([index], "this feature nests too deeply", "Flatten its fields.") from None
         if places.setdefault(id, index) != index:
             problem = f"the id `{id}` is already used on line {file.line([places[id]])}"
             raise file.error([index], problem, "Give each feature an id of its own.")

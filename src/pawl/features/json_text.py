@@ -72,8 +72,7 @@ class _Writer:
         if json.dumps(old.value) == json.dumps(new):  # `==` would take 1 for true
             return text
         if isinstance(old.value, dict) and isinstance(new, dict) and old.value.keys() & new.keys():
-            for key in [key for key in new if key not in old.value]:
-                text = self.append(text, old.value_start, key, new[key])
+            text = self.append(text, old.value_start, [(key, new[key]) for key in new if key not in old.value])
             # Backwards, so that each edit leaves the positions still to be used as they are.
             for member in reversed(list(members(text, old.value_start))):
                 if member.key in new:
@@ -82,24 +81,24 @@ class _Writer:
                     text = _remove(text, old.value_start, member.key)
             return text
         if isinstance(old.value, list) and isinstance(new, list) and old.value and _extends(new, old.value):
-            for item in new[len(old.value) :]:
-                text = self.append(text, old.value_start, None, item)
-            return text
+            return self.append(text, old.value_start, [(None, item) for item in new[len(old.value) :]])
         inline = isinstance(old.value, dict | list) and old.value and not _broken(text[old.value_start : old.end])
         margin = None if inline else _margin(text, old.start)
         return text[: old.value_start] + self.dump(new, margin) + text[old.end :]
 
-    def append(self, text: str, opening: int, key: str | None, value: Any) -> str:
+    def append(self, text: str, opening: int, items: Sequence[tuple[str | None, Any]]) -> str:
         *earlier, last = members(text, opening)
         margin = _margin(text, last.start)
         if earlier:
             gap = text[earlier[-1].end : last.start]
         else:
             gap = self.comma if margin is None else f",{self.newline}{margin}"
-        if key is None and not _broken(text[last.start : last.end]):
+        if text[opening] == "[" and not _broken(text[last.start : last.end]):
             margin = None  # one item a line, like its neighbour
-        label = "" if key is None else self.dump(key, None) + self.colon
-        return text[: last.end] + gap + label + self.dump(value, margin) + text[last.end :]
+        added = ""
+        for key, value in items:
+            added += gap + ("" if key is None else self.dump(key, None) + self.colon) + self.dump(value, margin)
+        return text[: last.end] + added + text[last.end :]
 
     def dump(self, value: Any, margin: str | None) -> str:
         """On one line, or over several that start at `margin`."""

@@ -26,7 +26,7 @@ class ListFile:
 
     def patched(self, route: json_text.Route, value: Any) -> bytes:
         """The file's bytes with `value` at `route` among the entries."""
-        escapes = self.text.isascii() and "\\u" in self.text
+        escapes = self.text.removeprefix("\ufeff").isascii() and "\\u" in self.text
         try:
             return json_text.patch(self.text, [*self.route, *route], value, escapes).encode(self.encoding)
         except UnicodeEncodeError:

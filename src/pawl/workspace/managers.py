@@ -8,7 +8,7 @@ class Tooling(NamedTuple):
     language: str
     markers: tuple[str, ...]  # any of these files means that the project uses it
     manifests: tuple[str, ...]  # manifest and lock files
-    install: tuple[str, ...]  # lines for init.sh, which defines `once`
+    install: tuple[str, ...]  # lines for init.sh, which defines `once` and `has`
     test: str | None
     add: str | None  # the command that adds {package}, running none of its code
 
@@ -17,6 +17,8 @@ PYTEST = "python -m pytest"
 REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
 PIP_FILES = ("pyproject.toml", "setup.py", *REQUIREMENTS)
 VENV = "{ [ -d .venv ] || python3 -m venv .venv; } && { [ -x .venv/bin/pip ] || .venv/bin/python -m ensurepip; }"
+# Poetry prefers an environment that it has made elsewhere, unless it cannot find it.
+POETRY_HERE = "export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_VIRTUALENVS_PATH=.venv/none"
 PIP = ".venv/bin/python -m pip install --disable-pip-version-check"
 
 # Within a language the first match wins. {extras} stands for the project's test and development extras.
@@ -35,9 +37,9 @@ MANAGERS = (
         "python",
         ("poetry.lock",),
         ("pyproject.toml", "poetry.lock"),
-        ("once .venv 'pyproject.toml poetry.lock' env POETRY_VIRTUALENVS_IN_PROJECT=true poetry install -n{extras}",),
+        (POETRY_HERE, "once .venv 'pyproject.toml poetry.lock' poetry install -n{extras}"),
         PYTEST,
-        "POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_INSTALLER_ONLY_BINARY=:all: poetry add -n {package}",
+        f"{POETRY_HERE}; POETRY_INSTALLER_ONLY_BINARY=:all: poetry add -n {{package}}",
     ),
     Tooling(
         "pip",
@@ -93,7 +95,15 @@ MANAGERS = (
         "npm test",
         "npm install --ignore-scripts --no-audit --no-fund {package}",
     ),
-    Tooling("go", "go", ("go.mod",), ("go.mod", "go.sum"), ("go mod download",), "go test ./...", "go get {package}"),
+    Tooling(
+        "go",
+        "go",
+        ("go.mod",),
+        ("go.mod", "go.sum"),
+        ("if has go.sum; then go mod download; fi",),
+        "go test ./...",
+        "go get {package}",
+    ),
     Tooling(
         "cargo",
         "rust",
