@@ -2,13 +2,14 @@
 
 from repos import put
 
+from pawl.core.settings import Sandbox
 from pawl.features.suite import Suite
 from pawl.workspace.shell import Shell
 
 
-def run(root, command, files=None, evidence=(), leave_out=(), timeout=120):
+def run(root, command, files=None, evidence=(), leave_out=(), timeout=300, sandbox="off"):
     put(root, files or {})
-    with Shell(root) as shell:
+    with Shell(root, Sandbox(mode=sandbox)) as shell:
         return Suite(root, command, timeout).run(shell, evidence, leave_out)
 
 

@@ -1,12 +1,7 @@
 """The real pytest, run through Suite."""
 
 import pytest
-from repos import put
 from suites import run, tree
-
-from pawl.core.settings import Sandbox
-from pawl.features.suite import Suite
-from pawl.workspace.shell import Shell
 
 PYTEST = "python -m pytest"
 GOOD = "def test_ok(): pass\n"
@@ -93,6 +88,21 @@ def test_a_conftest_that_cannot_be_imported_is_red(tmp_path):
     assert "not_yet" in results.unmet(["test_a.py"])["test_a.py"]
 
 
+@pytest.mark.slow
+def test_evidence_that_cannot_be_collected_does_not_stop_other_evidence(tmp_path):
+    files = {
+        "a/conftest.py": "import not_yet\n",
+        "a/test_a.py": GOOD,
+        "test_b.py": "import sys\nsys.exit(0)\n",
+        "test_c.py": "import pytest\npytest.importorskip('not_installed')\n",
+        "test_d.py": GOOD,
+    }
+    evidence = list(files)[1:]
+    unmet = run(tmp_path, PYTEST, files, evidence).unmet(evidence)
+    assert list(unmet) == evidence[:3]
+    assert "not_yet" in unmet["a/test_a.py"]
+
+
 def test_no_tests_is_an_empty_report(tmp_path):
     results = run(tmp_path, PYTEST)
     assert (results.outcomes, results.problem) == ({}, None)
@@ -147,7 +157,8 @@ def test_uv_run_is_seen_through(tmp_path):
 
 
 @pytest.mark.slow
-def test_reports_come_out_of_the_sandbox(tmp_path):
-    put(tmp_path, {"test_a.py": GOOD})
-    with Shell(tmp_path, Sandbox(mode="required")) as shell:
-        assert Suite(tmp_path, PYTEST, 60).run(shell).outcomes == {"test_a.py::test_ok": "passed"}
+def test_reports_come_out_of_the_sandbox_and_a_failure_names_the_setting_that_opens_it(tmp_path):
+    files = {"test_a.py": GOOD + "def test_write(): open('.venv/new', 'w')\n", ".venv/pyvenv.cfg": ""}
+    results = run(tmp_path, PYTEST, files, sandbox="required")
+    assert results.outcomes == {"test_a.py::test_ok": "passed", "test_a.py::test_write": "failed"}
+    assert "sandbox.writable" in results.failures["test_a.py::test_write"]

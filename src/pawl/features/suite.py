@@ -27,6 +27,7 @@ TEST_FILE = re.compile(
 )
 TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
 DATA_FOLDERS = {"data", "fixtures", "helpers", "snapshots", "testdata", "__mocks__", "__snapshots__"}
+MAX_ATTEMPTS = 30
 NO_COMMAND = "There is no test command. Set `test:` in agent.yaml, for example `test: python -m pytest`."
 
 
@@ -92,7 +93,7 @@ class Suite:
             return []
         without: list[str] = []
         blockers: list[Case] = []
-        while True:
+        for _ in range(MAX_ATTEMPTS if command.runners else 1):  # a JUnit command can't be told to leave tests out
             last = attempt(shell, command, [] if folder in paths else present, without, self.timeout)
             results.seconds += last.seconds
             more = [test for test in _in_the_way(last, evidence, leave_out) if test not in without]

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pawl.core.text import clip
-from pawl.features.results import split_id
+from pawl.features.results import MAX_FAILURE, split_id
 from pawl.features.runners import events, junit
 from pawl.features.runners.job import Case, Job
 from pawl.features.runners.recognise import Command
+from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
 from pawl.workspace.shell import Shell
 
 MAX_OUTPUT = 15_000  # characters
@@ -57,9 +58,21 @@ def attempt(shell: Shell, command: Command, only: list[str], without: list[str],
             "Mend what hangs, or raise `test_timeout` in agent.yaml."
         )
     elif not reports:
-        problem = _no_report(command, done.code, output)
-    cases = [case._replace(text=COLOUR.sub("", case.text)) for report in reports for case in report]
+        problem = _no_report(command, done.code, _explained(shell, output))
+    cases = [
+        case._replace(text=_explained(shell, case.text)) if case.outcome == "failed" else case
+        for report in reports
+        for case in report
+    ]
     return Attempt(cases, output, done.seconds, problem, done.timed_out)
+
+
+def _explained(shell: Shell, failure: str) -> str:
+    """Shell gives these hints itself, but only on output that it sees, from a command that fails."""
+    text = clip(COLOUR.sub("", failure), MAX_FAILURE)
+    given = {**dict.fromkeys(shell.sandbox.env, ""), **shell.env}
+    hint = (shell.sandboxed and sandbox_hint(text, shell.sandbox)) or variable_hint(text, given)
+    return f"{text.rstrip()}\n[sandbox] {hint}" if hint else text
 
 
 def _script(job: Job) -> str:
@@ -76,7 +89,7 @@ def _read(log: Path) -> str:
         return COLOUR.sub("", file.read(MAX_LOG).decode(errors="replace"))
 
 
-def _no_report(command: Command, code: int | None, output: str) -> str:
+def _no_report(command: Command, code: int, output: str) -> str:
     if code == 127 or re.search(r"No module named '?pytest|: (command )?not found", output):
         fix = "A program is missing: install it in init.sh, or correct `test:` in agent.yaml."
     elif command.runners:

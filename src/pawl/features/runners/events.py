@@ -37,7 +37,8 @@ def read(job: Job, runner: str) -> list[Case] | None:
             if state == "waiting":
                 waiting[test] = Case(test, "failed", NEVER_RAN)
             elif state in ("running", "loading"):
-                running[report, test] = Case(test, "failed", UNFINISHED, "run" if state == "running" else "build")
+                why = event["text"] or UNFINISHED
+                running[report, test] = Case(test, "failed", why, "run" if state == "running" else "build")
             else:
                 running.pop((report, test), None)
                 cases += [] if state == "loaded" else [Case(test, state, event["text"])]

@@ -20,7 +20,7 @@ def prepare(job: Job) -> None:
     job.command = f"export PAWL_JUNIT={report}\n{command}"
 
 
-def read(job: Job, log: str, code: int | None) -> list[Case] | None:
+def read(job: Job, log: str, code: int) -> list[Case] | None:
     place = job.scratch / "junit.xml"
     reports = sorted(place.rglob("*.xml")) if place.is_dir() else [place]
     try:

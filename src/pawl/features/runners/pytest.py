@@ -23,5 +23,5 @@ def keep_python_path(job: Job) -> bool:
     return bool(count)
 
 
-def read(job: Job, log: str, code: int | None) -> list[Case] | None:
+def read(job: Job, log: str, code: int) -> list[Case] | None:
     return events.read(job, "pytest")

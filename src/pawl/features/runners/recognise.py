@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.text import read_text
-from pawl.features.runners import pytest
+from pawl.features.runners import cargo, go, jest, node, pytest, unittest, vitest
 from pawl.workspace.shell import Shell
 
-RUNNERS = (pytest,)
+RUNNERS = (pytest, unittest, node, vitest, jest, go, cargo)
 PACKAGE_MANAGERS = {"npm", "pnpm", "yarn"}
 EVERY_PACKAGE = re.compile(r"-r|-F|-w|-ws|--recursive|--filter(=.*)?|--workspaces?(=.*)?|workspaces?")
 OTHER_FOLDER = {"-C", "--dir", "--prefix", "--cwd"}

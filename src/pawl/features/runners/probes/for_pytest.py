@@ -31,7 +31,8 @@ def pytest_configure(config: Any) -> None:
     if JOB["only"]:
         # pytest takes brackets in an argument for a test's parameters, so such a file is reached through its folder.
         places = [os.path.dirname(path.partition("[")[0]) if "[" in path else path for path in JOB["only"]]
-        config.args, option.pyargs = [path for path in places if not path.endswith(OTHER_RUNNERS)], False
+        config.args = [path for path in places if not path.endswith(OTHER_RUNNERS) and not left_out(path)]
+        option.pyargs = False
     config.pluginmanager.register(Watcher())
 
 
@@ -50,9 +51,12 @@ class Watcher:
         file, name = _place(collector)
         self.report.tell(file, name, "loading")
         result = yield
-        if not result.excinfo:
-            found = result.get_result()
-            self.report.tell(file, name, "loaded" if found.passed else found.outcome, found.longreprtext)
+        if result.excinfo:
+            return
+        found = result.get_result()
+        self.report.tell(file, name, "loaded" if found.passed else found.outcome, found.longreprtext)
+        if JOB["only"] and not found.passed and os.path.isdir(file):  # then pytest runs no other file either
+            self.report.tell(file, name, "loading", found.longreprtext)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:

@@ -1,0 +1,13 @@
+// Adds to jest's arguments: the job's files, no stopping early, and our reporter.
+const { only, openReport, restoreEnvironment, started, takeArguments, without } = require("./report.cjs");
+
+const anyOf = (places) => `(${places.map((place) => place.replace(/[^\w/-]/g, "\\$&")).join("|")})(/|$)`;
+
+if (started("jest")) {
+  restoreEnvironment();
+  const own = takeArguments();
+  const pattern = "^(?=/)" + (without.length ? `(?!${anyOf(without)})` : "") + (only.length ? anyOf(only) : "");
+  const flags = ["--bail=0", "--passWithNoTests", "--reporters=default", `--reporters=${__dirname}/jest_reporter.cjs`];
+  process.argv.push(...(only.length || without.length ? [pattern] : []), ...own, ...flags);
+  process.on("exit", (code) => code || openReport("jest")); // with no tests, jest starts no reporter
+}

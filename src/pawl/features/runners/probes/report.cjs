@@ -1,0 +1,48 @@
+// What the node probes share: the job, and a report that is written as things happen.
+const { appendFileSync } = require("node:fs");
+const path = require("node:path");
+const job = require("../job.json");
+
+const within = (file, place) => `${file}/`.startsWith(`${place}/`);
+
+exports.only = job.only;
+exports.without = job.without.filter(([, name]) => !name).map(([place]) => place); // whole files only
+
+exports.wanted = (file) =>
+  (!job.only.length || job.only.some((place) => within(file, place))) &&
+  !exports.without.some((place) => within(file, place));
+
+exports.openReport = (runner) => {
+  const report = path.join(__dirname, "..", `${runner}-${process.pid}.jsonl`);
+  appendFileSync(report, "");
+  return (file, names, state, text = "") =>
+    appendFileSync(report, JSON.stringify({ file, name: names.join("::"), state, text }) + "\n");
+};
+
+exports.started = (program) => new RegExp(`(^|/)${program}(\\.[cm]?js)?$`).test(process.argv[1] ?? "");
+
+// The report is the verdict, and a workspace's runner must go on to the next package.
+exports.exitQuietly = () => {
+  const emit = process.emit; // not a listener, which the runner's own would overrule
+  process.emit = function (event, ...values) {
+    const heard = emit.call(this, event, ...values);
+    if (event === "exit") process.exitCode = 0;
+    return heard;
+  };
+};
+
+// The runner's own arguments, taken out of process.argv, less those that stop it at the first failure.
+exports.takeArguments = () => {
+  const bail = (word) => /^(--bail(=.*)?|-b)$/.test(word);
+  const own = process.argv.splice(2);
+  return own.filter((word, index) => !bail(word) && !(bail(own[index - 1]) && /^\d+$/.test(word)));
+};
+
+// A test that starts a test runner of its own must not find the probes in it.
+exports.restoreEnvironment = () => {
+  for (const [variable, [value, joint]] of Object.entries(job.added)) {
+    const rest = (process.env[variable] ?? "").replace(value + joint, "").replace(value, "");
+    if (rest) process.env[variable] = rest;
+    else delete process.env[variable];
+  }
+};
