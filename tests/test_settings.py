@@ -78,6 +78,7 @@ def test_hooks_add_up_but_a_file_given_twice_counts_once(load, tmp_path):
         TYPICAL.replace("\n", " \t\n").replace(": ", ":\t"),
         TYPICAL.replace("1000", "1e3").replace("off", "Off").replace("true", "yes"),
         TYPICAL.replace("1000", "1_000").replace("  mode: off", "  <<: {mode: off, network: false}"),
+        TYPICAL.replace(" ", "\xa0").replace("1000", '"1000"'),
         f"---\n{TYPICAL}...\n",
         json.dumps(yaml.safe_load(TYPICAL.replace("off", "'off'")), indent="\t"),
     ],

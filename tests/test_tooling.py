@@ -108,7 +108,7 @@ def shell(root, command):
 
 PYTHON = {"test_a.py": "def test_a():\n    import six\n"}
 PACKAGED = {
-    "pyproject.toml": PROJECT + '[project.optional-dependencies]\ntest = ["pytest"]\n'
+    "pyproject.toml": PROJECT + 'requires-python = ">=3.11"\n[project.optional-dependencies]\ntest = ["pytest"]\n'
     '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n',
     "app/__init__.py": "",
 }

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def defaults(schema: Schema) -> dict[str, Any]:
 
 
 def tidy(value: Any, schema: Any) -> Any:
-    """What the writer clearly meant: `1e3` as a count, `no` as a switch, `Off` as a choice, an empty key as absent."""
+    """What the writer clearly meant: `1e3` or `"5"` as a count, `no` as a switch, an empty key as absent."""
     if not isinstance(schema, dict):
         return value
     types = _types(schema)
@@ -65,6 +66,8 @@ def tidy(value: Any, schema: Any) -> Any:
         return {key: tidy(item, parts[key]) for key, item in value.items() if not _unset(item, parts[key])}
     if isinstance(value, list | tuple):
         return [tidy(item, schema.get("items")) for item in value]
+    if isinstance(value, str) and {"integer", "number"} & set(types) and "string" not in types:
+        value = float(value) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) else value
     if isinstance(value, float) and value.is_integer() and "integer" in types:
         return int(value)
     if isinstance(value, str) and types == ["boolean"]:

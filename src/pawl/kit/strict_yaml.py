@@ -44,13 +44,13 @@ class YamlFile:
     def __init__(self, path: Path) -> None:
         self.path, self._count = path, 0
         self.lines: dict[Route, int] = {}
-        text = read_text(path, LIMIT)
+        text = read_text(path, LIMIT).replace("\xa0", " ")  # no-break spaces come with text copied from a page
         try:
             node = yaml.compose(text, _Loader)
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             since = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-            fix = "Indent with spaces, and quote text that holds `: ` or starts with a symbol."
+            fix = "Do not mix tabs and spaces, and quote text that holds `: ` or starts with a symbol."
             raise self._error(mark.line + 1 if mark else 1, f"this is not YAML: {error.problem}{since}", fix) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
