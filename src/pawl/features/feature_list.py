@@ -24,6 +24,12 @@ class FeatureList:
         self._load(self._read())
         self._first = self._entries  # they show a spelling that the updates since may have removed
 
+    def refresh(self) -> None:
+        """Catch up with the file, after a restore or an edit."""
+        if (data := self._read()) != self._file.data:
+            self._load(data)
+            self._first = self._entries
+
     def in_order(self) -> list[Feature]:
         return list(self._ordered)
 
@@ -41,14 +47,14 @@ class FeatureList:
         notes: Mapping[str, Any] | None = None,
     ) -> None:
         """`notes` merge into the entry's `pawl` key; a None removes that note."""
-        self._refresh()
+        self.refresh()
         index = self._places[self.get(id).id]
         raw = Dialect(self._first + self._entries).changed(self._entries[index], status, evidence, notes or {})
         self._save(self._file.patched([index], raw))
 
     def add(self, entries: Sequence[Mapping[str, Any]]) -> list[str]:
         """Append entries, given in Pawl's own field names, and return their ids. One bad entry stops them all."""
-        self._refresh()
+        self.refresh()
         dialect, count = Dialect(self._entries), len(self.features)
         taken = {*self._places, *(str(entry["id"]) for entry in entries if entry.get("id"))}
         added = []
@@ -66,11 +72,6 @@ class FeatureList:
         if not self.path.exists():
             raise PawlError(f"There is no feature list at {self.path}.", "Run `pawl init` to make one.")
         return read_bytes(self.path, LIMIT)
-
-    def _refresh(self) -> None:
-        if (data := self._read()) != self._file.data:
-            self._load(data)
-            self._first = self._entries
 
     def _save(self, data: bytes) -> None:
         if data != self._file.data:
