@@ -1,15 +1,18 @@
 import json
+import re
 import shlex
 import time
 
 import psutil
 import pytest
+import yaml
 from guards import call, context
 from repos import put
 
 from pawl import Deny, Flag, Note, PawlError, Result, Stop
 from pawl.kit.claude_names import from_claude, to_claude
 from pawl.kit.command_hooks import command_hooks, scripts
+from pawl.workspace.places import builtin_kit
 
 LS = call("bash", command="ls")
 
@@ -228,3 +231,11 @@ def test_nothing_is_dropped_in_silence(root):
     warnings = []
     assert len(command_hooks(hooks, root, warnings=warnings)) == 1
     assert all(word in warning for word, warning in zip(["PreCompact", "prompt", "once"], warnings, strict=True))
+
+
+def test_the_documented_example_works(root):
+    settings, script = re.findall(r"(?s)```\w+\n(.*?)```", (builtin_kit() / "docs/command-hooks.md").read_text())
+    put(root, {"scripts/guard.sh": script})
+    guard = command_hooks(yaml.safe_load(settings)["hooks"], root)[0].handlers["before_tool"]
+    assert "make migration" in guard(context(root), call("write_file", path="db/migrations/1.sql"))[0].reason
+    assert guard(context(root), call("write_file", path="db/schema.sql")) == []

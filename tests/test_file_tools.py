@@ -3,14 +3,17 @@ import random
 import re
 import shutil
 import stat
+import subprocess
+import sys
 
 import pytest
 from guards import builtin, context
-from repos import git, make_repo, put
+from repos import git, make_repo, pawl, put
 
 from pawl import ToolError
 from pawl.core.tools import MAX_RESULT
 from pawl.workspace.files import MAX_FILE, Files
+from pawl.workspace.places import builtin_kit
 
 TOOLS = {
     name: getattr(builtin(f"tools/{name}.py"), name).function
@@ -257,3 +260,11 @@ def test_a_search_that_never_ends_is_stopped(root, monkeypatch):
     monkeypatch.setitem(TOOLS["grep"].__globals__, "SECONDS", 0.1)
     with pytest.raises(ToolError, match="took over"):
         use(root, "grep", "x")
+
+
+def test_the_tools_run_as_commands_and_as_scripts(root):
+    make_repo(root, {"a.txt": "one\r\n"})
+    edit = ["--reasoning", "why", "--path", "a.txt", "--old-string", "one", "--new-string", "two"]
+    assert pawl(root, "tool", "edit_file", *edit).returncode == 0
+    script = [sys.executable, builtin_kit() / "tools/grep.py", "--reasoning", "why", "--pattern", "two$"]
+    assert subprocess.check_output(script, cwd=root, text=True) == "a.txt:1:two\n"
