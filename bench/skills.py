@@ -18,11 +18,11 @@ SKILL = "---\nname: task-{n}\ndescription: {description}\n{more}---\n" + "Do one
 TIMED = """
 import sys, time
 from pathlib import Path
-root, start = Path(sys.argv[1]), time.perf_counter()
+root, start, cpu = Path(sys.argv[1]), time.perf_counter(), time.process_time()
 from pawl.kit.skills import Skills
 skills = Skills(root, [])
 index = skills.index()
-loaded = time.perf_counter()
+loaded, cpu = time.perf_counter(), time.process_time() - cpu
 assert len(skills.all) == int(sys.argv[2]) and "task-777" in skills.search("invoices of kind 777")
 searched = time.perf_counter()
 from pawl.kit.rules import Rules
@@ -30,7 +30,7 @@ rules, paths = Rules(root), ["a/b/c/d/e/f/new.py"]
 assert rules.for_paths(paths) and skills.for_paths(paths)
 warm = time.perf_counter()
 rules.for_paths(paths), skills.for_paths(paths)
-print(loaded - start, searched - loaded, time.perf_counter() - warm, len(index.encode()))
+print(loaded - start, cpu, searched - loaded, time.perf_counter() - warm, len(index.encode()))
 """
 
 
@@ -52,9 +52,9 @@ def main() -> int:
         fill(Path(scratch, "host"))
         command = [sys.executable, "-c", TIMED, os.path.join(scratch, "host"), str(COUNT)]
         runs = [subprocess.check_output(command, env={"HOME": scratch}).split() for _ in range(RUNS)]
-    load, search, call, size = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
+    load, cpu, search, call, size = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
     print(f"{COUNT:,} skills, median of {RUNS} processes")
-    print(f"import, load and index  {load * 1000:6.0f} ms   index {size:,.0f} bytes")
+    print(f"import, load and index  {load * 1000:6.0f} ms ({cpu * 1000:.0f} of CPU), index {size:,.0f} bytes")
     print(f"one search              {search * 1000:6.0f} ms")
     print(f"rules and skills a call {call * 1000:6.1f} ms")
     return int(load >= 0.2 or size > 4_200)

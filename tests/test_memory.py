@@ -181,6 +181,12 @@ def test_over_the_budget_the_writer_is_told_and_the_oldest_give_way(memory, kind
     assert "topic0x" in memory.search("topic0x")
 
 
+def test_an_ambiguous_date_cannot_push_out_a_new_entry(memory):
+    memory.remember("new", "Today.")
+    put(memory.folder, {"coder.yaml": "expertise:\n- {topic: old, notes: a, last_updated: 31/01/2024}\n"})
+    assert list(known(memory)) == ["new", "old"]
+
+
 def test_notes_and_their_index_are_checked_against_each_other(memory):
     put(memory.folder, {"MEMORY.md": "- [Gone](gone.md)\n- [Ours](my%20note.md)\n", "my note.md": "a", "lost.md": "b"})
     put(memory.folder, {"read-only/billing.txt": "c"})

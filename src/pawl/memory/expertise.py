@@ -25,6 +25,10 @@ class Entry(NamedTuple):
     files: dict[str, str]  # path: hash; a person may list paths with no hash
     path: Path
 
+    def recency(self) -> tuple[list[str], int]:
+        """A date in any form but 2026-03-02 is ambiguous, so it counts as old and cannot push a new entry out."""
+        return re.findall(r"^\d{4}-\d\d-\d\d", self.last_updated), self.path.stat().st_mtime_ns
+
     def changes(self, root: Path) -> list[str]:
         """How the files that it rests on differ from when it was written."""
         now = {name: files.fingerprint(root, name) for name in self.files}

@@ -53,8 +53,8 @@ def fingerprint(root: Path, name: str) -> str | None:
     path = Path(os.path.realpath(root / name.replace("\0", "")))
     if not path.is_relative_to(root) or not os.path.exists(path):
         return None
-    if not path.is_file():
-        return "folder"
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return "present"
     digest = hashlib.sha256()
     with path.open("rb") as lines:
         for line in lines:

@@ -87,7 +87,7 @@ class Memory:
     def entries(self, owner: str) -> list[Entry]:
         """An agent's mental model, or the user's read-only expertise, newest first."""
         found = [entry for path in self._files(owner) for entry in self._try(expertise.read, self.root, path) or []]
-        return sorted(found, key=lambda e: (e.last_updated[:10], e.path.stat().st_mtime_ns), reverse=True)
+        return sorted(found, key=Entry.recency, reverse=True)
 
     def owners(self) -> list[str]:
         """Everyone with a mental model here, the user included."""
