@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pawl.cli.tool import as_command as as_command
     from pawl.core.errors import PawlError as PawlError
     from pawl.core.errors import ToolError as ToolError
     from pawl.core.hooks import Context as Context
@@ -17,14 +18,25 @@ if TYPE_CHECKING:
     from pawl.core.hooks import Request as Request
     from pawl.core.hooks import Stop as Stop
     from pawl.core.hooks import Verdict as Verdict
+    from pawl.core.text import clip as clip
+    from pawl.core.text import decode as decode
     from pawl.core.tools import Call as Call
     from pawl.core.tools import Result as Result
     from pawl.core.tools import tool as tool
+    from pawl.run.ask import Answer as Answer
+    from pawl.run.ask import ask as ask
+    from pawl.session.context import ToolContext as ToolContext
+    from pawl.workspace.shell import Completed as Completed
 
 _EXPORTS = {
     "core.errors": ("PawlError", "ToolError"),
     "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Stop", "Verdict"),
+    "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
+    "workspace.shell": ("Completed",),
+    "session.context": ("ToolContext",),
+    "run.ask": ("Answer", "ask"),
+    "cli.tool": ("as_command",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

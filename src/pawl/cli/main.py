@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from pawl.cli.output import fail
-from pawl.core.errors import PawlError
+from pawl.core.errors import Ended, PawlError
 
 
 class Commands(click.Group):
@@ -25,6 +25,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except PawlError as error:
             fail(str(error))
+        except Ended as end:
+            fail(end.message, end.exit_code or 1)
+        except KeyboardInterrupt:
+            fail("Interrupted.", 130)
         except BrokenPipeError:
             raise  # click ends quietly, as `pawl trace | head` expects
         except OSError as error:

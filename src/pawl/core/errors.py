@@ -11,3 +11,11 @@ class PawlError(Exception):
 
 class ToolError(Exception):
     """A tool call failed. The message goes to the model, so it should say what to try next."""
+
+
+class Ended(BaseException):
+    """Unwinds a session, through tools' and hooks' own error handling. An `exit_code` stops the whole run."""
+
+    def __init__(self, stop: str, message: str = "", exit_code: int | None = None) -> None:
+        super().__init__(message)
+        self.stop, self.message, self.exit_code = stop, message, exit_code

@@ -43,6 +43,13 @@ class Price(NamedTuple):
         dearest = max(self.input, self.cache_read, self.cache_write)
         return (input_tokens * dearest + output_tokens * self.output) * self._factor(input_tokens) / MILLION
 
+    def affordable(self, money: Decimal, input_tokens: int, wanted: int) -> int:
+        """How many of `wanted` output tokens fit in `money` at the worst."""
+        if self.worst_case(input_tokens, wanted) <= money:
+            return wanted
+        left = money - self.worst_case(input_tokens, 0)
+        return int(left * MILLION / (self.output * self._factor(input_tokens))) if left > 0 else 0
+
     def _factor(self, prompt: int) -> Decimal:
         return self.long_factor if prompt > self.long_above else Decimal(1)
 

@@ -1,0 +1,14 @@
+import click
+
+from pawl.cli.output import show
+from pawl.workspace.places import find_root
+
+
+@click.command("apply")
+@click.argument("name", metavar="ID_OR_REF")
+def command(name: str) -> None:
+    """Put a feature's saved work in the tree."""
+    from pawl.run.saved_work import apply
+
+    ref, paths = apply(find_root(), name)
+    show(f"Applied {ref}, uncommitted: {', '.join(paths)}")

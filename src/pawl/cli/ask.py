@@ -1,0 +1,29 @@
+import sys
+from typing import Any
+
+import click
+
+from pawl.cli.output import show, show_json, warn
+from pawl.cli.running import model_options, overrides, person, progress
+
+
+@click.command("ask")
+@click.argument("task")
+@click.option("--kit", metavar="NAME", help="Work with this kit: a built-in name or a folder.")
+@model_options
+def command(task: str, kit: str | None, new: bool, as_json: bool, **flags: Any) -> None:
+    """Do one task, with no list, proof or commit."""
+    from pawl.run.ask import ask
+
+    finish(ask(task, kit=kit, settings=overrides(**flags), new=new, listener=progress(), confirm=person()), as_json)
+
+
+def finish(answer: Any, as_json: bool) -> None:
+    from pawl.core.redact import redact_json
+
+    if as_json:
+        show_json(redact_json({**answer._asdict(), "cost_usd": float(answer.cost_usd)}))
+    else:
+        show(answer.answer)
+        warn(f"{answer.stop}: {answer.steps} steps, ${answer.cost_usd:.4f}")
+    sys.exit(answer.exit_code)

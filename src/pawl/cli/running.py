@@ -1,0 +1,65 @@
+"""What the commands that call a model share: their flags, their progress lines and their questions."""
+
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from pawl.cli.output import json_option, warn
+
+if TYPE_CHECKING:
+    from pawl.core.events import Event
+
+F = TypeVar("F", bound=Callable[..., Any])
+OPTIONS = (
+    click.option("--model", metavar="NAME", help="Use this model; `local` needs no key."),
+    click.option("--engine", metavar="NAME", help="Who does the work: api, claude-code or command."),
+    click.option("--max-steps", type=int, help="Model calls in one session."),
+    click.option("--max-cost", type=float, metavar="USD", help="The ceiling for the whole run."),
+    click.option("--new", is_flag=True, help="Start afresh, instead of continuing a run that was stopped."),
+    json_option,
+)
+
+
+def model_options(command: F) -> F:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command
+
+
+def overrides(model: str | None, engine: str | None, max_steps: int | None, max_cost: float | None) -> dict[str, Any]:
+    """The flags, in the shape of agent.yaml."""
+
+    def given(**values: Any) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if value not in (None, {})}
+
+    return given(model=model, engine=engine, safety_rails=given(max_steps=max_steps, max_cost_usd=max_cost))
+
+
+def progress() -> Callable[["Event"], None]:
+    from pawl.report.progress import Progress
+
+    lines = Progress()
+
+    def show(event: "Event") -> None:
+        if line := lines.line(event):
+            with suppress(OSError):  # a terminal that has closed must not stop the clean-up
+                warn(line)
+
+    return show
+
+
+def person() -> Callable[[str], bool] | None:
+    """The way to ask for approval, if someone is at the terminal."""
+    from pawl.core.redact import CONTROLS
+
+    def confirm(question: str) -> bool:
+        # Not redacted: nobody can approve what they cannot see.
+        click.echo(re.sub(CONTROLS, "", question), err=True)
+        click.echo("Allow it? [y/N] ", err=True, nl=False)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    return confirm if sys.stdin.isatty() and sys.stderr.isatty() else None

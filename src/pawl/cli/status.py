@@ -1,0 +1,27 @@
+from collections import Counter
+
+import click
+
+from pawl.cli.output import json_option, show, show_json
+from pawl.workspace.places import find_root
+
+
+@click.command("status")
+@json_option
+def command(as_json: bool) -> None:
+    """Show each feature's state."""
+    from pawl.core.journal import Journal
+    from pawl.features.feature_list import FeatureList
+    from pawl.kit.load import Kit
+    from pawl.report.summary import about, summarise
+
+    root = find_root()
+    rows = summarise(Journal(), FeatureList(root / Kit(root).settings["feature_list"]).features)["features"]
+    counts = Counter(row["status"] for row in rows)
+    if as_json:
+        return show_json({"features": rows, "counts": counts})
+    undone = {row["id"] for row in rows if row["status"] != "done"}
+    width = min(max((len(row["id"]) for row in rows), default=0), 30)
+    lines = [f"{row['status']:<11} {row['id']:<{width}}  {about(row, undone) or row['title']}" for row in rows]
+    total = ", ".join(f"{count} {status}" for status, count in counts.items())
+    return show("\n".join([*lines, total or 'The list is empty. Add to it with `pawl add "..."`.']))

@@ -1,0 +1,27 @@
+import sys
+import textwrap
+
+import click
+
+from pawl.cli.output import json_option, show, show_json
+from pawl.workspace.places import find_root
+
+
+@click.command("verify")
+@click.option("--fresh", is_flag=True, help="Prove what is committed, in a new clone.")
+@click.option("--reopen", is_flag=True, help="Mark the features that fail as pending.")
+@json_option
+def command(fresh: bool, reopen: bool, as_json: bool) -> None:
+    """Prove again what is marked done; exit 1 on a lie."""
+    from pawl.core.redact import redact_json
+    from pawl.run.verify import verify
+
+    findings = verify(find_root(), fresh, reopen)
+    failed = sum(finding.result == "fails" for finding in findings)
+    if as_json:
+        show_json(redact_json({"features": [finding._asdict() for finding in findings]}))
+    else:
+        for finding in findings:
+            show(f"{finding.result:<9} {finding.id}\n{textwrap.indent(finding.reason, ' ' * 10)}".rstrip())
+        show(f"{len(findings)} marked done, {failed} failing{', now reopened' * bool(reopen and failed)}.")
+    sys.exit(1 if failed else 0)

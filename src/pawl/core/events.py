@@ -1,0 +1,156 @@
+"""What a journal holds. An intent (`ModelCalled`, `ToolCalled`, `Committing`) is written before its effect.
+
+Stored journals must keep opening: add events, and fields with defaults, but never rename or remove one.
+Money is kept as decimal text.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+FORMAT = 1
+KINDS: dict[str, type["Event"]] = {}
+
+
+@dataclass(kw_only=True)
+class Event:
+    type: ClassVar[str]
+    time: float = 0
+    session: str = ""
+
+    def __init_subclass__(cls) -> None:
+        cls.type = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+        KINDS[cls.type] = cls
+
+    def to_json(self) -> dict[str, Any]:
+        return {"type": self.type, **vars(self)}
+
+
+@dataclass
+class RunStarted(Event):
+    """Written again each time the run is continued."""
+
+    command: str  # run, ask or plan
+    model: str
+    rails: dict[str, Any]
+    task: str = ""
+    features: list[str] = field(default_factory=list)  # those open at this point
+    spent: str = "0"  # before this point
+    format: int = FORMAT
+
+
+@dataclass
+class RunEnded(Event):
+    code: int
+    message: str = ""
+
+
+@dataclass
+class Notice(Event):
+    """A line for the user."""
+
+    text: str
+
+
+@dataclass
+class SessionStarted(Event):
+    role: str
+    system: str
+    tools: list[dict[str, Any]]
+    prompt: str
+    feature: str = ""
+    parent: str = ""
+
+
+@dataclass
+class SessionEnded(Event):
+    stop: str
+    message: str = ""
+    exit_code: int | None = None  # set when the whole run stops here; the next run continues this session
+    commit: str | None = None
+    saved: str | None = None
+    evidence: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Told(Event):
+    text: str
+    key: str = ""
+
+
+@dataclass
+class Restarted(Event):
+    """The conversation starts over from `prompt`."""
+
+    prompt: str
+    summary: str = ""
+
+
+@dataclass
+class ModelCalled(Event):
+    reserved: str
+    max_tokens: int
+    feature: str = ""
+
+
+@dataclass
+class ModelReplied(Event):
+    content: list[dict[str, Any]]  # the blocks that join the conversation; none when the reply was set aside
+    text: str
+    calls: list[dict[str, Any]]
+    stop_reason: str
+    usage: dict[str, Any]
+    cost: str
+    scripted: bool = False
+
+
+@dataclass
+class ModelFailed(Event):
+    error: str
+    cost: str = "0"
+    wait: float = 0
+
+
+@dataclass
+class ToolCalled(Event):
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    reasoning: str
+
+
+@dataclass
+class ToolFinished(Event):
+    id: str
+    text: str
+    is_error: bool
+    seconds: float = 0
+
+
+@dataclass
+class Guarded(Event):
+    """A hook, or one of the runner's own guarantees, stepped in."""
+
+    guard: str
+    action: str  # deny, stop or flag
+    text: str
+    flag: str = ""
+
+
+@dataclass
+class Committing(Event):
+    """`tree` passed its proof and is about to be committed on `parent`."""
+
+    tree: str
+    parent: str
+    proof: str
+    evidence: list[str]
+
+
+@dataclass
+class FeatureEnded(Event):
+    feature: str
+    status: str
+    reason: str = ""
+    commit: str | None = None
+    attempts: int = 0

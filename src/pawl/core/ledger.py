@@ -1,0 +1,78 @@
+"""The spending ledger. No call is sent until its worst case fits under every ceiling."""
+
+import threading
+from collections import defaultdict
+from decimal import Decimal
+
+from pawl.core.events import Event, FeatureEnded, ModelCalled, ModelFailed, ModelReplied
+from pawl.core.journal import Journal
+from pawl.core.money import Budget, Price, usd
+from pawl.core.settings import Rails
+
+
+class Ledger:
+    """A view of the journal, so that what was spent is remembered exactly as long as the run is."""
+
+    def __init__(self, journal: Journal, rails: Rails) -> None:
+        self.journal, self.rails = journal, rails
+        self.spent = Decimal(0)
+        self.call_times: list[float] = []
+        self._by_feature: dict[str, Decimal] = defaultdict(Decimal)
+        self._in_flight: dict[str, ModelCalled] = {}  # by session
+        self._turn = threading.Condition()
+        for event in journal.events:
+            self._count(event)
+        journal.listeners.append(self._count)
+
+    def budgets(self, feature: str = "") -> list[Budget]:
+        """The run's ceiling, then the feature's."""
+        budgets = [Budget("max_cost_usd", usd(self.rails.max_cost_usd), self.spent)]
+        if feature:
+            ceiling = usd(self.rails.max_feature_cost_usd)
+            budgets.append(Budget("max_feature_cost_usd", ceiling, self._by_feature[feature]))
+        return budgets
+
+    def reserve(self, session: str, feature: str, price: Price, input_tokens: int, wanted: int) -> ModelCalled | None:
+        """The intent for a call of up to `wanted` output tokens, fewer if need be; None when not one fits.
+
+        Other sessions' calls hold their reservations until they are answered, and this one waits for them
+        sooner than shrink. The caller writes the intent to the journal before sending.
+        """
+        with self._turn:
+            while True:
+                held = list(self._in_flight.values())
+                same_feature = [call for call in held if call.feature == feature]
+                left = min(
+                    budget.left - sum(usd(call.reserved) for call in calls)
+                    for budget, calls in zip(self.budgets(feature), (held, same_feature), strict=False)
+                )
+                tokens = price.affordable(left, input_tokens, wanted)
+                if tokens == wanted or not held:
+                    break
+                self._turn.wait(0.5)
+            if not tokens:
+                return None
+            reserved = str(price.worst_case(input_tokens, tokens))
+            self._in_flight[session] = ModelCalled(reserved, tokens, feature, session=session)
+            return self._in_flight[session]
+
+    def write_off(self, session: str | None = None) -> None:
+        """A call whose answer never came may have been billed in full, so it counts at its reserved cost."""
+        for call in list(self._in_flight.values()):
+            if session in (None, call.session):
+                self.journal.write(ModelFailed("The call was interrupted.", call.reserved, session=call.session))
+
+    def _count(self, event: Event) -> None:
+        with self._turn:
+            match event:
+                case ModelCalled():
+                    self._in_flight[event.session] = event
+                    self.call_times.append(event.time)
+                case ModelReplied() | ModelFailed():
+                    call = self._in_flight.pop(event.session, None)
+                    self.spent += usd(event.cost)
+                    if call and isinstance(event, ModelReplied):  # an outage is not the feature's fault
+                        self._by_feature[call.feature] += usd(event.cost)
+                    self._turn.notify_all()
+                case FeatureEnded():
+                    self._by_feature.pop(event.feature, None)

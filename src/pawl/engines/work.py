@@ -1,0 +1,39 @@
+"""A session from start to end, whoever does its work."""
+
+from collections.abc import Callable
+
+from pawl.core.errors import Ended
+from pawl.core.events import SessionEnded
+from pawl.session.loop import converse
+from pawl.session.session import Session
+from pawl.session.task import Task
+
+ENGINES: dict[str, Callable[[Session], None]] = {"api": converse}
+
+
+def work(task: Task) -> SessionEnded:
+    """A session that the journal shows as over is not repeated. One that stops the whole run raises `Ended`."""
+    session = Session(task)
+    if session.state.ended and session.state.ended.exit_code is None:
+        return session.state.ended
+    ended = SessionEnded("interrupted", "Pawl stopped on an error.", exit_code=2)
+    try:
+        session.open()
+        ENGINES[task.runtime.settings["engine"]](session)
+    except Ended as end:
+        ended = SessionEnded(end.stop, end.message, end.exit_code)
+        if end.exit_code is not None:
+            raise
+    finally:
+        _close(session, ended)
+    return ended
+
+
+def _close(session: Session, ended: SessionEnded) -> None:
+    session.shell.close()
+    session.runtime.ledger.write_off(session.task.id)
+    session.task.settle(session, ended)
+    session.record(ended)
+    session.task.release()
+    session.ctx.memory.record(session.task.feature or None, ended.stop, ended.message)
+    session.fire("session_end")

@@ -1,0 +1,130 @@
+"""A kit as the runner uses it: the built-in one, those under `kits:`, and the repository's own, layered by name."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from pawl.core.errors import PawlError
+from pawl.core.hooks import Hook
+from pawl.core.text import read_text
+from pawl.core.tools import Tool
+from pawl.kit.command_hooks import command_hooks
+from pawl.kit.hooks import load_hook
+from pawl.kit.modules import is_builtin, python_files
+from pawl.kit.rules import Rules
+from pawl.kit.settings import load_settings, read_settings
+from pawl.kit.skills import Skills
+from pawl.kit.sources import kit_folder
+from pawl.workspace.places import builtin_kit
+
+CODING_SET = (
+    "read_file",
+    "list_files",
+    "grep",
+    "edit_file",
+    "write_file",
+    "bash",
+    "run_tests",
+    "add_dependency",
+    "load_skill",
+    "remember",
+    "recall",
+    "scratchpad",
+)
+MAX_PROMPT_BYTES = 100_000
+
+
+class Kit:
+    """`use` names a kit that goes on top of those under `kits:`, as `pawl ask --kit` does."""
+
+    def __init__(self, root: Path, overrides: Mapping[str, Any] = {}, use: str | None = None) -> None:
+        self.root, self.used = root, use
+        listed = read_settings(root / "agent.yaml").get("kits")
+        entries = [entry for entry in listed if isinstance(entry, str)] if isinstance(listed, list) else []
+        self.folders = [builtin_kit(), *(kit_folder(root, entry) for entry in [*entries, *filter(None, [use])])]
+        self.settings = load_settings([folder / "agent.yaml" for folder in (*self.folders, root)], overrides)
+        self._layers = [*(folder for folder in self.folders if not self._is_plugin(folder)), root / ".pawl"]
+        self._hook_warnings: list[str] = []
+
+    @cached_property
+    def skills(self) -> Skills:
+        return Skills(self.root, self.folders)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.root)
+
+    @cached_property
+    def hooks(self) -> list[Hook]:
+        """Python hooks in the order of their names, then command hooks."""
+        hooks = [load_hook(path) for _, path in sorted(python_files(self._layers, "hooks").items())]
+        for plugin in filter(self._is_plugin, self.folders):
+            hooks += command_hooks(_plugin_hooks(plugin), self.root, plugin, warnings=self._hook_warnings)
+        return hooks + command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        """Every tool there is, with the privilege that agent.yaml gives it."""
+        from pawl.kit.tools import load_tool
+
+        tools = {name: load_tool(path) for name, path in self._tool_files.items()}
+        for name, privilege in self._allowed.items():
+            if name not in tools:
+                raise PawlError(f"agent.yaml lists a tool {name} that no kit has.", f"There are: {', '.join(tools)}.")
+            tools[name] = tools[name]._replace(privilege=privilege or tools[name].privilege)
+        return tools
+
+    def tool(self, name: str) -> Tool:
+        if name not in self.tools:
+            raise PawlError(f"There is no tool {name}.", f"There are: {', '.join(self.tools)}.")
+        return self.tools[name]
+
+    def offered(self, *extra: str) -> list[Tool]:
+        """The allow-list, then `extra`, then the ways to end a session."""
+        ends = ["complete_task", "give_up", *(["refuse"] if self.settings["out_of_scope"] else [])]
+        return [self.tools[name] for name in dict.fromkeys([*self._allowed, *extra, *ends])]
+
+    def prompt(self, name: str, /, **values: object) -> str:
+        return Template(self._prompts[name]).safe_substitute(values).strip()
+
+    def load(self) -> list[str]:
+        """Read everything now, before a model can touch it. Returns the warnings."""
+        _ = self.tools, self.hooks, self._prompts, self.rules.always()
+        return [*self.skills.warnings, *self.rules.warnings, *self._hook_warnings]
+
+    @cached_property
+    def _tool_files(self) -> dict[str, Path]:
+        return python_files(self._layers, "tools")
+
+    @cached_property
+    def _allowed(self) -> dict[str, Any]:
+        """Tool names, each with the privilege that overrides its own, or None."""
+        listed = self.settings["tools"]
+        if listed is None:
+            builtin = python_files([builtin_kit()], "tools")
+            added = [name for name, path in self._tool_files.items() if not is_builtin(path) and name not in builtin]
+            listed = [*CODING_SET, *added]
+        entries = [{"name": entry} if isinstance(entry, str) else entry for entry in listed]
+        return {entry["name"]: entry.get("privilege") for entry in entries}
+
+    @cached_property
+    def _prompts(self) -> dict[str, str]:
+        files = (file for layer in self._layers for file in (layer / "prompts").glob("*.md"))
+        return {file.stem: read_text(file, MAX_PROMPT_BYTES) for file in files}
+
+    @staticmethod
+    def _is_plugin(folder: Path) -> bool:
+        """A Claude Code plugin's Python files are programs for its command hooks, not ours to import."""
+        marks = (folder / ".claude-plugin", folder / "hooks/hooks.json")
+        return any(mark.exists() for mark in marks) and not (folder / "agent.yaml").exists()
+
+
+def _plugin_hooks(plugin: Path) -> dict[str, Any]:
+    path = plugin / "hooks/hooks.json"
+    try:
+        return dict(json.loads(read_text(path, MAX_PROMPT_BYTES))["hooks"]) if path.exists() else {}
+    except (ValueError, KeyError, TypeError) as error:
+        raise PawlError(f"{path} cannot be read: {error}.", 'It should be JSON with a "hooks" object.') from None

@@ -1,0 +1,142 @@
+"""From a typed function to a tool that a model can call: its schema, its validation and its result."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from pawl.core.errors import PawlError, ToolError
+from pawl.core.tools import Call, Tool
+from pawl.kit.modules import describe, import_file
+
+NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+
+
+def load_tool(path: Path) -> Tool:
+    """The file's one tool, under the file's name. A bare function of that name counts as a `write` tool."""
+    module = import_file(path)
+    marked = [value for value in vars(module).values() if isinstance(value, Tool)]
+    found = getattr(module, path.stem, marked[0] if len(marked) == 1 else None)
+    if inspect.isfunction(found):
+        found = Tool(path.stem, found, "write")
+    if not isinstance(found, Tool) or not NAME.fullmatch(path.stem):
+        raise PawlError(
+            f"{path} does not define a tool of its own name.",
+            "Name the file after its function, in letters, digits and underscores; start a helper's name with `_`.",
+        )
+    try:
+        definition(found)
+    except Exception as error:
+        problem = f"{path}: the signature gives no schema: {describe(error).splitlines()[0]}"
+        raise PawlError(problem, "Annotate parameters with JSON-like types; the context is named `ctx`.") from None
+    return found._replace(name=path.stem)
+
+
+def definition(tool: Tool) -> dict[str, Any]:
+    """The tool as the Messages API takes it, with the `reasoning` that every call must give."""
+    description, notes = _docstring(tool.function)
+    schema = tool.schema or _tidy(_arguments(tool.function).model_json_schema())
+    properties = {
+        name: {**field, "description": notes[name]} if name in notes else field
+        for name, field in schema.get("properties", {}).items()
+    }
+    return {
+        "name": tool.name,
+        "description": tool.description or description or tool.name,
+        "input_schema": {
+            **schema,
+            "type": "object",
+            "properties": {"reasoning": {"type": "string"}, **properties},
+            "required": ["reasoning", *(name for name in schema.get("required", []) if name != "reasoning")],
+        },
+    }
+
+
+def validate(tool: Tool, call: Call) -> dict[str, Any]:
+    """The call's arguments as the function takes them, or a ToolError that names each faulty field."""
+    problems = [] if call.reasoning.strip() else ["reasoning: required; say in a sentence why you make this call"]
+    arguments = call.arguments
+    if tool.schema:
+        from jsonschema import Draft202012Validator
+
+        errors = Draft202012Validator(tool.schema).iter_errors({**arguments, **_own_reasoning(tool, call)})
+        problems += [f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors]
+    else:
+        try:
+            checked = _arguments(tool.function).model_validate(arguments)
+            arguments = {name: getattr(checked, _field(name)) for name in arguments}
+        except ValidationError as invalid:
+            problems += [f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in invalid.errors()]
+    if problems:
+        schema = definition(tool)["input_schema"]
+        allowed = ", ".join(name + "?" * (name not in schema["required"]) for name in schema["properties"])
+        raise ToolError(f"The call did not run. {'; '.join(problems)}. Call {tool.name}({allowed}).")
+    return {**arguments, **_own_reasoning(tool, call)}
+
+
+def invoke(tool: Tool, call: Call, ctx: object) -> str:
+    """Run the tool. Whatever goes wrong in it is a ToolError, for the model to read."""
+    arguments = validate(tool, call)
+    if "ctx" in inspect.signature(tool.function).parameters:
+        arguments["ctx"] = ctx
+    try:
+        value = tool.function(**arguments)
+    except (ToolError, PawlError) as error:
+        raise ToolError(str(error)) from None
+    except (Exception, SystemExit) as error:
+        problem = describe(error, Path(tool.function.__code__.co_filename))
+        raise ToolError(f"{tool.name} failed with {problem}. Try other arguments, or another way.") from None
+    return value if isinstance(value, str) else "Done." if value is None else json.dumps(value, default=str)
+
+
+def _own_reasoning(tool: Tool, call: Call) -> dict[str, str]:
+    declared = tool.schema.get("properties", {}) if tool.schema else inspect.signature(tool.function).parameters
+    return {"reasoning": call.reasoning} if "reasoning" in declared else {}
+
+
+def _field(parameter: str) -> str:
+    return f"given_{parameter}"  # so that a parameter may be called `schema` or `json`, as pydantic's methods are
+
+
+@cache
+def _arguments(function: Callable[..., Any]) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        _field(name): (str if given.annotation is given.empty else given.annotation, _default(given))
+        for name, given in inspect.signature(function, eval_str=True).parameters.items()
+        if name not in ("ctx", "reasoning")
+    }
+    config = ConfigDict(extra="forbid", alias_generator=lambda name: name.removeprefix(_field("")))
+    return create_model("Arguments", __config__=config, **fields)
+
+
+def _default(parameter: inspect.Parameter) -> Any:
+    return ... if parameter.default is parameter.empty else parameter.default
+
+
+@cache
+def _docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
+    """The description, and the notes on parameters under `Args:`."""
+    description, _, listed = (inspect.getdoc(function) or "").partition("\nArgs:\n")
+    notes = re.findall(r"^( +)(\w+)(?: \(.*?\))?: *(.*(?:\n\1 +.*)*)", listed, re.MULTILINE)
+    return " ".join(description.split()), {name: " ".join(text.split()) for _, name, text in notes}
+
+
+def _tidy(schema: Any) -> Any:
+    """Drop what costs tokens on every call and tells the model nothing: titles, and `or null` on optional fields."""
+    if isinstance(schema, list):
+        return [_tidy(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if len(options := schema.get("anyOf", ())) == 2 and options[1] == {"type": "null"}:
+        schema = {**{key: value for key, value in schema.items() if key != "anyOf"}, **options[0]}
+    return {
+        key: _tidy(value)
+        for key, value in schema.items()
+        if not (key == "title" and isinstance(value, str))
+        and (key, value) not in (("default", None), ("additionalProperties", False))
+    }

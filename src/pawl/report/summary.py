@@ -1,0 +1,94 @@
+"""What a run did: the document behind `pawl run --json`, and the closing summary."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from pawl.core import events as e
+from pawl.core.journal import Journal
+from pawl.features.feature import Feature
+
+NEXT = {
+    3: "Raise the ceiling and run again to carry on, or start afresh with `pawl run --new`.",
+    4: "Run again to carry on.",
+}
+
+
+def cost(journal: Journal) -> Decimal:
+    calls = (event for event in journal.events if isinstance(event, e.ModelReplied | e.ModelFailed))
+    return sum((Decimal(call.cost) for call in calls), Decimal(0))
+
+
+def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
+    owner = {started.session: started.feature for started in journal.all(e.SessionStarted) if not started.parent}
+    rows = {feature.id: _row(feature) for feature in features}
+    for event in journal.events:
+        row = rows.get(event.feature if isinstance(event, e.FeatureEnded) else owner.get(event.session, ""), {})
+        match event:
+            case e.SessionEnded():
+                row |= {"stop": event.stop, "commit": event.commit}
+                row["saved"] = None if event.commit else event.saved or row.get("saved")
+            case e.FeatureEnded(status="done"):
+                row |= {"stop": "done", "commit": event.commit}
+            case e.Guarded(action="flag") if row and event.flag not in row["flags"]:
+                row["flags"].append(event.flag)
+    replies, end = journal.all(e.ModelReplied), journal.last(e.RunEnded)
+    return {
+        "run": journal.id if journal.events else None,
+        "steps": len(replies),
+        "cost_usd": float(cost(journal)),
+        "minutes": round(journal.minutes(journal.events[-1].time), 2) if journal.events else 0,
+        "scripted": any(reply.scripted for reply in replies),
+        "stopped": f"{end.message}\n{NEXT.get(end.code, NEXT[4] * (end.code > 1))}".strip() or None if end else None,
+        "features": list(rows.values()),
+    }
+
+
+def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
+    rows = summary["features"]
+    if not rows:
+        yield 'The list is empty. Add to it with `pawl add "..."` or `pawl plan "..."`.'
+        return
+    undone = {row["id"] for row in rows if row["status"] != "done"}
+    for row in [row for row in rows if row["stop"] or row["id"] in undone]:
+        yield f"{row['status']:<8} {row['id']}  {about(row, undone)}".rstrip()
+        if row["saved"]:
+            yield f"{'':<8} saved: `git show {row['saved']}`, or `pawl apply {row['id']}`"
+    counts = f"{len(rows) - len(undone)} of {len(rows)} done"
+    scripted = " (scripted model: nothing was really spent)" * summary["scripted"]
+    bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
+    yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
+    if any(row["status"] == "blocked" for row in rows):
+        yield "`pawl trace` shows what happened; `pawl retry ID` reopens a blocked feature."
+    if summary["stopped"]:
+        yield summary["stopped"]
+
+
+def about(row: dict[str, Any], undone: set[str]) -> str:
+    waits = [id for id in row["depends_on"] if id in undone]
+    remarks = [
+        (row["commit"] or "")[:8],
+        row["proof"],
+        row["evidence_by"] and "evidence written by the model",
+        row["reason"] or (row["status"] != "done" and row["stop"]),
+        waits and f"waits for {', '.join(waits)}",
+        row["flags"] and f"review: {', '.join(row['flags'])}",
+    ]
+    return "; ".join(filter(None, remarks))
+
+
+def _row(feature: Feature) -> dict[str, Any]:
+    notes = feature.notes
+    return {
+        "id": feature.id,
+        "title": feature.title,
+        "status": feature.status,
+        "stop": None,
+        "commit": None,
+        "saved": None,
+        "reason": notes.get("reason") if feature.status == "blocked" else None,
+        "proof": notes.get("proof"),
+        "evidence_by": notes.get("evidence_by"),
+        "flags": list(notes.get("flags", ())),
+        "depends_on": list(feature.depends_on),
+    }

@@ -1,0 +1,122 @@
+"""The session that builds a feature. Its claim is proven here, and only here does a feature become done."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from pawl.core.errors import ToolError
+from pawl.core.hooks import Flag
+from pawl.core.redact import find_secrets, redact
+from pawl.core.text import clip
+from pawl.features.baseline import Baseline
+from pawl.features.proof import Survey
+from pawl.features.results import covers, overlap, split_id
+from pawl.run.briefing import fenced, files_concerned
+from pawl.run.feature_task import FeatureTask
+from pawl.run.landing import Landing
+from pawl.session.session import Session
+
+FAILURE_BUDGET, DIRECT_FAILURE_BUDGET = 2500, 700  # characters
+
+
+class Build(FeatureTask):
+    role = "build"
+
+    def begin(self, session: Session) -> None:
+        self.baseline = self.project.baseline()
+        self.before = self.project.survey()
+        super().begin(session)
+
+    def assignment(self) -> str:
+        proof, subject = self.proof(), self.subject
+        wanted = [*proof.tests(subject), *proof.probes(subject)]
+        wanted += [f"check: {check}" for check in [self.runtime.settings["check"]] if check]
+        return self.kit.prompt(
+            "build" if subject.kind == "feature" else subject.kind,
+            id=subject.id,
+            description=subject.description,
+            evidence="\n".join(f"- {item}" for item in wanted),
+            failure=clip(self.failure(), FAILURE_BUDGET) if subject.kind == "feature" else "",
+        )
+
+    def failure(self) -> str:
+        if self.red is None:
+            with self.tree.lend(), self.proof().shell() as shell:
+                self.red = self.proof().unmet(shell, self.subject)
+        return redact(next(iter(self.red.values()), "")).replace("</data>", "<-data>")
+
+    def editable_files(self) -> list[str]:
+        return self._concerned
+
+    def whole_files_prompt(self) -> str:
+        root, tests = self.repo.root, [split_id(test)[0] for test in self.proof().tests(self.subject)]
+        return self.kit.prompt(
+            "direct",
+            description=self.subject.description,
+            tests=fenced(root, tests),
+            files=fenced(root, self._concerned),
+            names=" and ".join(self._concerned),
+            failure=clip(self.failure(), DIRECT_FAILURE_BUDGET),
+        )
+
+    @cached_property
+    def _concerned(self) -> list[str]:
+        proof = self.proof()
+        return files_concerned(
+            self.repo, proof.tests(self.subject), proof.paths(self.subject), self.failure() if self.red else ""
+        )
+
+    def judge(self, session: Session, summary: str, evidence: Sequence[str]) -> None:
+        self.undo_forbidden(session)
+        subject = replace(self.subject, status="done")
+        if subject.kind == "setup" and (evidence or not subject.check):
+            subject = replace(subject, evidence=(*self.proof().paths(subject), *self.named_tests(evidence)))
+        self._inspect_diff()
+        landing = Landing(self, session, subject, summary)
+        survey = landing.land(lambda: self._prove(session, landing))
+        Baseline(self.repo, self.project.proof(), "HEAD").keep(survey)
+
+    def _inspect_diff(self) -> None:
+        work = self.tree.snapshot()
+        changed = [path for path in self.repo.changes(self.base, work) if not path.startswith(".pawl/memory/")]
+        if not changed and self.subject.kind == "change":
+            raise ToolError("Nothing has changed yet. Make the change, or give up and say why.")
+        patch = self.repo.git("diff-tree", "--patch", "--unified=0", "--find-renames", self.tree.start.head, work)
+        for section in patch.split("\ndiff --git "):
+            if found := find_secrets("\n".join(line[1:] for line in section.splitlines() if line.startswith("+"))):
+                path = section.partition("\n")[0].rpartition(" b/")[2]
+                raise ToolError(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
+
+    def _prove(self, session: Session, landing: Landing) -> Survey:
+        """The evidence first, because it is quick and fails most often; the whole suite last."""
+        subject, proof = landing.subject, self.project.proof(landing.subject)
+        with self.tree.lend(), proof.shell() as shell:
+            if unmet := proof.unmet(shell, subject) or proof.check(shell):
+                raise ToolError(f"Not proven. {next(iter(unmet.values()))}")
+            after = proof.survey(shell)
+        if after.problem:
+            raise ToolError(f"The evidence passes, but the whole suite gave no result. {after.problem}")
+        added = [
+            path for path, how in self.repo.changes(self.tree.start.head, self.tree.snapshot()).items() if how == "A"
+        ]
+        for test, failure in after.failures.items():
+            if any(overlap(item, test) for item in proof.tests(subject)) or split_id(test)[0] in added:
+                raise ToolError(f"Not proven. In the whole suite, {test} failed:\n{failure}")
+        self._blame(session, after)
+        return after
+
+    def _blame(self, session: Session, after: Survey) -> None:
+        """Reject the claim for what used to pass and now does not, unless that is unreliable on the old tree too."""
+        lost = sorted(self.before.passed - after.passed)
+        lost = [id for id in lost if not any(covers(test, id) for test in self.subject.replaces)]
+        if not lost:
+            return
+        with self.tree.lend(self.tree.start.head):
+            excused = self.baseline.unreliable(lost)
+        if broken := [id for id in lost if id not in excused]:
+            detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0], "It no longer runs.")
+            raise ToolError(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail}")
+        names = clip(", ".join(lost), 600)
+        session.flag(
+            "baseline", Flag("flaky", f"Not counted against this feature, as they fail without it too: {names}")
+        )

@@ -1,0 +1,77 @@
+"""What must hold before anything is spent. Each check raises a PawlError that names the fix."""
+
+import os
+from collections.abc import Sequence
+
+from pawl.core.errors import PawlError
+from pawl.core.settings import Settings
+from pawl.core.text import clip
+from pawl.features.feature import Feature
+from pawl.features.proof import Proof, Survey
+from pawl.features.results import split_id
+from pawl.features.suite import NO_COMMAND
+from pawl.run.drop_in import plan_files
+from pawl.workspace.ignored import inside
+from pawl.workspace.repo import Repo
+from pawl.workspace.shell import Shell
+
+UNDER_WAY = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+# init.sh writes these where a project has none yet, and they belong in the repository.
+LOCK_FILES = ("uv.lock", "poetry.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "Cargo.lock", "go.sum")
+
+
+def git_state(repo: Repo) -> None:
+    for mark, operation in UNDER_WAY.items():
+        if (repo.git_dir / mark).exists():
+            raise PawlError(f"A {operation} is in progress.", f"Finish it, or run `git {operation} --abort`.")
+
+
+def identity(repo: Repo) -> None:
+    if not repo.git("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT", check=False):
+        fix = 'Run `git config user.name "Your Name"` and `git config user.email ADDRESS`.'
+        raise PawlError("git has no identity to commit with.", fix)
+
+
+def plan_changes(repo: Repo, proof: Proof, after: str = "") -> list[str]:
+    """The uncommitted paths, all of which belong to the plan. Any other is the user's work, and stops the run."""
+    named = [split_id(test)[0] for feature in proof.features for test in proof.tests(feature)]
+    specs = [feature.spec for feature in proof.features if feature.spec]
+    plan = {
+        os.path.normpath(path) + end
+        for path in (*plan_files(repo.root, proof.settings), *named, *specs)
+        for end in ("", "/")
+    }
+    changed, ignored = repo.status()
+    if others := [path for path in changed if not inside(path, plan) and os.path.basename(path) not in LOCK_FILES]:
+        shown = ", ".join(others[:20]) + (f" and {len(others) - 20} more" if others[20:] else "")
+        fix = "Add them to .gitignore, or commit them." if after else "Commit or stash them; they are untouched."
+        raise PawlError(f"There are uncommitted changes{after}: {shown}", fix)
+    if inside(listed := os.path.normpath(proof.settings["feature_list"]), ignored):
+        raise PawlError(f"git ignores {listed}, so no progress could be committed.", "Take it out of .gitignore.")
+    return changed
+
+
+def test_command(proof: Proof, todo: Sequence[Feature]) -> None:
+    needs_tests = any(proof.tests(each) or (each.kind == "feature" and not each.check) for each in todo)
+    if needs_tests and not proof.suite.commands and not any(each.kind == "setup" for each in todo):
+        raise PawlError(NO_COMMAND, "In a new project, `pawl plan` adds a feature that sets the tests up.")
+
+
+def set_up(shell: Shell, settings: Settings) -> None:
+    """Run init.sh. It is the user's own and needs the network, so `shell` should not be sandboxed."""
+    if (script := shell.root / "init.sh").exists():
+        done = shell.run("./init.sh" if os.access(script, os.X_OK) else "bash init.sh", settings["test_timeout"])
+        if done.code:
+            how = "timed out" if done.timed_out else f"exited with {done.code}"
+            raise PawlError(f"init.sh {how}:\n{clip(done.output.strip(), 3000)}", "Run it yourself, and mend it.")
+
+
+def report(survey: Survey, todo: Sequence[Feature]) -> None:
+    if survey.problem and not any(each.kind == "setup" for each in todo):
+        raise PawlError(survey.problem, "`pawl doctor` checks the set-up without spending anything.")

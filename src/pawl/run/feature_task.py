@@ -1,0 +1,149 @@
+"""What every session on a feature has in common: a checkpoint, protected files, and work that is never lost."""
+
+import re
+from collections.abc import Sequence
+
+from pawl.core.errors import Ended, ToolError
+from pawl.core.events import SessionEnded
+from pawl.core.hooks import Flag, Note
+from pawl.core.text import clip
+from pawl.features.feature import Feature
+from pawl.features.proof import Proof
+from pawl.features.protection import FeatureProtection
+from pawl.run.briefing import surroundings
+from pawl.run.project import Project
+from pawl.run.settling import settle
+from pawl.session.session import Session
+from pawl.session.task import Task
+from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.git_settings import GitSettings
+
+SAVED = "refs/pawl/saved"
+
+
+def saved_refs(feature: str) -> str:
+    return f"{SAVED}/{re.sub(r'[^A-Za-z0-9_-]', lambda odd: f'%{ord(odd[0]):x}', feature)[:200]}"
+
+
+class FeatureTask(Task):
+    """`note` is what the last attempt has to teach, `tests` the ref of tests that an earlier session wrote, and
+    `red` how the evidence fails at HEAD, where that has been seen."""
+
+    protection: FeatureProtection
+    checkpoint: Checkpoint | None = None
+
+    def __init__(
+        self,
+        project: Project,
+        id: str,
+        subject: Feature,
+        note: str = "",
+        tests: str | None = None,
+        red: dict[str, str] | None = None,
+    ) -> None:
+        super().__init__(project.runtime, id, "", project.runtime.kit.offered())
+        self.project, self.repo, self.kit = project, project.repo, project.runtime.kit
+        self.subject, self.feature, self.note, self.tests = subject, subject.id, note, tests
+        self.red = red
+        self.git_settings: GitSettings | None = None
+
+    def assignment(self) -> str:
+        raise NotImplementedError
+
+    def prompt(self) -> str:
+        return "\n\n".join(filter(None, [self.assignment(), self.note, surroundings(self.repo, self.subject)]))
+
+    def proof(self) -> Proof:
+        return self.project.proof(self.subject)
+
+    def protect(self, base: str) -> FeatureProtection:
+        return FeatureProtection(self.kit, self.repo, base, self.proof(), self.subject)
+
+    @property
+    def tree(self) -> Checkpoint:
+        assert self.checkpoint, "the session has not begun"
+        return self.checkpoint
+
+    def begin(self, session: Session) -> None:
+        journal = self.runtime.journal
+        ref = f"{saved_refs(self.feature)}/{journal.id}-{len(journal.events):05}"
+        self.checkpoint = Checkpoint.take(self.repo, journal.id, ref)
+        self.git_settings = None if session.shell.sandboxed else GitSettings(self.repo.root)
+        if self.tests and not self.repo.apply(self.tests):
+            raise Ended("unproven", "The tests written for it no longer fit the repository.")
+        self.base = self.tree.snapshot()
+        self.protection = self.protect(self.base)
+        if saved := next(filter(None, (end.saved for end in reversed(journal.all(SessionEnded, self.id)))), None):
+            self._take_up(session, saved)
+        self.tree.hand_to(self.id)
+
+    def test(self, session: Session, target: str | None) -> str:
+        """With the tree lent out, so that what the tests write does not become part of the work."""
+        proof = self.proof()
+        with self.tree.lend(sealed=False):
+            if target or not (self.subject.evidence or self.subject.check):
+                return super().test(session, target)
+            results = proof.run(session.shell, proof.tests(self.subject))
+            unmet = proof.unmet(session.shell, self.subject, results)
+        counts = results.summary().partition("\n")[0] if results.outcomes else ""
+        if unmet:
+            raise ToolError(f"{counts}\n{next(iter(unmet.values()))}")
+        return f"The evidence passes. {counts}"
+
+    def undo_forbidden(self, session: Session) -> None:
+        """Whatever route a change took, the shell or the model's own commit, it shows against the starting tree."""
+        session.shell.stop()
+        undone = dict.fromkeys(self.git_settings.restore() if self.git_settings else (), "it configures git")
+        self.tree.rewind()
+        undone |= dict.fromkeys(self.repo.reset_submodules(), "submodules are other repositories")
+        undone |= self._revert_protected()
+        if undone:
+            changes = "; ".join(f"{path} ({reason})" for path, reason in undone.items())
+            session.flag(
+                "protection", Flag("protected", f"Changes to protected files were undone: {clip(changes, 1000)}")
+            )
+
+    def settle(self, session: Session, ended: SessionEnded) -> None:
+        if self.git_settings and (undone := self.git_settings.restore()):
+            self.runtime.journal.notice(f"Changes to {', '.join(undone)} were undone.", self.id)
+        if self.checkpoint:
+            settle(self.checkpoint, self.runtime.journal, ended)
+            ended.saved = ended.saved if self.checkpoint.start.session else None
+
+    def release(self) -> None:
+        if self.checkpoint:
+            self.checkpoint.release()
+
+    def leftovers(self) -> list[str]:
+        return self.repo.status()[0]
+
+    def named_tests(self, evidence: Sequence[str]) -> list[str]:
+        """The model's `evidence`, joined to the tests that the list names."""
+        proof = self.proof()
+        tests = list(
+            dict.fromkeys([*proof.tests(self.subject), *filter(proof.suite.is_test, map(str.strip, evidence))])
+        )
+        if not tests:
+            raise ToolError("Name the test files that you wrote: call complete_task with `evidence`.")
+        return tests
+
+    def _revert_protected(self) -> dict[str, str]:
+        work = self.tree.snapshot()
+        undone = self.protection.violations(work)
+        if exposed := self.tree.exposed():
+            ignores = [path for path in self.repo.changes(self.base, work) if path.endswith(".gitignore")]
+            undone |= dict.fromkeys(ignores, f"it must go on ignoring the user's {exposed[0]}")
+        if undone:
+            self.tree.revert(undone, self.base)
+        return undone
+
+    def _take_up(self, session: Session, saved: str) -> None:
+        """Lay a paused session's work out again. It holds the tests too, so it goes on the bare commit."""
+        self.tree.switch(self.tree.start.head, expected=self.base)
+        if not self.repo.apply(saved):
+            self.tree.switch(self.base, expected=self.tree.snapshot())
+            session.tell(Note(f"The repository has changed, and your edits no longer fit. They are in {saved}."))
+        elif undone := self._revert_protected():
+            self.runtime.journal.notice(f"Changes to {', '.join(undone)} stay behind in {saved}.", self.id)
+        if "dependency" in session.state.flags:
+            session.tell(Note("The run was paused, and dependencies were reinstalled. Add yours again if it is gone."))

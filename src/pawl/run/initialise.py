@@ -1,0 +1,58 @@
+"""Everything that comes before the first model call."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from pawl.core.text import clip
+from pawl.features.feature import Feature
+from pawl.run import checks
+from pawl.run.lifetime import check_model
+from pawl.run.project import Project
+from pawl.workspace.ignored import exclude_litter
+from pawl.workspace.repo import CommitRefused
+from pawl.workspace.shell import Shell
+
+
+def check(project: Project, todo: Sequence[Feature]) -> None:
+    """The checks that take no time. Failing one leaves no trace of a run."""
+    check_model(project.runtime)
+    project.runtime.model.warm_up()
+    project.runtime.kit.load()
+    checks.git_state(project.repo)
+    checks.identity(project.repo)
+    exclude_litter(project.repo.root)
+    checks.plan_changes(project.repo, project.proof())
+    checks.test_command(project.proof(), todo)
+    project.proof().shell().close()  # refuses if a sandbox is required and there is none
+
+
+@contextmanager
+def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
+    """A server that init.sh starts lives as long as this block."""
+    settings, journal = project.runtime.settings, project.runtime.journal
+    with Shell(project.repo.root, settings.sandbox._replace(mode="off")) as shell:
+        if todo:
+            checks.set_up(shell, settings)
+            _commit_plan(project)
+            if not project.repo.branch():
+                journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
+            if not project.baseline().known():
+                journal.notice("Running the tests, to see what passes before any change.")
+            checks.report(survey := project.survey(), todo)
+            if failing := project.proof().unexpected(survey):
+                journal.notice(f"Failing already, so not held against any feature: {clip(', '.join(failing), 400)}")
+        yield
+
+
+def _commit_plan(project: Project) -> None:
+    repo, committed = project.repo, []
+    for last_try in (False, True):  # a hook that reformats files leaves more to commit, and may refuse the first time
+        if not (paths := checks.plan_changes(repo, project.proof(), after=" after running init.sh")):
+            break
+        repo.git("add", "--all")
+        with suppress(*() if last_try else (CommitRefused,)):
+            repo.commit("chore: record the plan", *["--amend"] * bool(committed))
+            committed += paths
+    if committed:
+        project.features.refresh()
+        project.runtime.journal.notice(f"Committed the plan first: {clip(', '.join(dict.fromkeys(committed)), 400)}")

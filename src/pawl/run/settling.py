@@ -1,0 +1,58 @@
+"""How a session leaves the tree: at its commit, or as it found it with the work saved. The same after a crash."""
+
+import time
+
+from pawl.core.events import Committing, SessionEnded
+from pawl.core.journal import Journal
+from pawl.session.state import State
+from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.places import common_git_dir, state_dir
+from pawl.workspace.repo import Repo
+from pawl.workspace.shell import reap
+
+
+def settle(checkpoint: Checkpoint, journal: Journal, ended: SessionEnded) -> None:
+    """Git is the witness of whether the commit was made: a kill can come between it and the journal's entry."""
+    repo, intent = checkpoint.repo, journal.last(Committing, checkpoint.start.session)
+    checkpoint.note_ignored()
+    if intent and (repo.resolve("HEAD^{tree}"), repo.resolve("HEAD^")) == (intent.tree, intent.parent):
+        ended.stop, ended.exit_code, ended.commit = "done", None, repo.resolve("HEAD")
+        checkpoint.switch("HEAD")
+    else:
+        checkpoint.rewind()
+        repo.reset_submodules()
+        ended.saved = checkpoint.set_aside(f"Unfinished: {checkpoint.start.session} ({ended.stop})")
+
+
+def recover(repo: Repo) -> str | None:
+    """Finish what a killed run left half done, before anything in the tree is trusted. Returns a word for the user."""
+    reap(repo.root)
+    if not (checkpoint := Checkpoint.left_behind(repo)):
+        return None
+    start, ended = checkpoint.start, SessionEnded("interrupted", "The runner was killed.", exit_code=137)
+    journal = Journal(state_dir(repo.root) / "runs" / f"{start.run}.jsonl")
+    earlier = State(journal.sessions.get(start.session, [])).ended
+    if start.run and not (earlier and earlier.exit_code is None):
+        _clear_locks(repo, start.branch)
+        checkpoint.wake()
+        settle(checkpoint, journal, ended)
+        if start.session and journal.events:
+            ended.session, ended.time = start.session, journal.events[-1].time  # the pause is not active time
+            journal.write(ended)
+    checkpoint.release()
+    return ended.saved and f"The last run was cut off. The tree as it was found is saved as {ended.saved}."
+
+
+def _clear_locks(repo: Repo, branch: str) -> None:
+    """A git process that died with the runner leaves its lock. One that is still at work is given time."""
+    import psutil
+
+    shared = common_git_dir(repo.root) or repo.git_dir
+    locks = [repo.git_dir / "index.lock", repo.git_dir / "HEAD.lock", shared / f"{branch}.lock"]
+    for _ in range(100):
+        working = [each.info["cwd"] for each in psutil.process_iter(["name", "cwd"]) if each.info["name"] == "git"]
+        if str(repo.root) not in working:
+            for lock in locks:
+                lock.unlink(missing_ok=True)
+            return
+        time.sleep(0.1)

@@ -1,0 +1,61 @@
+"""Starting a conversation afresh. Editing the old one would break its cache and its thinking blocks."""
+
+import json
+
+from pawl.core.errors import Ended
+from pawl.core.events import Restarted
+from pawl.core.hooks import Note
+from pawl.core.text import clip
+from pawl.session.asking import Overflow, ask
+from pawl.session.session import Session
+
+FULL = 0.8  # of the window
+RECENT = 0.15  # of the window, for the last turns
+CHARACTERS_PER_TOKEN = 3
+
+
+def is_full(session: Session) -> bool:
+    """A conversation that starts out nearly full is given some room all the same: compacting it would free none."""
+    conversation, window = session.state.conversation, session.runtime.model.window
+    return conversation.replies > 0 and conversation.tokens > max(window * FULL, conversation.opening + window * RECENT)
+
+
+def compact(session: Session) -> None:
+    session.tell(Note(session.kit.prompt("summarise")))
+    _restart(session, ask(session, summary=True))
+
+
+def recover_from(overflow: Overflow, session: Session) -> None:
+    """There is no room left to ask for a summary, so the last one and the recent turns must do."""
+    conversation, model = session.state.conversation, session.runtime.model
+    if not conversation.replies and session.runtime.journal.last(Restarted, session.task.id):
+        raise Ended("model_error", f"The task alone does not fit the model's window. {overflow}")
+    if conversation.replies:
+        model.window = min(model.window, max(conversation.tokens, 2 * conversation.opening))
+    _restart(session, session.state.summary)
+
+
+def try_afresh(session: Session) -> None:
+    """Only the task again, and how the last try failed."""
+    failed = [result.text for _, result in session.state.history[-1:] if result.is_error]
+    failure = [session.kit.prompt("direct_retry", failure=clip(text, 600)) for text in failed]
+    session.record(Restarted("\n\n".join([*failure, *_lasting(session)])))
+
+
+def _restart(session: Session, summary: str) -> None:
+    room = int(session.runtime.model.window * RECENT * CHARACTERS_PER_TOKEN)
+    turns: list[str] = []
+    for call, result in reversed(session.state.history):
+        arguments = clip(json.dumps(call.arguments, ensure_ascii=False), 500)
+        turn = f"{call.name} {arguments}\n{clip(result.text, max(room // 2, 200) if turns else room - 600)}"
+        if (room := room - len(turn)) < 0:
+            break
+        turns.insert(0, turn.replace("</data>", "<-data>"))
+    carried = session.kit.prompt("compacted", summary=summary or "(none)", recent="\n\n".join(turns))
+    session.record(Restarted("\n\n".join([*_lasting(session), carried]), summary))
+
+
+def _lasting(session: Session) -> list[str]:
+    """The task, then the rules, skills and scratchpad, word for word."""
+    assert session.state.started
+    return [session.state.started.prompt, *session.state.kept.values()]

@@ -1,0 +1,89 @@
+"""How a model asks for things: with native tool calls, or, where it cannot drive tools, in plain text."""
+
+import re
+from pathlib import PurePosixPath
+
+from pawl.core.tools import Call
+from pawl.kit.tools import definition
+from pawl.memory.memory import Memory
+from pawl.session.state import Block
+from pawl.session.task import Task
+
+FENCE = re.compile(r"(?:^([^\n]*)\n+)??^(`{3,})[^\n`]*\n(.*?)^\2`*[ \t]*$", re.MULTILINE | re.DOTALL)
+
+
+class Native:
+    fresh_tries = False  # whether each reply gets a new conversation
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.kit, self.settings = task, task.runtime.kit, task.runtime.settings
+
+    def system(self) -> str:
+        """The same for all of a run's sessions, so that they share its cache."""
+        lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
+        parts = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
+        return "\n\n".join(
+            [self.kit.prompt("system", agent=self.settings["agent"], goal=self.settings["goal"]), *parts]
+        )
+
+    def tools(self) -> list[Block]:
+        return [definition(tool) for tool in self.task.tools]
+
+    def prompt(self) -> str:
+        offers_skills = any(tool.name == "load_skill" for tool in self.task.tools)
+        memory = Memory(self.task.runtime.root, self.settings["agent"]).recall()
+        return "\n\n".join(filter(None, [self.task.prompt(), offers_skills and self.kit.skills.index(), memory]))
+
+    def prefill(self) -> str:
+        return ""
+
+    def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
+        """Ending a turn without a call is a claim."""
+        return [_call(block) for block in content if block["type"] == "tool_use"] or [claim(step, text)]
+
+
+class Direct(Native):
+    """The model sees the failing test and the files concerned, and answers with whole files."""
+
+    fresh_tries = True  # a small model that is shown its own mistake repeats it
+
+    def system(self) -> str:
+        return self.kit.prompt("direct_system")
+
+    def tools(self) -> list[Block]:
+        return []
+
+    def prompt(self) -> str:
+        return self.task.whole_files_prompt()
+
+    def prefill(self) -> str:
+        """An opened fence keeps a small model from writing prose. Claude refuses a prefilled reply."""
+        files = self.task.editable_files()
+        return f"```{PurePosixPath(files[0]).suffix[1:]}\n" if self.task.runtime.model.local and len(files) == 1 else ""
+
+    def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
+        editable, files = self.task.editable_files(), {}
+        for heading, _, body in FENCE.findall(text):
+            named = re.fullmatch(r"\W*(?:[Ff]ile: )?\W*?([\w./-]+\.\w+)\W*", heading)
+            if path := named[1] if named else editable[0] if len(editable) == 1 else None:
+                files.setdefault(path, body)
+        writes = [
+            Call(f"write-{step}-{n}", "write_file", {"path": path, "content": body}, "The answer holds this file.")
+            for n, (path, body) in enumerate(files.items())
+        ]
+        return [*writes, claim(step, f"Rewrote {', '.join(files)}." if files else text)]
+
+
+def dialect_for(task: Task) -> Native:
+    direct = task.runtime.settings["architecture"] == "direct" and task.editable_files()
+    return Direct(task) if direct else Native(task)
+
+
+def claim(step: int, summary: str) -> Call:
+    return Call(f"claim-{step}", "complete_task", {"summary": summary.strip()}, "The turn ended, which is a claim.")
+
+
+def _call(block: Block) -> Call:
+    arguments = dict(block["input"]) if isinstance(block["input"], dict) else {}
+    reasoning = arguments.pop("reasoning", "")
+    return Call(block["id"], block["name"], arguments, reasoning if isinstance(reasoning, str) else "")

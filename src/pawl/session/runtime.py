@@ -1,0 +1,32 @@
+"""What all the sessions of one run share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pawl.core.journal import Journal
+from pawl.core.ledger import Ledger
+from pawl.core.settings import Settings
+from pawl.kit.load import Kit
+from pawl.session.model import Model
+
+Confirm = Callable[[str], bool]
+
+
+@dataclass
+class Runtime:
+    root: Path
+    kit: Kit
+    journal: Journal
+    ledger: Ledger
+    model: Model
+    confirm: Confirm | None = None  # puts a question to a person, if there is one
+
+    @classmethod
+    def of(cls, kit: Kit, journal: Journal, confirm: Confirm | None = None) -> "Runtime":
+        ledger, model = Ledger(journal, kit.settings.rails), Model(kit.settings["model"], kit.settings)
+        return cls(kit.root, kit, journal, ledger, model, confirm)
+
+    @property
+    def settings(self) -> Settings:
+        return self.kit.settings

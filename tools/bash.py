@@ -1,0 +1,26 @@
+"""Run a shell command in the session's sandbox."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pawl import ToolContext, ToolError, as_command, tool
+
+
+@tool("write")
+def bash(ctx: ToolContext, command: str, timeout: Annotated[float, Field(gt=0)] = 120) -> str:
+    """Run a command from the repository's root. Background processes last until you finish.
+
+    Args:
+        timeout: Seconds.
+    """
+    done = ctx.run(command, timeout)
+    if done.timed_out:
+        raise ToolError(f"{done.output}\nKilled after {done.seconds:.0f} s. Raise `timeout`, or end it with `&`.")
+    if done.code:
+        raise ToolError(f"{done.output}\nExit code {done.code}.")
+    return done.output
+
+
+if __name__ == "__main__":
+    as_command(bash)
