@@ -92,11 +92,13 @@ def _read(log: Path) -> str:
 def _no_report(command: Command, code: int, output: str) -> str:
     if code == 127 or re.search(r"No module named '?pytest|: (command )?not found", output):
         fix = "A program is missing: install it in init.sh, or correct `test:` in agent.yaml."
+    elif f"No module named '{events.PACKAGE}" in output:
+        fix = "It overwrites PYTHONPATH, which Pawl needs. In a Makefile, add to it: PYTHONPATH=src:$$PYTHONPATH."
     elif command.runners:
         fix = "It stopped before any test was reported. Mend what it printed, or correct `test:` in agent.yaml."
     else:
         fix = (
-            "Set `test:` in agent.yaml to a command that runs pytest, unittest, node --test, vitest, jest, go test "
-            "or cargo test, or to one that writes JUnit XML to {junit} or $PAWL_JUNIT."
+            "Mend any error below, or set `test:` in agent.yaml to a command that runs pytest, unittest, node --test, "
+            "vitest, jest, go test or cargo test, or to one that writes JUnit XML to {junit} or $PAWL_JUNIT."
         )
     return f"`{command.line}` gave no test report (exit code {code}). {fix}\n{clip(output, 2_000)}".strip()

@@ -7,7 +7,8 @@ if (started("jest")) {
   restoreEnvironment();
   const own = takeArguments();
   const pattern = "^(?=/)" + (without.length ? `(?!${anyOf(without)})` : "") + (only.length ? anyOf(only) : "");
-  const flags = ["--bail=0", "--passWithNoTests", "--reporters=default", `--reporters=${__dirname}/jest_reporter.cjs`];
+  const reporters = ["--reporters=default", `--reporters=${__dirname}/jest_reporter.cjs`];
+  const flags = ["--bail=0", "--passWithNoTests", "--testLocationInResults", ...reporters];
   process.argv.push(...(only.length || without.length ? [pattern] : []), ...own, ...flags);
   process.on("exit", (code) => code || openReport("jest")); // with no tests, jest starts no reporter
 }

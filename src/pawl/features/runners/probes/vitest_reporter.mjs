@@ -1,7 +1,8 @@
 // A reporter for vitest. Its own JSON counts `test.fails` as passing, and is lost when a run is killed.
 import shared from "./report.cjs";
 
-const describe = (errors = []) => errors.map((error) => [error.stack ?? error.message, error.diff].join("\n")).join("\n");
+const describe = (errors = []) =>
+  errors.map((error) => [error.stack ?? error.message, error.diff].join("\n")).join("\n");
 
 export default class {
   onInit() {
