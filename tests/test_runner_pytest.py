@@ -63,6 +63,7 @@ def test_evidence_selects_its_files_even_when_the_command_names_a_folder_and_a_r
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_odd_file_names_stay_text(tmp_path):
     names = ["-x/test_$(touch hit) 'é.py", "[id]/test_b.py"]
     results = run(tmp_path / "a project", PYTEST, dict.fromkeys(names, GOOD), names)
@@ -77,11 +78,13 @@ def test_a_process_that_stops_half_way_leaves_its_file_failed(tmp_path, stop):
     assert "never finished" in results.unmet(["test_a.py"])["test_a.py"]
 
 
+@pytest.mark.slow
 def test_a_file_that_exits_on_import_is_red_and_does_not_stop_the_rest(tmp_path):
     results = run(tmp_path, PYTEST, {"test_a.py": "import os\nos._exit(0)\n", "test_b.py": GOOD})
     assert results.outcomes == {"test_a.py": "failed", "test_b.py::test_ok": "passed"}
 
 
+@pytest.mark.slow
 def test_a_conftest_that_cannot_be_imported_is_red(tmp_path):
     results = run(tmp_path, PYTEST, {"conftest.py": "import not_yet\n", "test_a.py": GOOD}, ["test_a.py"])
     assert results.problem is None
@@ -114,6 +117,7 @@ def test_another_features_crash_is_left_out_but_its_passing_tests_are_not(tmp_pa
     assert results.unmet(["test_a.py::test_ok", "test_b.py"]) == {}
 
 
+@pytest.mark.slow
 def test_make_recipes_are_followed_past_a_red_step(tmp_path):
     files = {
         "Makefile": "RUN = pytest\ntest: unit\n\tPYTHONPATH=src $(RUN) b\nunit:\n\t@$(RUN) a\n",
@@ -127,6 +131,7 @@ def test_make_recipes_are_followed_past_a_red_step(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_test_that_runs_pytest_itself_is_not_mixed_into_the_report(tmp_path):
     outer = "import subprocess\ndef test_outer(): assert subprocess.run(['pytest', 'inner.py']).returncode == 1\n"
     files = {"test_a.py": outer, "inner.py": "def test_inner(): assert False\n"}
