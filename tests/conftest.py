@@ -51,3 +51,30 @@ def loopback_only(monkeypatch):
         return resolve(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sandbox", default="off", help="sandbox.mode for the tests that run a whole project")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "make_host" in item.fixturenames:
+            item.add_marker("whole")
+
+
+@pytest.fixture
+def make_host(tmp_path, request):
+    from host import Host
+
+    hosts = []
+
+    def make(*features, **options):
+        mode = options.pop("mode", request.config.getoption("sandbox"))
+        hosts.append(Host(tmp_path / f"my project {len(hosts)}", mode, *[features] * bool(features), **options))
+        return hosts[-1]
+
+    yield make
+    for host in hosts:
+        host.closing.close()

@@ -1,6 +1,5 @@
 """What the commands that call a model share: their flags, their progress lines and their questions."""
 
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -54,11 +53,11 @@ def progress() -> Callable[["Event"], None]:
 
 def person() -> Callable[[str], bool] | None:
     """The way to ask for approval, if someone is at the terminal."""
-    from pawl.core.redact import CONTROLS
+    from pawl.core.redact import printable
 
     def confirm(question: str) -> bool:
         # Not redacted: nobody can approve what they cannot see.
-        click.echo(re.sub(CONTROLS, "", question), err=True)
+        click.echo(printable(question), err=True)
         click.echo("Allow it? [y/N] ", err=True, nl=False)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 

@@ -84,6 +84,10 @@ class Context(Protocol):
     def session_id(self) -> str: ...
 
     @property
+    def task(self) -> str:
+        """The session's first message."""
+
+    @property
     def attended(self) -> bool:
         """Whether a person is driving the session, as in plain Claude Code."""
 

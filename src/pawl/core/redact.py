@@ -90,8 +90,11 @@ def redact_json(value: Any, name: str = "") -> Any:
 
 def for_terminal(text: str) -> str:
     """Escapes go first, so that one in the middle of a key does not hide it."""
-    plain = re.sub(f"{ESCAPES}|{CONTROLS}", "", text)
-    return redact(plain.encode(errors="replace").decode())  # a lone surrogate cannot be printed
+    return redact(printable(text))
+
+
+def printable(text: str) -> str:
+    return re.sub(f"{ESCAPES}|{CONTROLS}", "", text).encode(errors="replace").decode()  # lone surrogates too
 
 
 def _assignment(match: re.Match[str]) -> str:

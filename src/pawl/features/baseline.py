@@ -42,7 +42,7 @@ class Baseline:
         return survey
 
     def unreliable(self, ids: list[str]) -> set[str]:
-        """Those of `ids` that also fail here, at least sometimes. The work tree must be showing this baseline's tree."""
+        """Those of `ids` that fail here too, if only sometimes. The work tree must be showing this baseline's tree."""
         ids, runs = ids[:MOST_RERUN], []
         for _ in range(RERUNS):
             with self.proof.shell() as shell:

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -43,7 +44,7 @@ class Reach:
                 self.programs.add(posixpath.basename(program))
 
     def _make(self, arguments: list[str], folder: str) -> None:
-        options = dict(zip(arguments, arguments[1:], strict=False))
+        options = dict(pairwise(arguments))
         folder = posixpath.join(folder, options.get("-C", "."))
         for name in [options["-f"]] if "-f" in options else MAKEFILES:
             self.files.add(path := posixpath.normpath(posixpath.join(folder, name)))

@@ -31,7 +31,7 @@ class Protection:
 
     def __init__(self, kit: Kit) -> None:
         settings, root = kit.settings, kit.root
-        own_kits = [folder.relative_to(root) for folder in kit.folders[1:] if folder.is_relative_to(root)]
+        own_kits = [str(folder.relative_to(root)) for folder in kit.folders[1:] if folder.is_relative_to(root)]
         self._never = _compile(
             {
                 "only the runner updates the feature list": [literal(settings["feature_list"])],
@@ -111,7 +111,7 @@ class FeatureProtection(Protection):
         return section_changed(path, decode(self._repo.content(self._base, path))[0], text, self._reach)
 
 
-def literal(path: str | Path) -> str:
+def literal(path: str) -> str:
     """The pattern that matches this path from the root, and nothing else."""
     return "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", os.path.normpath(path))
 

@@ -40,7 +40,7 @@ def payload(event: str, ctx: Context, call: Call | None, result: Result | None) 
     if event == "Stop":
         fields["stop_hook_active"] = any(old.name == "complete_task" and got.is_error for old, got in ctx.history)
     elif event == "UserPromptSubmit":
-        fields["prompt"] = getattr(ctx, "task", "")
+        fields["prompt"] = ctx.task
     elif event == "SessionStart":
         fields["source"] = "startup"
     elif event == "SessionEnd":

@@ -36,7 +36,8 @@ def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> It
 
 
 def _verdicts(answer: Any) -> list[Verdict]:
-    verdicts = [] if answer is None else [answer] if isinstance(answer, Verdict | str | bool) else list(answer)
+    several = isinstance(answer, Iterable) and not isinstance(answer, Verdict | str)
+    verdicts: list[Any] = list(answer) if several else [] if answer is None else [answer]
     if not all(isinstance(verdict, Verdict) for verdict in verdicts):
         raise TypeError(f"it returned {answer!r}, not a Note, Flag, Deny, Stop or None")
     return verdicts

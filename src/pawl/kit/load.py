@@ -59,11 +59,12 @@ class Kit:
 
     @cached_property
     def hooks(self) -> list[Hook]:
-        """Python hooks in the order of their names, then command hooks."""
-        hooks = [load_hook(path) for _, path in sorted(python_files(self._layers, "hooks").items())]
+        """Those that might rewrite a call come first, so that the built-in guards judge what will really run."""
+        hooks = command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
         for plugin in filter(self._is_plugin, self.folders):
             hooks += command_hooks(_plugin_hooks(plugin), self.root, plugin, warnings=self._hook_warnings)
-        return hooks + command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
+        files = python_files(self._layers, "hooks").values()
+        return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
 
     @cached_property
     def tools(self) -> dict[str, Tool]:

@@ -74,7 +74,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         waits and f"waits for {', '.join(waits)}",
         row["flags"] and f"review: {', '.join(row['flags'])}",
     ]
-    return "; ".join(filter(None, remarks))
+    return "; ".join(str(remark) for remark in remarks if remark)
 
 
 def _row(feature: Feature) -> dict[str, Any]:

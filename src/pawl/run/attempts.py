@@ -14,7 +14,6 @@ from pawl.run.feature_task import FeatureTask
 from pawl.run.landing import subject_line
 from pawl.run.project import Project
 from pawl.run.writing_tests import WriteTests
-from pawl.workspace.shell import Shell
 
 HOPELESS = ("cost_cap", "refused")  # another attempt would end the same way
 
@@ -62,7 +61,7 @@ def _session(task: FeatureTask) -> SessionEnded:
     ended, project = work(task), task.project
     project.features.refresh()
     if not ended.commit and _raised(project, ended, "dependency"):  # put what is installed back in step
-        with Shell(project.repo.root, project.runtime.settings.sandbox._replace(mode="off")) as shell:
+        with project.runtime.open_shell() as shell:
             checks.set_up(shell, project.runtime.settings)
     return ended
 

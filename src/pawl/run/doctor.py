@@ -58,7 +58,7 @@ def examine(root: Path) -> Iterator[Finding]:
         )
     else:
         yield Finding("sandbox", "ok", f"mode {settings.sandbox.mode}")
-    with exclusive(root, "doctor"), Shell(root, settings.sandbox._replace(mode="off"), {"CI": "1"}) as outside:
+    with exclusive(root, "doctor"), runtime.open_shell() as outside:
         yield _try("init.sh", lambda: checks.set_up(outside, settings))
         yield _try("tests", lambda: _tests(project, todo, outside))
 
@@ -71,8 +71,9 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     if not todo:
         return shown
     exclude_litter(root)
-    _ = runtime.model.price, runtime.kit.load(), checks.test_command(proof, todo)
-    with exclusive(root, "run --dry-run"), Shell(root, runtime.settings.sandbox._replace(mode="off")) as outside:
+    _ = runtime.model.price, runtime.kit.load()
+    checks.test_command(proof, todo)
+    with exclusive(root, "run --dry-run"), runtime.open_shell() as outside:
         checks.set_up(outside, runtime.settings)
         checks.report(survey := _survey(project), todo)
         request = _first_request(project, todo[0])
@@ -112,10 +113,10 @@ def _tests(project: Project, todo: Sequence[Feature], outside: Shell) -> str:
     checks.test_command(proof, todo)
     with proof.shell() as shell:
         survey, failing_check = proof.survey(shell), proof.check(shell)
-    if shell.sandboxed and (survey.problem or proof.unexpected(survey)):
-        if only_outside := sorted(proof.survey(outside).passed - survey.passed):
-            problem = f"{len(only_outside)} tests pass only outside the sandbox, such as {only_outside[0]}."
-            raise PawlError(problem, "Open what they need in agent.yaml: sandbox.ports, network, writable or env.")
+    suspect = shell.sandboxed and (survey.problem or survey.failures)
+    if suspect and (only_outside := sorted(proof.survey(outside).passed - survey.passed)):
+        problem = f"{len(only_outside)} tests pass only outside the sandbox, such as {only_outside[0]}."
+        raise PawlError(problem, "Open what they need in agent.yaml: sandbox.ports, network, writable or env.")
     checks.report(survey, todo)
     counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
     return counts + "; agent.yaml's `check` fails now, and every feature must pass it" * bool(failing_check)

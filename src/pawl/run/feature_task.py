@@ -90,6 +90,11 @@ class FeatureTask(Task):
             raise ToolError(f"{counts}\n{next(iter(unmet.values()))}")
         return f"The evidence passes. {counts}"
 
+    def install(self, session: Session, name: str) -> None:
+        self.undo_forbidden(session)  # the package manager runs outside the sandbox, and reads some of those files
+        super().install(session, name)
+        self.tree.accept_dependencies()
+
     def undo_forbidden(self, session: Session) -> None:
         """Whatever route a change took, the shell or the model's own commit, it shows against the starting tree."""
         session.shell.stop()
@@ -97,6 +102,8 @@ class FeatureTask(Task):
         self.tree.rewind()
         undone |= dict.fromkeys(self.repo.reset_submodules(), "submodules are other repositories")
         undone |= self._revert_protected()
+        if dropped := self.tree.drop_dependencies():
+            session.tell(Note(f"Removed {', '.join(dropped)}. Only add_dependency may install packages."))
         if undone:
             changes = "; ".join(f"{path} ({reason})" for path, reason in undone.items())
             session.flag(

@@ -10,7 +10,6 @@ from pawl.run.lifetime import check_model
 from pawl.run.project import Project
 from pawl.workspace.ignored import exclude_litter
 from pawl.workspace.repo import CommitRefused
-from pawl.workspace.shell import Shell
 
 
 def check(project: Project, todo: Sequence[Feature]) -> None:
@@ -30,7 +29,7 @@ def check(project: Project, todo: Sequence[Feature]) -> None:
 def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
     """A server that init.sh starts lives as long as this block."""
     settings, journal = project.runtime.settings, project.runtime.journal
-    with Shell(project.repo.root, settings.sandbox._replace(mode="off")) as shell:
+    with project.runtime.open_shell() as shell:
         if todo:
             checks.set_up(shell, settings)
             _commit_plan(project)
@@ -45,7 +44,8 @@ def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
 
 
 def _commit_plan(project: Project) -> None:
-    repo, committed = project.repo, []
+    repo = project.repo
+    committed: list[str] = []
     for last_try in (False, True):  # a hook that reformats files leaves more to commit, and may refuse the first time
         if not (paths := checks.plan_changes(repo, project.proof(), after=" after running init.sh")):
             break

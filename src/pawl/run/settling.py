@@ -14,6 +14,7 @@ from pawl.workspace.shell import reap
 def settle(checkpoint: Checkpoint, journal: Journal, ended: SessionEnded) -> None:
     """Git is the witness of whether the commit was made: a kill can come between it and the journal's entry."""
     repo, intent = checkpoint.repo, journal.last(Committing, checkpoint.start.session)
+    checkpoint.drop_dependencies()
     checkpoint.note_ignored()
     if intent and (repo.resolve("HEAD^{tree}"), repo.resolve("HEAD^")) == (intent.tree, intent.parent):
         ended.stop, ended.exit_code, ended.commit = "done", None, repo.resolve("HEAD")

@@ -15,15 +15,13 @@ from pawl.core.tools import Call, Result
 from pawl.kit.skills import Skills
 from pawl.memory.memory import Memory
 from pawl.session import approvals
-from pawl.workspace import tooling
 from pawl.workspace.files import Files
-from pawl.workspace.shell import Completed, Shell
+from pawl.workspace.shell import Completed
 
 if TYPE_CHECKING:
     from pawl.session.session import Session
 
 MOST_REJECTIONS = 3  # of claims in a row, with nothing done in between
-INSTALL_TIMEOUT = 900
 
 
 class ToolContext:
@@ -40,6 +38,10 @@ class ToolContext:
         self.flags: Sequence[str] = session.state.flags
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
         self.files = Files(self.root)
+
+    @property
+    def task(self) -> str:
+        return self._state.started.prompt if self._state.started else ""
 
     @property
     def steps(self) -> int:
@@ -94,14 +96,7 @@ class ToolContext:
 
     def install(self, name: str) -> None:
         """Have the runner add a package with the project's own package manager, outside the sandbox."""
-
-        def run(command: str) -> None:
-            with Shell(self.root, self.settings.sandbox._replace(mode="off")) as shell:
-                if (done := shell.run(command, INSTALL_TIMEOUT)).code:
-                    raise ToolError(f"`{command}` failed:\n{done.output}")
-
-        self._session.shell.stop()  # the next sandbox is laid out with the new dependencies
-        tooling.add_dependency(self.root, name, run)
+        self._session.task.install(self._session, name)
         self.flag("dependency", f"The dependency {name} was added.")
 
     def tell(self, note: Note) -> None:

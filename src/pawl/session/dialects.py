@@ -30,9 +30,9 @@ class Native:
         return [definition(tool) for tool in self.task.tools]
 
     def prompt(self) -> str:
-        offers_skills = any(tool.name == "load_skill" for tool in self.task.tools)
+        skills = self.kit.skills.index() if any(tool.name == "load_skill" for tool in self.task.tools) else ""
         memory = Memory(self.task.runtime.root, self.settings["agent"]).recall()
-        return "\n\n".join(filter(None, [self.task.prompt(), offers_skills and self.kit.skills.index(), memory]))
+        return "\n\n".join(filter(None, [self.task.prompt(), skills, memory]))
 
     def prefill(self) -> str:
         return ""
@@ -62,7 +62,8 @@ class Direct(Native):
         return f"```{PurePosixPath(files[0]).suffix[1:]}\n" if self.task.runtime.model.local and len(files) == 1 else ""
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
-        editable, files = self.task.editable_files(), {}
+        editable = self.task.editable_files()
+        files: dict[str, str] = {}
         for heading, _, body in FENCE.findall(text):
             named = re.fullmatch(r"\W*(?:[Ff]ile: )?\W*?([\w./-]+\.\w+)\W*", heading)
             if path := named[1] if named else editable[0] if len(editable) == 1 else None:

@@ -9,6 +9,7 @@ from pawl.core.ledger import Ledger
 from pawl.core.settings import Settings
 from pawl.kit.load import Kit
 from pawl.session.model import Model
+from pawl.workspace.shell import Shell
 
 Confirm = Callable[[str], bool]
 
@@ -30,3 +31,7 @@ class Runtime:
     @property
     def settings(self) -> Settings:
         return self.kit.settings
+
+    def open_shell(self) -> Shell:
+        """Outside the sandbox, though still without keys: for init.sh and the package manager."""
+        return Shell(self.root, self.settings.sandbox._replace(mode="off"))

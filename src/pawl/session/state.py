@@ -47,8 +47,8 @@ class Conversation:
     def answer(self, call: Call, result: Result) -> None:
         """Frame a result as data. A call that was read out of plain text is answered in plain text."""
         text = f"<data>\n{result.text.replace('</data>', '<-data>')}\n</data>"
-        asked = next((message["content"] for message in reversed(self.messages) if message["role"] == "assistant"), [])
-        if any(block.get("id") == call.id for block in asked):
+        asked = next((message for message in reversed(self.messages) if message["role"] == "assistant"), None)
+        if asked and any(block.get("id") == call.id for block in asked["content"]):
             self.add({"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": result.is_error})
         else:
             self.add({"type": "text", "text": f"Observation ({call.name}{' failed' * result.is_error}):\n{text}"})

@@ -9,9 +9,12 @@ from pawl.core.tools import Tool
 from pawl.features.proof import Proof
 from pawl.features.protection import Protection
 from pawl.session.runtime import Runtime
+from pawl.workspace.tooling import add_dependency
 
 if TYPE_CHECKING:
     from pawl.session.session import Session
+
+INSTALL_TIMEOUT = 900
 
 
 class Task:
@@ -48,6 +51,17 @@ class Task:
         if results.problem or results.failures or unmet:
             raise ToolError(results.summary() if results.problem or results.failures else "\n".join(unmet.values()))
         return results.summary()
+
+    def install(self, session: "Session", name: str) -> None:
+        """What `add_dependency` does."""
+
+        def run(command: str) -> None:
+            with self.runtime.open_shell() as shell:
+                if (done := shell.run(command, INSTALL_TIMEOUT)).code:
+                    raise ToolError(f"`{command}` failed:\n{done.output}")
+
+        session.shell.stop()  # the next sandbox is laid out with the new dependencies
+        add_dependency(self.runtime.root, name, run)
 
     def judge(self, session: "Session", summary: str, evidence: Sequence[str]) -> None:
         """Accept a claim by returning, or reject it with a ToolError."""

@@ -81,7 +81,7 @@ class Checkpoint:
         paths = [path for path in listed if not ignored.inside(path, self._users)]
         if nested := [path for path in paths if path.endswith("/")]:  # git cannot add another repository's files
             for path in nested:
-                self._move(self.root / path / ".git", self._folder.parent / "displaced" / f"{os.urandom(4).hex()}.git")
+                self._displace(self.root / path / ".git")
             return self.snapshot()
         if paths:
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
@@ -137,6 +137,18 @@ class Checkpoint:
             self.start.parked = outer
             self._write()
 
+    def drop_dependencies(self) -> list[str]:
+        """Move away dependency folders that the session made itself: a test runner in one could say anything."""
+        new = [entry for entry in self._dependencies() if entry not in self.start.ignored]
+        for entry in new:
+            self._displace(self.root / entry)
+        return new
+
+    def accept_dependencies(self) -> None:
+        """Those that are there now were installed by the runner."""
+        self.start.ignored += self._dependencies()
+        self._write()
+
     def note_ignored(self) -> list[str]:
         """The ignored files that this session or an earlier one made."""
         if not self.start.session:
@@ -177,6 +189,12 @@ class Checkpoint:
         elif self.start.parked:
             self.switch(self.start.parked)
         self.start.parked = ""
+
+    def _dependencies(self) -> list[str]:
+        return [entry for entry in self.repo.status()[1] if Path(entry).name in ignored.DEPENDENCIES]
+
+    def _displace(self, path: Path) -> None:
+        self._move(path, self._folder.parent / "displaced" / f"{os.urandom(4).hex()}-{path.name}")
 
     def _sweep(self, tree: str) -> None:
         if parent := self.repo.resolve(SWEPT) or self.start.head:

@@ -15,7 +15,8 @@ LITTER = (
     *(".hypothesis/", ".tox/", ".coverage", "node_modules/", "*.tsbuildinfo", ".DS_Store", ".pawl-*.tmp"),
 )
 # Package managers and compilers fill these from what is committed, and a proof cannot run without them.
-INSTALLED = ("node_modules", ".venv", "venv", ".tox", "target", "vendor", ".yarn", ".pnp.cjs", ".egg-info")
+DEPENDENCIES = ("node_modules", ".venv", "venv")
+INSTALLED = (*DEPENDENCIES, ".tox", "target", ".yarn", ".pnp.cjs")
 MOST_FILES = 20_000  # an ignored folder larger than this is taken for data and not watched
 
 

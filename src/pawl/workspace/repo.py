@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,7 +46,7 @@ class Repo:
         with tempfile.TemporaryFile() as source:
             source.write(os.fsencode(stdin or ""))
             source.seek(0)
-            code, output, errors = self._git.execute(  # type: ignore[call-overload]
+            code, output, errors = self._git.execute(
                 ["git", *QUIET, *arguments],
                 istream=source,
                 env=dict(env),
@@ -117,7 +118,9 @@ class Repo:
     def commit(self, message: str, *options: str) -> str:
         """Commit the index as the user would, with their hooks and signature, but with no keys in the environment."""
         with Shell(self.root, Sandbox(env=("SSH_AUTH_SOCK", "GPG_AGENT_INFO")), SESSION_MARK) as shell:
-            command = shlex.join(["git", "commit", "--quiet", "--cleanup=whitespace", "--file=-", *options])
+            command = shlex.join(
+                [shutil.which("git") or "git", "commit", "--quiet", "--cleanup=whitespace", "--file=-", *options]
+            )
             done = shell.run(command, COMMIT_TIMEOUT, stdin=message)
         if done.code and SIGNING_FAILED.search(done.output):
             problem = f"git could not sign or write the commit:\n{done.output.strip()}"
