@@ -24,7 +24,7 @@ class Scratch:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
         self.env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         if model != "local":
-            rails = "max_cost_usd: 1" if hosted else "max_steps: 4"
+            rails = "max_cost_usd: 1" if hosted else "max_steps: 3"
             (self.root / "agent.yaml").write_text(
                 f"model: {json.dumps(model)}\narchitecture: {'react' if hosted else 'direct'}\n"
                 f"test: python -m pytest\nsafety_rails:\n  {rails}\n"
