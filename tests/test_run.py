@@ -16,7 +16,7 @@ def test_each_feature_becomes_one_commit_that_names_its_evidence(make_host):
     assert host.git("log", "-2", "--format=%s").splitlines() == ["feat: write negate", "feat: write add"]
     first = result.features["add"]["commit"]
     assert host.git("show", "--name-only", "--format=", first).split() == ["feature_list.json", "sums.py"]
-    assert "Evidence: tests/test_add.py\nProof: proven" in host.git("show", "-s", first)
+    assert "Evidence: tests/test_add.py\nProof: proven" in host.git("show", "-s", "--format=%B", first)
     assert (result.report["steps"], result.report["scripted"]) == (4, True)
 
 
@@ -155,7 +155,9 @@ def test_a_dry_run_shows_the_very_prompt_and_changes_nothing(make_host):
 def test_every_step_shows_with_its_reason_live_and_in_the_trace(make_host):
     host = make_host()
     result = host.run([call("grep", pattern="def add", reasoning="Find the stub."), *solve()])
-    assert any(line.split()[0] == "1" and "$0.0" in line and "Find the stub." in line for line in result.stderr.splitlines())
+    assert any(
+        line.split()[0] == "1" and "$0.0" in line and "Find the stub." in line for line in result.stderr.splitlines()
+    )
     trace = host.cli("trace", cwd="tests").stdout
     assert "Thought     Find the stub.\nAction      grep" in trace and "Observation sums.py" in trace
 

@@ -17,7 +17,7 @@ from pawl.kit.modules import is_builtin, python_files
 from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
 from pawl.kit.skills import Skills
-from pawl.kit.sources import kit_folder
+from pawl.kit.sources import is_plugin, kit_folder
 from pawl.workspace.places import builtin_kit
 
 CODING_SET = (
@@ -46,7 +46,8 @@ class Kit:
         entries = [entry for entry in listed if isinstance(entry, str)] if isinstance(listed, list) else []
         self.folders = [builtin_kit(), *(kit_folder(root, entry) for entry in [*entries, *filter(None, [use])])]
         self.settings = load_settings([folder / "agent.yaml" for folder in (*self.folders, root)], overrides)
-        self._layers = [*(folder for folder in self.folders if not self._is_plugin(folder)), root / ".pawl"]
+        # A plugin's Python files are programs for its command hooks, not ours to import.
+        self._layers = [*(folder for folder in self.folders if not is_plugin(folder)), root / ".pawl"]
         self._hook_warnings: list[str] = []
 
     @cached_property
@@ -61,7 +62,7 @@ class Kit:
     def hooks(self) -> list[Hook]:
         """Those that might rewrite a call come first, so that the built-in guards judge what will really run."""
         hooks = command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
-        for plugin in filter(self._is_plugin, self.folders):
+        for plugin in filter(is_plugin, self.folders):
             hooks += command_hooks(_plugin_hooks(plugin), self.root, plugin, warnings=self._hook_warnings)
         files = python_files(self._layers, "hooks").values()
         return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
@@ -115,12 +116,6 @@ class Kit:
     def _prompts(self) -> dict[str, str]:
         files = (file for layer in self._layers for file in (layer / "prompts").glob("*.md"))
         return {file.stem: read_text(file, MAX_PROMPT_BYTES) for file in files}
-
-    @staticmethod
-    def _is_plugin(folder: Path) -> bool:
-        """A Claude Code plugin's Python files are programs for its command hooks, not ours to import."""
-        marks = (folder / ".claude-plugin", folder / "hooks/hooks.json")
-        return any(mark.exists() for mark in marks) and not (folder / "agent.yaml").exists()
 
 
 def _plugin_hooks(plugin: Path) -> dict[str, Any]:

@@ -21,13 +21,16 @@ def carry_out(
         runtime.ledger.write_off()
         if continued:
             journal.notice(f"Continuing, with ${runtime.ledger.spent:.2f} spent. `--new` starts afresh.")
-        for warning in runtime.kit.load():
+        for warning in (warned := runtime.kit.load()):
             journal.notice(warning)
         if settings.sandbox.mode == "auto" and (problem := sandbox_problem()):
             journal.notice(f"Commands run without a sandbox. {problem}")
         if model.local:
             model.open()
-        return journal.write(RunEnded(job()))
+        code = job()
+        for warning in [late for late in runtime.kit.load() if late not in warned]:  # nested rules load on first use
+            journal.notice(warning)
+        return journal.write(RunEnded(code))
     except Ended as end:
         return journal.write(RunEnded(end.exit_code or 1, end.message))
     finally:

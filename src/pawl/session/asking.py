@@ -40,6 +40,8 @@ def ask(session: Session, summary: bool = False) -> str:
         raise Overflow(stop)
     if stop not in WHOLE and not summary:
         session.tell(Note(session.kit.prompt("cut_short", reason=stop)))
+    elif whole and not calls and not (content and content[-1]["type"] == "server_tool_use"):
+        session.tell(Note("Go on."))  # only a turn that paused in a server's tool may be sent back unanswered
     session.fire("after_model", Reply(text, calls, stop, usage))
     return text
 
