@@ -9,6 +9,7 @@ architecture: react
 test: null
 test_timeout: 1800
 check: null
+review: false
 feature_list: feature_list.json
 tools: null # the coding set and the repository's own
 kits: []

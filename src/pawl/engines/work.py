@@ -11,15 +11,15 @@ from pawl.session.task import Task
 ENGINES: dict[str, Callable[[Session], None]] = {"api": converse}
 
 
-def work(task: Task) -> SessionEnded:
+def work(task: Task, engine: Callable[[Session], None] | None = None) -> SessionEnded:
     """A session that the journal shows as over is not repeated. One that stops the whole run raises `Ended`."""
+    if (earlier := task.runtime.journal.last(SessionEnded, task.id)) and earlier.exit_code is None:
+        return earlier
     session = Session(task)
-    if session.state.ended and session.state.ended.exit_code is None:
-        return session.state.ended
     ended = SessionEnded("interrupted", "Pawl stopped on an error.", exit_code=2)
     try:
         session.open()
-        ENGINES[task.runtime.settings["engine"]](session)
+        (engine or ENGINES[task.runtime.settings["engine"]])(session)
     except Ended as end:
         ended = SessionEnded(end.stop, end.message, end.exit_code)
         if end.exit_code is not None:
@@ -30,7 +30,7 @@ def work(task: Task) -> SessionEnded:
 
 
 def _close(session: Session, ended: SessionEnded) -> None:
-    session.shell.close()
+    session.resources.close()
     session.runtime.ledger.write_off(session.task.id)
     session.task.settle(session, ended)
     session.record(ended)

@@ -22,7 +22,7 @@ class ByHand(Task):
 def use(kit: Kit, tool: Tool, call: Call, confirm: Confirm | None = None) -> Result:
     """What the runner would have told a model beside the result follows it."""
     session = Session(ByHand(Runtime.of(kit, Journal(), confirm), "by-hand", "", [tool]))
-    with session.shell:
+    with session.resources:
         try:
             result = session.use(call)
         except Ended as end:

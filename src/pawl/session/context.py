@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 from pawl.core.errors import Ended, ToolError
 from pawl.core.hooks import Deny, Flag, Note
@@ -21,6 +22,7 @@ from pawl.workspace.shell import Completed
 if TYPE_CHECKING:
     from pawl.session.session import Session
 
+T = TypeVar("T")
 MOST_REJECTIONS = 3  # of claims in a row, with nothing done in between
 
 
@@ -38,6 +40,7 @@ class ToolContext:
         self.flags: Sequence[str] = session.state.flags
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
         self.files = Files(self.root)
+        self._held: dict[str, object] = {}
 
     @property
     def task(self) -> str:
@@ -98,6 +101,12 @@ class ToolContext:
         """Have the runner add a package with the project's own package manager, outside the sandbox."""
         self._session.task.install(self._session, name)
         self.flag("dependency", f"The dependency {name} was added.")
+
+    def hold(self, name: str, start: Callable[[], AbstractContextManager[T]]) -> T:
+        """Something that lasts the session, such as a server: started on first use, and closed however it ends."""
+        if name not in self._held:
+            self._held[name] = self._session.resources.enter_context(start())
+        return cast(T, self._held[name])
 
     def tell(self, note: Note) -> None:
         """Say something to the model as the runner, beside the result and not as data."""

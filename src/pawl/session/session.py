@@ -1,6 +1,7 @@
 """One session: its record, its hooks, and the way a tool call passes through them."""
 
 import time
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from pawl.core import events as e
@@ -27,7 +28,8 @@ class Session:
         self.state = State(self.runtime.journal.sessions.get(task.id, []))
         self.tools = {tool.name: tool for tool in task.tools}
         self.dialect = dialect_for(task)
-        self.shell = Shell(self.runtime.root, self.runtime.settings.sandbox, SESSION_MARK)
+        self.resources = ExitStack()
+        self.shell = self.resources.enter_context(Shell(self.runtime.root, self.runtime.settings.sandbox, SESSION_MARK))
         self.tmp = ""  # the shell's temporary folder, once the session is open
         self.ctx = ToolContext(self)
 
