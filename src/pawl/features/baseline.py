@@ -5,6 +5,7 @@ import json
 
 from pawl.core.text import write_atomic
 from pawl.features.proof import Proof, Survey
+from pawl.features.results import covers
 from pawl.workspace.places import common_git_dir
 from pawl.workspace.repo import Repo
 
@@ -18,7 +19,9 @@ class Baseline:
     def __init__(self, repo: Repo, proof: Proof, tree: str) -> None:
         self.proof = proof
         listed = "\t" + proof.settings["feature_list"]  # a change of status alone must not cost a new survey
-        entries = [entry for entry in repo.paths("ls-tree", tree) if not entry.endswith(listed)]
+        entries = [
+            entry for entry in repo.paths("ls-tree", *["-r"] * ("/" in listed), tree) if not entry.endswith(listed)
+        ]
         evidence = [[feature.evidence, feature.check] for feature in proof.done]
         key = json.dumps([entries, proof.suite.commands, proof.settings.sandbox, evidence, proof.unproven])
         folder = (common_git_dir(repo.root) or repo.git_dir) / "pawl/baselines"
@@ -41,15 +44,23 @@ class Baseline:
             self.keep(survey := self.proof.survey(shell))
         return survey
 
+    def forget_if_stale(self) -> None:
+        """Tests may have failed for want of a package or a service that is there now. They must count again."""
+        if (known := self.known()) and (failing := self.proof.unexpected(known)) and self._rerun(failing):
+            self._path.unlink()
+
     def unreliable(self, ids: list[str]) -> set[str]:
         """Those of `ids` that fail here too, if only sometimes. The work tree must be showing this baseline's tree."""
-        ids, runs = ids[:MOST_RERUN], []
-        for _ in range(RERUNS):
-            with self.proof.shell() as shell:
-                runs.append(self.proof.survey_of(shell, ids).passed)
-        flaky = {id for id in ids if len({id in passed for passed in runs}) == 2}
-        if any(id not in passed for id in set(ids) - flaky for passed in runs):
-            # Failing every time alone may only mean that it needs the rest of the suite to run first.
-            before, now = self.known(), self.measure()
-            flaky |= before.passed - now.passed if before and not now.problem else set()
-        return flaky
+        runs = [self._rerun(ids) for _ in range(RERUNS)]
+        ever, always = set.union(*runs), set.intersection(*runs)
+        flaky = ever - always
+        # Failing every time alone may only mean that it needs the rest of the suite to run first.
+        if set(ids[:MOST_RERUN]) - ever and not (now := self.measure()).problem:
+            flaky |= set(ids) - now.passed
+        return flaky.intersection(ids)
+
+    def _rerun(self, ids: list[str]) -> set[str]:
+        """What passes when the first few are run alone."""
+        with self.proof.shell() as shell:
+            passed = self.proof.survey_of(shell, ids[:MOST_RERUN]).passed
+        return {test for test in passed if any(covers(id, test) for id in ids[:MOST_RERUN])}

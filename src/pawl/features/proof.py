@@ -1,6 +1,5 @@
 """Running evidence: one feature's, or everything that has been proven so far."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,11 @@ from pawl.workspace.tooling import detect_test
 
 CHECK, PATH = "check: ", "path: "  # these join test ids in a survey
 MAX_OUTPUT = 4000
+SPELLED_OUT = re.compile(r"\.(py|go|rs|[cm]?[jt]sx?)$")  # languages whose test ids are made of words in the file
+# Signs that a file's tests may get their names elsewhere: tables, templates, macros and base classes.
+NAMED_ELSEWHERE = re.compile(
+    r"\.each\b|\$\{|macro_rules!|rstest|test_case|parameterized|class \w+\((?![\w.]*TestCase\))"
+)
 
 
 @dataclass
@@ -108,7 +112,7 @@ class Proof:
         failed = {}
         for probe in dict.fromkeys(probes):
             subject = probe.partition(": ")[2]
-            if probe.startswith(PATH) and not os.path.exists(self.root / subject):
+            if probe.startswith(PATH) and not _holds_a_file(self.root / subject):
                 failed[probe] = f"{subject} does not exist, or git ignores it."
             elif probe.startswith(CHECK) and (done := shell.run(subject, self.settings["test_timeout"])).code:
                 how = "timed out" if done.timed_out else f"exited with {done.code}"
@@ -116,9 +120,18 @@ class Proof:
         return failed
 
     def _is_written(self, path: str, name: str) -> bool:
-        """Names can be generated or inherited, so only a plain top-level test function is looked for in its file."""
-        file, function = self.root / path, re.fullmatch(r"([Tt]est\w+)(\[.*|/.*)?", name)
-        return function[1] in file.read_text(errors="replace") if function and file.is_file() else file.exists()
+        file = self.root / path
+        if not (name and file.is_file() and SPELLED_OUT.search(path)):
+            return file.exists()
+        text, own = file.read_text(errors="replace"), re.split(r"\[|/| \(doc", name)[0].rpartition("::")[2]
+        return set(re.findall(r"\w+", own)) <= set(re.findall(r"\w+", text)) or bool(
+            NAMED_ELSEWHERE.search(text) and not re.fullmatch(r"[Tt]est\w+(\[.*|/.*)?", name)
+        )
+
+
+def _holds_a_file(path: Path) -> bool:
+    """No commit can hold an empty folder."""
+    return path.is_file() or any(inner.is_file() for inner in path.rglob("*"))
 
 
 def _with_parents(tests: Iterable[str]) -> set[str]:

@@ -65,6 +65,7 @@ class FeatureProtection(Protection):
         tests = {split_id(item)[0] for other in (feature, *features) for item in proof.tests(other)}
         # Other features' evidence may not even be created: it would then look as if the user had written it.
         self._evidence = {path for path in tests if is_test_file(path) or not path.endswith(".rs")}
+        self._unmade = tuple(f"{path}/" for path in self._evidence if not (repo.root / path).exists())
         self._open = {split_id(path)[0] for path in proof.paths(feature)}
         self._allowed = GitIgnoreSpec.from_lines(
             [*feature.may_change, *(literal(split_id(test)[0]) for test in feature.replaces)]
@@ -91,7 +92,7 @@ class FeatureProtection(Protection):
             return None
         if found := _match(self._rules, path):
             return found
-        if path in self._evidence:
+        if path in self._evidence or path.startswith(self._unmade):
             return "it is a feature's evidence"
         if path in self._existing and (found := TEST if is_test_file(path) else _match(self._if_existing, path)):
             return found

@@ -18,7 +18,7 @@ def has_test_section(path: str) -> bool:
 def section_changed(path: str, before: str, after: str, reach: Reach) -> bool:
     name, before, after = posixpath.basename(path), _plain(before), _plain(after)
     if name.endswith(".rs"):  # Rust keeps tests in the source. New ones may be added; the old must stand
-        return not all(_squeezed(test) in _squeezed(after) for test in _blocks(before, r"#\[(?:\w+::)?test\b"))
+        return not _rust_tests(before) <= _rust_tests(after)
     try:
         return bool(_section(name, before, reach) != _section(name, after, reach))
     except (ValueError, AttributeError):  # broken, perhaps between two edits; no test would run with it
@@ -40,6 +40,11 @@ def _section(name: str, text: str, reach: Reach) -> Any:
     if name.startswith("vite."):
         return list(map(_squeezed, _blocks(text, r"\btest\s*:")))
     return list(map(_squeezed, re.findall(r"^\[(?:tool:)?(?:pytest|testenv).*(?:\n(?!\[).*)*", text, re.MULTILINE)))
+
+
+def _rust_tests(text: str) -> set[str]:
+    """With all of their attributes: a `should_panic` above a test turns it round."""
+    return set(map(_squeezed, _blocks(text, r"(?:#\[.*\]\s*(?://.*\s*)*)*#\[(?:\w+::)?test\b")))
 
 
 def _blocks(text: str, opening: str) -> list[str]:

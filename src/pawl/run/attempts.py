@@ -24,6 +24,9 @@ def pursue(project: Project, feature: Feature) -> FeatureEnded:
     red = project.unmet(feature) if runnable and feature.kind != "change" else None
     if red == {}:
         return _record(project, feature, "done", "already satisfied")
+    if skipped := [item for item, why in (red or {}).items() if why.startswith("Skipped")]:
+        fix = "Unless building the feature lifts the skip, remove it, or list the file under `may_change`."
+        journal.notice(f"{skipped[0]} is skipped rather than failing, and sessions may not edit it. {fix}")
     used = max((end.attempts for end in journal.all(FeatureEnded) if end.feature == feature.id), default=0)
     note = ""
     for number in range(used + 1, used + 1 + project.runtime.settings.rails.max_attempts):

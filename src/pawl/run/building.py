@@ -96,11 +96,9 @@ class Build(FeatureTask):
             after = proof.survey(shell)
         if after.problem:
             raise ToolError(f"The evidence passes, but the whole suite gave no result. {after.problem}")
-        added = [
-            path for path, how in self.repo.changes(self.tree.start.head, self.tree.snapshot()).items() if how == "A"
-        ]
+        changed = self.repo.changes(self.tree.start.head, self.tree.snapshot())
         for test, failure in after.failures.items():
-            if any(overlap(item, test) for item in proof.tests(subject)) or split_id(test)[0] in added:
+            if any(overlap(item, test) for item in proof.tests(subject)) or changed.get(split_id(test)[0]) == "A":
                 raise ToolError(f"Not proven. In the whole suite, {test} failed:\n{failure}")
         self._blame(session, after)
         return after
@@ -113,10 +111,10 @@ class Build(FeatureTask):
             return
         with self.tree.lend(self.tree.start.head):
             excused = self.baseline.unreliable(lost)
+        if excused:
+            self.before.passed -= excused  # a later claim need not find this out again
+            names = clip(", ".join(sorted(excused)), 600)
+            session.flag("baseline", Flag("flaky", f"Not counted, as they fail without this feature too: {names}"))
         if broken := [id for id in lost if id not in excused]:
             detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0], "It no longer runs.")
             raise ToolError(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail}")
-        names = clip(", ".join(lost), 600)
-        session.flag(
-            "baseline", Flag("flaky", f"Not counted against this feature, as they fail without it too: {names}")
-        )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pawl.core.errors import Ended, ToolError
 from pawl.core.events import SessionEnded
@@ -9,7 +10,8 @@ from pawl.core.hooks import Flag, Note
 from pawl.core.text import clip
 from pawl.features.feature import Feature
 from pawl.features.proof import Proof
-from pawl.features.protection import FeatureProtection
+from pawl.features.protection import FeatureProtection, literal
+from pawl.features.results import split_id
 from pawl.run.briefing import surroundings
 from pawl.run.project import Project
 from pawl.run.settling import settle
@@ -44,7 +46,7 @@ class FeatureTask(Task):
         super().__init__(project.runtime, id, "", project.runtime.kit.offered())
         self.project, self.repo, self.kit = project, project.repo, project.runtime.kit
         self.subject, self.feature, self.note, self.tests = subject, subject.id, note, tests
-        self.red = red
+        self.red, self.unwritten = red, project.proof().unwritten(subject)
         self.git_settings: GitSettings | None = None
 
     def assignment(self) -> str:
@@ -57,7 +59,16 @@ class FeatureTask(Task):
         return self.project.proof(self.subject)
 
     def protect(self, base: str) -> FeatureProtection:
-        return FeatureProtection(self.kit, self.repo, base, self.proof(), self.subject)
+        subject = replace(self.subject, may_change=(*self.subject.may_change, *map(literal, self.own_files(base))))
+        return FeatureProtection(self.kit, self.repo, base, self.proof(), subject)
+
+    def own_files(self, base: str) -> list[str]:
+        """The test files that this session is to write. A change or a set-up has no earlier session to do that."""
+        return (
+            []
+            if self.tests
+            else [path for path, _ in map(split_id, self.unwritten) if not self.repo.content(base, path)]
+        )
 
     @property
     def tree(self) -> Checkpoint:
@@ -131,7 +142,10 @@ class FeatureTask(Task):
             dict.fromkeys([*proof.tests(self.subject), *filter(proof.suite.is_test, map(str.strip, evidence))])
         )
         if not tests:
-            raise ToolError("Name the test files that you wrote: call complete_task with `evidence`.")
+            raise ToolError(
+                "Name the test files that you wrote: call complete_task with `evidence`. "
+                "Name tests that sit in a source file by id, as in `src/lib.rs::tests::adds`."
+            )
         return tests
 
     def _revert_protected(self) -> dict[str, str]:

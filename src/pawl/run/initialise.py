@@ -8,7 +8,9 @@ from pawl.features.feature import Feature
 from pawl.run import checks
 from pawl.run.lifetime import check_model
 from pawl.run.project import Project
+from pawl.workspace.checkpoint import Checkpoint
 from pawl.workspace.ignored import exclude_litter
+from pawl.workspace.kept import SWEPT, swept_since
 from pawl.workspace.repo import CommitRefused
 
 
@@ -29,18 +31,30 @@ def check(project: Project, todo: Sequence[Feature]) -> None:
 def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
     """A server that init.sh starts lives as long as this block."""
     settings, journal = project.runtime.settings, project.runtime.journal
-    with project.runtime.open_shell() as shell:
+    with project.runtime.open_shell() as shell, _reporting_sweeps(project):
         if todo:
             checks.set_up(shell, settings)
             _commit_plan(project)
             if not project.repo.branch():
                 journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
+            with Checkpoint.briefly(project.repo):
+                project.baseline().forget_if_stale()
             if not project.baseline().known():
                 journal.notice("Running the tests, to see what passes before any change.")
             checks.report(survey := project.survey(), todo)
             if failing := project.proof().unexpected(survey):
                 journal.notice(f"Failing already, so not held against any feature: {clip(', '.join(failing), 400)}")
         yield
+
+
+@contextmanager
+def _reporting_sweeps(project: Project) -> Iterator[None]:
+    mark = project.repo.resolve(SWEPT)
+    try:
+        yield
+    finally:
+        if swept := swept_since(project.repo, mark):
+            project.runtime.journal.notice(swept)
 
 
 def _commit_plan(project: Project) -> None:

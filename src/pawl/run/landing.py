@@ -25,7 +25,7 @@ class Landing:
         self.repo, self.tree, self.features = task.repo, task.tree, task.project.features
         # Proven means that a test or check was seen failing before. A missing file is no such thing.
         seen_red = task.tests or any(not item.startswith(PATH) for item in task.red or ())
-        self.label = "proven" if seen_red or subject.kind == "setup" else "checked"
+        self.label = "proven" if {"feature": seen_red, "setup": True}.get(subject.kind) else "checked"
 
     def land(self, prove: Callable[[], T]) -> T:
         """If a commit hook changes the work, the result is proven in its turn: what is committed is what passed."""
@@ -50,7 +50,7 @@ class Landing:
         notes = {
             "reason": None,
             "proof": None if self.label == "proven" else self.label,
-            "evidence_by": "model" if written or self.task.tests else None,
+            "evidence_by": "model" if written or self.task.tests or self.task.unwritten else None,
             "flags": flags(self.task.runtime.journal, self.subject.id) or None,
         }
         self.features.update(

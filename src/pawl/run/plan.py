@@ -72,6 +72,8 @@ class Plan(Task):
         """Add features to the list, in the order of work, and finish. Ids are short and hyphenated."""
         if not features or (self.needs_setup and features[0].kind != "setup"):
             raise ToolError(self.runtime.kit.prompt("plan_setup") if features else "Propose at least one feature.")
+        if any(feature.kind == "setup" for feature in features[self.needs_setup :]):
+            raise ToolError("Kind `setup` is only for the first feature of a project that has no tests to run.")
         spec, entries = self._spec(), [feature.model_dump(exclude_defaults=True) for feature in features]
         for entry in entries[1:] if self.needs_setup else ():
             entry.setdefault("depends_on", [features[0].id])

@@ -1,9 +1,11 @@
 """A run's view of the repository that it works on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pawl.core.errors import PawlError
+from pawl.core.text import write_atomic
 from pawl.features.baseline import Baseline
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
@@ -64,15 +66,20 @@ class Project:
             return self.proof().unmet(shell, feature)
 
     def commit_list(self, message: str) -> str:
-        """Commit a change of status. A hook that objects to the code must not stop the runner from recording that."""
-        path = str(self.features.path.resolve())
+        """Commit a change of status. A hook that objects to the code, or changes it, must not affect that."""
+        repo, path, head = self.repo, self.features.path.resolve(), self.repo.resolve("HEAD")
+        listed, only = path.read_bytes(), ("--only", "--", str(path))
+        if not repo.status()[0]:  # blocked again, and for the same reason
+            return head
         try:
-            with Checkpoint.briefly(self.repo):  # whatever else the hooks touch is put back
-                try:
-                    self.repo.commit(message, "--only", "--", path)
-                except CommitRefused:
-                    self.repo.commit(message, "--no-verify", "--only", "--", path)
+            with Checkpoint.briefly(repo):  # whatever else the hooks touch is put back
+                with suppress(CommitRefused):
+                    repo.commit(message, *only)
+                if len(repo.changes(head, "HEAD")) != 1:
+                    repo.git("reset", "--quiet", head)
+                    write_atomic(path, listed)
+                    repo.commit(message, "--no-verify", *only)
         finally:
-            self.repo.git("reset", "--quiet")
-            self.repo.git("--literal-pathspecs", "checkout", "HEAD", "--", path)
-        return self.repo.resolve("HEAD")
+            repo.git("reset", "--quiet")
+            repo.git("--literal-pathspecs", "checkout", "HEAD", "--", str(path))
+        return repo.resolve("HEAD")

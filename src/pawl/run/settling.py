@@ -6,6 +6,7 @@ from pawl.core.events import Committing, SessionEnded
 from pawl.core.journal import Journal
 from pawl.session.state import State
 from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.kept import SWEPT, swept_since
 from pawl.workspace.places import common_git_dir, state_dir
 from pawl.workspace.repo import Repo
 from pawl.workspace.shell import reap
@@ -33,6 +34,7 @@ def recover(repo: Repo) -> str | None:
     start, ended = checkpoint.start, SessionEnded("interrupted", "The runner was killed.", exit_code=137)
     journal = Journal(state_dir(repo.root) / "runs" / f"{start.run}.jsonl")
     earlier = State(journal.sessions.get(start.session, [])).ended
+    swept = repo.resolve(SWEPT)
     if start.run and not (earlier and earlier.exit_code is None):
         _clear_locks(repo, start.branch)
         checkpoint.wake()
@@ -41,7 +43,8 @@ def recover(repo: Repo) -> str | None:
             ended.session, ended.time = start.session, journal.events[-1].time  # the pause is not active time
             journal.write(ended)
     checkpoint.release()
-    return ended.saved and f"The last run was cut off. The tree as it was found is saved as {ended.saved}."
+    saved = ended.saved and f"The last run was cut off. The tree as it was found is saved as {ended.saved}."
+    return "\n".join(filter(None, [saved, swept_since(repo, swept)])) or None
 
 
 def _clear_locks(repo: Repo, branch: str) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pawl.core.settings import Settings
+from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.proof import Proof
-from pawl.features.results import covers
+from pawl.features.results import Results, covers
 from pawl.kit.load import Kit
 from pawl.run import checks
 from pawl.workspace.lock import exclusive
@@ -41,26 +42,22 @@ def verify(root: Path, fresh: bool = False, reopen: bool = False) -> list[Findin
 
 def _findings(root: Path, settings: Settings) -> list[Finding]:
     proof = Proof(root, settings, FeatureList(root / settings["feature_list"]).features)
-    replaced = [test for feature in proof.done for test in feature.replaces]
-    standing = [
-        replace(
-            feature,
-            evidence=tuple(
-                item
-                for item in feature.evidence
-                if not any(covers(old, item) for old in replaced if old not in feature.replaces)
-            ),
-        )
-        for feature in proof.done
-    ]
-    findings = []
     with proof.shell() as shell:
-        results = proof.run(shell, list(dict.fromkeys(test for feature in standing for test in proof.tests(feature))))
-        for feature in standing:
-            if not (proof.tests(feature) or feature.check):
-                findings.append(Finding(feature.id, "unproven", "It has no test or check to run."))
-            elif unmet := proof.unmet(shell, feature, results):
-                findings.append(Finding(feature.id, "fails", next(iter(unmet.values()))))
-            else:
-                findings.append(Finding(feature.id, "holds"))
-    return findings
+        results = proof.run(shell, list(dict.fromkeys(test for done in proof.done for test in proof.tests(done))))
+        return [_finding(proof, shell, feature, results) for feature in proof.done]
+
+
+def _finding(proof: Proof, shell: Shell, feature: Feature, results: Results) -> Finding:
+    if not (proof.tests(feature) or feature.check):
+        return Finding(feature.id, "unproven", "It has no test or check to run.")
+    replaced = [test for other in proof.done if other is not feature for test in other.replaces]
+
+    def stands(test: str) -> bool:
+        return not any(covers(old, test) for old in replaced)
+
+    feature = replace(feature, evidence=tuple(filter(stands, feature.evidence)))
+    results = replace(results, outcomes={test: outcome for test, outcome in results.outcomes.items() if stands(test)})
+    if not (proof.tests(feature) or feature.check):
+        return Finding(feature.id, "unproven", "A later feature replaced its tests.")
+    unmet = proof.unmet(shell, feature, results)
+    return Finding(feature.id, "fails", next(iter(unmet.values()))) if unmet else Finding(feature.id, "holds")

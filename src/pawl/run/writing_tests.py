@@ -1,12 +1,10 @@
 """The first session on a feature that has no test yet. It ends when its tests have been seen failing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
 
 from pawl.core.errors import ToolError
 from pawl.core.events import SessionEnded
-from pawl.features.protection import FeatureProtection, literal
+from pawl.features.protection import FeatureProtection
 from pawl.features.results import overlap, split_id
 from pawl.run.feature_task import FeatureTask
 from pawl.session.session import Session
@@ -16,25 +14,19 @@ class WriteTests(FeatureTask):
     role = "tests"
     written: Sequence[str] = ()
 
-    @cached_property
-    def unwritten(self) -> list[str]:
-        return self.proof().unwritten(self.subject)
-
     def assignment(self) -> str:
         text = self.kit.prompt("write_tests", id=self.feature, description=self.subject.description)
         return f"{text}\nThe list asks for these by name: {', '.join(self.unwritten)}" if self.unwritten else text
 
-    def protect(self, base: str) -> FeatureProtection:
-        """Open to it are the files of the tests that it must write, and those that it is correcting."""
-        own = [split_id(test)[0] for test in self.unwritten]
-        own += self.repo.changes(self.tree.start.head, base)
-        subject = replace(self.subject, may_change=(*self.subject.may_change, *map(literal, own)))
-        return FeatureProtection(self.kit, self.repo, base, self.proof(), subject)
+    def own_files(self, base: str) -> list[str]:
+        """The files of the tests that it must write, and those that it is correcting."""
+        return [*(split_id(test)[0] for test in self.unwritten), *self.repo.changes(self.tree.start.head, base)]
 
     def judge(self, session: Session, summary: str, evidence: Sequence[str]) -> None:
         self.undo_forbidden(session)
         proof, tests = self.proof(), self.named_tests(evidence)
-        changed = self.repo.changes(self.tree.start.head, self.tree.snapshot())
+        changed = self.repo.changes(self.tree.start.head, work := self.tree.snapshot())
+        self._require_only_additions(work)
         with self.tree.lend(), proof.shell() as shell:
             results = proof.run(shell, tests)
         if results.problem:
@@ -57,9 +49,13 @@ class WriteTests(FeatureTask):
                 raise ToolError(f"{skipped[0]} is skipped, so it could never count as passing. Remove the skip.")
         self.written = tests
 
-    def begin(self, session: Session) -> None:
-        _ = self.unwritten  # settled before anything is written
-        super().begin(session)
+    def _require_only_additions(self, work: str) -> None:
+        """A file that was opened for a new test may hold older ones, which must stand."""
+        head = self.tree.start.head
+        for path in FeatureProtection(self.kit, self.repo, head, self.proof(), self.subject).violations(work):
+            lines = iter(self.repo.content(work, path).splitlines())
+            if not all(line in lines for line in self.repo.content(head, path).splitlines()):
+                raise ToolError(f"You may only add lines to {path}. Put back those that you changed or removed.")
 
     def settle(self, session: Session, ended: SessionEnded) -> None:
         ended.evidence = list(self.written)

@@ -5,19 +5,17 @@ nothing that a session does to git's can hide a change from it.
 """
 
 import json
-import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pawl.core.text import write_atomic
 from pawl.workspace import ignored
+from pawl.workspace.kept import displace, sweep
 from pawl.workspace.places import state_dir
 from pawl.workspace.repo import SESSION_MARK, Repo
-
-SWEPT = "refs/pawl/swept"  # a chain of every tree that was overwritten without being saved by name
 
 
 @dataclass
@@ -71,7 +69,7 @@ class Checkpoint:
         self._write()
 
     def release(self) -> None:
-        self._put_back()
+        ignored.put_back(self.root)
         (self._folder / "start.json").unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -81,7 +79,7 @@ class Checkpoint:
         paths = [path for path in listed if not ignored.inside(path, self._users)]
         if nested := [path for path in paths if path.endswith("/")]:  # git cannot add another repository's files
             for path in nested:
-                self._displace(self.root / path / ".git")
+                displace(self.root, self.root / path / ".git")
             return self.snapshot()
         if paths:
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
@@ -93,27 +91,20 @@ class Checkpoint:
         others = self.repo.paths("ls-files", "--others", "--exclude-standard", env=self._index)
         return [path for path in others if ignored.inside(path, self._users)]
 
-    def revert(self, paths: Iterable[str], base: str) -> None:
+    def revert(self, paths: Collection[str], base: str) -> None:
         """Put these paths back as they are in `base`."""
-        self._sweep(self.snapshot())
-        restore = (
-            "--literal-pathspecs",
-            "restore",
-            f"--source={base}",
-            "--staged",
-            "--worktree",
-            "--pathspec-file-nul",
-        )
-        self.repo.git(*restore, "--pathspec-from-file=-", stdin="\0".join(paths), env=self._index)
+        sweep(self.repo, self.snapshot(), paths, self.start.head)
+        options = (f"--source={base}", "--staged", "--worktree", "--pathspec-file-nul", "--pathspec-from-file=-")
+        self.repo.git("--literal-pathspecs", "restore", *options, stdin="\0".join(paths), env=self._index)
 
     def switch(self, tree: str, expected: str = "") -> None:
-        """Make the work tree hold `tree`. Unless it held `expected`, what it held is kept under SWEPT."""
+        """Make the work tree hold `tree`. Unless it held `expected`, what it held is swept."""
         tree = self.repo.resolve(f"{tree}^{{tree}}")
         for _ in range(5):  # putting a .gitignore back can bring more files to light
             if (current := self.snapshot()) == tree:
                 return
             if current != expected:
-                self._sweep(current)
+                sweep(self.repo, current, self.repo.changes(expected or tree, current), self.start.head)
             self.repo.git("read-tree", "--reset", "-u", tree, env=self._index)
 
     @contextmanager
@@ -126,13 +117,12 @@ class Checkpoint:
         self.start.parked = outer or work
         self._write()
         try:
-            for path in self.note_ignored() if sealed else ():
-                self._move(self.root / path, self._folder / "hidden" / path)
+            ignored.hide(self.root, self.note_ignored() if sealed else ())
             if tree:
                 self.switch(tree, expected=work)
             yield
         finally:
-            self._put_back()
+            ignored.put_back(self.root)
             self.switch(work, expected=tree and self.repo.resolve(f"{tree}^{{tree}}"))
             self.start.parked = outer
             self._write()
@@ -141,7 +131,7 @@ class Checkpoint:
         """Move away dependency folders that the session made itself: a test runner in one could say anything."""
         new = [entry for entry in self._dependencies() if entry not in self.start.ignored]
         for entry in new:
-            self._displace(self.root / entry)
+            displace(self.root, self.root / entry)
         return new
 
     def accept_dependencies(self) -> None:
@@ -180,7 +170,7 @@ class Checkpoint:
     def wake(self) -> None:
         """After a crash: end a loan that was under way, and accept commits that the user has made since."""
         Path(self._index["GIT_INDEX_FILE"] + ".lock").unlink(missing_ok=True)
-        self._put_back()
+        ignored.put_back(self.root)
         self._users |= frozenset(self.repo.status()[1])
         head, last_move = self.repo.resolve("HEAD"), self.repo.git("reflog", "-1", "--format=%gs", check=False)
         if (head, self.repo.branch()) != (self.start.head, self.start.branch) and not last_move.startswith("pawl"):
@@ -191,25 +181,7 @@ class Checkpoint:
         self.start.parked = ""
 
     def _dependencies(self) -> list[str]:
-        return [entry for entry in self.repo.status()[1] if Path(entry).name in ignored.DEPENDENCIES]
-
-    def _displace(self, path: Path) -> None:
-        self._move(path, self._folder.parent / "displaced" / f"{os.urandom(4).hex()}-{path.name}")
-
-    def _sweep(self, tree: str) -> None:
-        if parent := self.repo.resolve(SWEPT) or self.start.head:
-            self.repo.store(SWEPT, tree, parent, "The work tree before Pawl overwrote it")
-
-    def _put_back(self) -> None:
-        hidden = self._folder / "hidden"
-        for folder, _, names in os.walk(hidden):
-            for path in (Path(folder, name) for name in names):
-                self._move(path, self.root / path.relative_to(hidden))
+        return [entry for entry in self.repo.status()[1] if ignored.is_installed(entry)]
 
     def _write(self) -> None:
         write_atomic(self._folder / "start.json", json.dumps(asdict(self.start)).encode())
-
-    @staticmethod
-    def _move(source: Path, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(source, target)

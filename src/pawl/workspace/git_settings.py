@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from pawl.core.text import write_atomic
-from pawl.workspace.places import common_git_dir, state_dir
+from pawl.workspace.kept import displace
+from pawl.workspace.places import common_git_dir
 
 
 class GitSettings:
@@ -18,8 +19,7 @@ class GitSettings:
         changed = sorted(path for path in now.keys() | self._found.keys() if now.get(path) != self._found.get(path))
         for path in changed:
             if path in now:
-                write_atomic(state_dir(self._root) / "displaced" / f"{os.urandom(4).hex()}-{path.name}", now[path][0])
-                path.unlink()
+                displace(self._root, path)
             if path in self._found:
                 content, mode, link = self._found[path]
                 if link:

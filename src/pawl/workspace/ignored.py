@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from pawl.core.text import write_atomic
+from pawl.workspace.kept import move
 from pawl.workspace.places import common_git_dir, state_dir
 
 HEADING = "# Added by Pawl: caches and installed dependencies, which must not reach its commits."
@@ -14,9 +16,9 @@ LITTER = (
     *("__pycache__/", "*.pyc", "*.egg-info/", ".venv/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/"),
     *(".hypothesis/", ".tox/", ".coverage", "node_modules/", "*.tsbuildinfo", ".DS_Store", ".pawl-*.tmp"),
 )
-# Package managers and compilers fill these from what is committed, and a proof cannot run without them.
-DEPENDENCIES = ("node_modules", ".venv", "venv")
-INSTALLED = (*DEPENDENCIES, ".tox", "target", ".yarn", ".pnp.cjs")
+# Package managers fill these from what is committed, and a proof cannot run without them.
+INSTALLED = ("node_modules", ".venv", "venv", ".tox", ".yarn", ".pnp.cjs")
+BUILD_MANIFESTS = ("Cargo.toml", "pom.xml", "build.sbt")  # beside one of these, target/ is the compiler's
 MOST_FILES = 20_000  # an ignored folder larger than this is taken for data and not watched
 
 
@@ -39,8 +41,9 @@ def files_in(root: Path, entries: Iterable[str]) -> set[str]:
     """The files behind git's list of ignored entries, installed dependencies aside."""
     found: set[str] = set()
     for entry in entries:
-        files = [] if _installed(entry) else list(islice(_walk(root, entry), MOST_FILES + 1))
-        found.update(files if len(files) <= MOST_FILES else ())
+        if not (is_installed(entry) or _is_compiled(root / entry)):
+            files = list(islice(_walk(root, entry), MOST_FILES + 1))
+            found.update(files if len(files) <= MOST_FILES else ())
     return found
 
 
@@ -55,8 +58,24 @@ def made_by_sessions(root: Path, new: Iterable[str] = ()) -> list[str]:
     return sorted(made)
 
 
-def _installed(path: str) -> bool:
+def hide(root: Path, paths: Iterable[str]) -> None:
+    for path in paths:
+        move(root / path, state_dir(root) / "hidden" / path)
+
+
+def put_back(root: Path) -> None:
+    hidden = state_dir(root) / "hidden"
+    for path in list(_walk(hidden, "./")):
+        move(hidden / path, root / path)
+    shutil.rmtree(hidden, ignore_errors=True)
+
+
+def is_installed(path: str) -> bool:
     return any(part in INSTALLED or part.endswith(".egg-info") for part in path.split("/"))
+
+
+def _is_compiled(path: Path) -> bool:
+    return path.name == "target" and any(path.with_name(name).exists() for name in BUILD_MANIFESTS)
 
 
 def _walk(root: Path, entry: str) -> Iterator[str]:
@@ -64,8 +83,8 @@ def _walk(root: Path, entry: str) -> Iterator[str]:
         yield entry
         return
     for folder, folders, files in os.walk(root / entry):
-        folders[:] = [name for name in folders if not _installed(name)]
-        yield from (os.path.relpath(os.path.join(folder, name), root) for name in files)
+        links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+        yield from (os.path.relpath(os.path.join(folder, name), root) for name in (*files, *links))
 
 
 def _modified(path: Path) -> int | None:
