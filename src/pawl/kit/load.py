@@ -11,6 +11,7 @@ from pawl.core.errors import PawlError
 from pawl.core.hooks import Hook
 from pawl.core.text import read_text
 from pawl.core.tools import Tool
+from pawl.kit.agents import Agents
 from pawl.kit.command_hooks import command_hooks
 from pawl.kit.hooks import load_hook
 from pawl.kit.modules import is_builtin, python_files
@@ -55,6 +56,10 @@ class Kit:
         return Skills(self.root, self.folders)
 
     @cached_property
+    def agents(self) -> Agents:
+        return Agents(self.root, self.folders)
+
+    @cached_property
     def rules(self) -> Rules:
         return Rules(self.root)
 
@@ -95,7 +100,7 @@ class Kit:
     def load(self) -> list[str]:
         """Read everything now, before a model can touch it. Returns the warnings."""
         _ = self.tools, self.hooks, self._prompts, self.rules.always()
-        return [*self.skills.warnings, *self.rules.warnings, *self._hook_warnings]
+        return [*self.skills.warnings, *self.agents.warnings, *self.rules.warnings, *self._hook_warnings]
 
     @cached_property
     def _tool_files(self) -> dict[str, Path]:
@@ -108,7 +113,7 @@ class Kit:
         if listed is None:
             builtin = python_files([builtin_kit()], "tools")
             added = [name for name, path in self._tool_files.items() if not is_builtin(path) and name not in builtin]
-            listed = [*CODING_SET, *added]
+            listed = [*CODING_SET, *(["delegate"] if self.agents.custom else []), *added]
         entries = [{"name": entry} if isinstance(entry, str) else entry for entry in listed]
         return {entry["name"]: entry.get("privilege") for entry in entries}
 
