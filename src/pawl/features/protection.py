@@ -74,6 +74,9 @@ class FeatureProtection(Protection):
         self._rules += _compile(_table()["feature"]) + _compile(
             {
                 "submodules are other repositories": map(literal, repo.submodules()),
+                "the user has told git not to look at it, so no commit could hold a change": [
+                    literal(path) for path in repo.unwatched() if (repo.root / path).exists()
+                ],
                 "it is a git hook": [literal(os.path.relpath(repo.root / hooks_path, repo.root))] if hooks_path else [],
                 "it is a feature's spec": map(literal, {other.spec for other in features if other.spec}),
             }

@@ -11,7 +11,7 @@ from pawl.features.feature import Feature
 from pawl.run import checks
 from pawl.run.building import Build
 from pawl.run.feature_task import FeatureTask
-from pawl.run.landing import subject_line
+from pawl.run.landing import flags, subject_line
 from pawl.run.project import Project
 from pawl.run.writing_tests import WriteTests
 
@@ -37,6 +37,9 @@ def pursue(project: Project, feature: Feature) -> FeatureEnded:
             ended = _session(Build(project, id, feature, note, red=red))
         if ended.commit:
             return FeatureEnded(feature.id, "done", commit=ended.commit, attempts=number)
+        if "dependency" in flags(journal, feature.id):  # put what is installed back in step with the manifest
+            with project.runtime.open_shell() as shell:
+                checks.set_up(shell, project.runtime.settings)
         if ended.stop in HOPELESS:
             break
         note = _lesson(project, ended)
@@ -61,11 +64,8 @@ def _tests_first(project: Project, id: str, feature: Feature, note: str) -> Sess
 
 
 def _session(task: FeatureTask) -> SessionEnded:
-    ended, project = work(task), task.project
-    project.features.refresh()
-    if not ended.commit and _raised(project, ended, "dependency"):  # put what is installed back in step
-        with project.runtime.open_shell() as shell:
-            checks.set_up(shell, project.runtime.settings)
+    ended = work(task)
+    task.project.features.refresh()
     return ended
 
 

@@ -8,7 +8,7 @@ import json
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from pawl.core.text import write_atomic
@@ -28,6 +28,7 @@ class Start:
     session: str = ""
     ref: str = ""  # where unfinished work goes
     parked: str = ""  # the session's work, while the tree is lent to a test run
+    unwatched: list[str] = field(default_factory=list)  # tracked files that the user has told git not to look at
 
 
 class Checkpoint:
@@ -40,8 +41,9 @@ class Checkpoint:
     @classmethod
     def take(cls, repo: Repo, run: str = "", ref: str = "") -> "Checkpoint":
         entries = repo.status()[1]
-        files = sorted(ignored.files_in(repo.root, entries))
+        files = sorted(ignored.files_in(repo.root, entries).difference(ignored.made_by_sessions(repo.root)))
         checkpoint = cls(repo, Start(repo.resolve("HEAD"), repo.branch(), entries, files, run, ref=ref))
+        checkpoint.start.unwatched = repo.unwatched()
         checkpoint.release()
         checkpoint._folder.mkdir()
         with suppress(FileNotFoundError):
@@ -81,9 +83,12 @@ class Checkpoint:
             for path in nested:
                 displace(self.root, self.root / path / ".git")
             return self.snapshot()
-        if paths:
-            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self.repo.git(*update, stdin="\0".join(paths), env=self._index)
+        # A file may have become a folder, which must come before what is in it, or a folder a link.
+        behind_link = {path for path in paths if any((self.root / up).is_symlink() for up in Path(path).parents)}
+        for how, group in (("--force-remove", behind_link), ("--remove", set(paths) - behind_link)):
+            if group:
+                update = ("update-index", "--add", "--replace", how, "-z", "--stdin")
+                self.repo.git(*update, stdin="\0".join(sorted(group)), env=self._index)
         return self.repo.git("write-tree", env=self._index)
 
     def exposed(self) -> list[str]:
@@ -136,7 +141,10 @@ class Checkpoint:
 
     def accept_dependencies(self) -> None:
         """Those that are there now were installed by the runner."""
-        self.start.ignored += self._dependencies()
+        for entry in self._dependencies():
+            self.start.ignored.append(entry)
+            if (stamp := self.root / entry / ".installed").is_file():  # init.sh must look again after a rollback
+                stamp.unlink()
         self._write()
 
     def note_ignored(self) -> list[str]:
@@ -156,6 +164,7 @@ class Checkpoint:
         detached = () if self.start.branch else ("--no-deref",)
         self.repo.git("update-ref", *detached, "-m", "pawl: rewind", "HEAD", self.start.head)
         self.repo.git("reset", "--quiet")
+        self.repo.watch(set(self.repo.unwatched()).difference(self.start.unwatched))  # a reset keeps these marks
         return kept
 
     def set_aside(self, message: str) -> str | None:

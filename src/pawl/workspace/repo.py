@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from pawl.core.errors import PawlError
@@ -76,6 +76,14 @@ class Repo:
         """The paths with uncommitted changes, and the ignored ones. An ignored folder ends in a slash."""
         entries = self.paths("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching")
         return [e[3:] for e in entries if e[0] != "!"], [e[3:] for e in entries if e[0] == "!"]
+
+    def unwatched(self) -> list[str]:
+        """Tracked files whose changes git has been told not to see."""
+        return [entry[2:] for entry in self.paths("ls-files", "-v") if entry[0] == "S" or entry[0].islower()]
+
+    def watch(self, paths: Collection[str]) -> None:
+        for option in ("--no-skip-worktree", "--no-assume-unchanged") if paths else ():
+            self.git("update-index", option, "-z", "--stdin", stdin="\0".join(paths))
 
     def changes(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs between two trees, with A, M, D or T for how."""

@@ -1,0 +1,48 @@
+"""`pawl plan`: a goal or a spec becomes features, for the user to review."""
+
+from host import claim, feature, solve, unit_test, write
+
+from pawl.testing import call, say
+
+SUM = {"id": "sum", "description": "Add two numbers."}
+
+
+def propose(*features):
+    return call("propose_features", features=list(features))
+
+
+def test_a_plan_is_left_for_review_and_its_sessions_see_the_goal(make_host):
+    host = make_host(feature("old", status="done", evidence=[]))
+    head = host.git("rev-parse", "HEAD")
+    host.script([call("read_file", path="sums.py"), write("sums.py", ""), propose(SUM)])
+    result = host.cli("plan", "Arithmetic, in whole pence.")
+    assert result.exit_code == 0 and "sum: Add two numbers" in result.stdout and "old (done)" in host.model.sent(0)
+    assert "def add" in host.model.told(0) and "There is no tool write_file" in host.model.told(1)
+    assert host.statuses() == {"old": "done", "sum": "pending"} and host.git("rev-parse", "HEAD") == head
+    tests = [write("tests/test_sum.py", unit_test("assert add(1, 2) == 3")), claim(evidence=["tests/test_sum.py"])]
+    assert host.run([*tests, *solve()]).exit_code == 0 and host.clean()
+    assert "in whole pence" in host.model.sent(0) and "in whole pence" in host.model.sent(2)
+
+
+def test_a_spec_in_the_repository_is_named_and_not_copied(make_host):
+    host = make_host(files={"docs/the spec.md": "\ufeff# Sums\r\nIn whole pence.\r\n"})
+    host.script([propose(SUM)])
+    assert host.cli("plan", "the spec.md", cwd="docs").exit_code == 0 and "In whole pence." in host.model.sent(0)
+    assert host.listed()["sum"]["spec"] == "docs/the spec.md"
+    assert host.git("status", "--porcelain") == "M feature_list.json"
+
+
+def test_a_bad_plan_goes_back_and_adds_nothing(make_host):
+    host = make_host()
+    bad = [{**SUM, "id": "add"}, {**SUM, "depends_on": ["nothing"]}, {**SUM, "kind": "setup"}]
+    host.script([*map(propose, bad), say("Here is my plan.")])
+    assert host.cli("plan", "Arithmetic.").exit_code == 1 and host.clean()
+    for reply, why in enumerate(["already used", "not in the list", "only for the first", "Nothing is planned"]):
+        assert why in host.model.told(reply)
+
+
+def test_a_missing_spec_or_an_empty_goal_costs_nothing(make_host):
+    host = make_host()
+    host.script([])
+    assert "There is no file spec.md" in host.cli("plan", "spec.md").stderr
+    assert host.cli("plan", " ").exit_code == 2 and not host.model.requests

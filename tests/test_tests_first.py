@@ -1,0 +1,66 @@
+"""A feature with no test yet: one session writes red tests, and another makes them pass."""
+
+from host import ADD, FILES, bash, claim, feature, solve, unit_test, write
+
+from pawl.testing import call
+
+NEW, RIGHT, WRONG = "tests/test_sum.py", unit_test("assert add(1, 2) == 3"), unit_test("assert add(1, 2) == 4")
+BARE = feature("sum", evidence=[])
+
+
+def submit(content, path=NEW):
+    return [write(path, content), claim(evidence=[path])]
+
+
+def offered(host, request):
+    return [tool["name"] for tool in host.model.requests[request]["tools"]]
+
+
+def test_red_tests_are_frozen_and_land_in_one_commit_that_says_who_wrote_them(make_host):
+    host = make_host(BARE)
+    before = host.git("rev-parse", "HEAD")
+    result = host.run([*submit(RIGHT), write(NEW, ""), bash(f"echo > {NEW}"), *solve()])
+    assert result.exit_code == 0 and host.clean() and host.git("rev-parse", "HEAD^") == before
+    assert len(host.model.requests[2]["messages"]) == 1 and "NotImplementedError" in host.model.sent(2)
+    assert "protected" in host.model.told(2) and host.read(NEW) == RIGHT
+    assert "Proof: proven\n    Evidence-By: the model" in host.git("log", "-1")
+    assert host.listed()["sum"]["evidence"] == [NEW] and "written by the model" in host.cli("status").stdout
+
+
+def test_only_the_models_own_red_tests_are_accepted(make_host):
+    host = make_host(BARE)
+    turns = [claim(), claim(evidence=["tests/test_add.py"]), *submit(unit_test("pass"))]
+    turns += [*submit(unit_test("self.skipTest('no')")), *submit("")]
+    assert host.run(turns).exit_code == 1 and host.clean() and not (host.root / NEW).exists()
+    for reply, why in {0: "Name the test", 1: "not a test that you wrote", 3: "already passes", 5: "Skipped"}.items():
+        assert why in host.model.told(reply)
+    assert "no such test ran" in host.model.told(7)
+
+
+def test_a_dispute_buys_one_rewrite_and_is_flagged(make_host):
+    host = make_host(BARE)
+    result = host.run([*submit(WRONG), call("dispute_tests", reason="1 + 2 is not 4."), *submit(RIGHT), *solve()])
+    assert "1 + 2 is not 4." in host.model.sent(3)
+    assert "dispute_tests" in offered(host, 2) and "dispute_tests" not in offered(host, 5)
+    assert result.exit_code == 0 and host.read(NEW) == RIGHT and "Flagged: disputed" in host.git("log", "-1")
+
+
+def test_a_test_that_the_list_names_is_added_to_its_file_and_the_others_there_stand(make_host):
+    path, more = "tests/test_add.py", "\n    def test_zero(self):\n        assert add(0, 0) == 0\n"
+    host = make_host(feature("zero", evidence=[f"{path}::Test::test_zero"]))
+    gutted = unit_test("pass") + more
+    result = host.run([write(path, gutted), claim(), write(path, FILES[path] + more), claim(), *solve()])
+    assert "test_zero" in host.model.sent(0) and "only add lines" in host.model.told(1)
+    assert result.exit_code == 0 and host.listed()["zero"]["pawl"] == {"evidence_by": "model"}
+
+
+def test_the_users_own_tests_cannot_be_disputed(make_host):
+    host = make_host()
+    assert host.run([call("dispute_tests", reason="Wrong."), *solve(ADD)]).exit_code == 0
+    assert "There is no tool dispute_tests" in host.model.told(0)
+
+
+def test_a_failed_build_saves_the_tests_with_the_work(make_host):
+    host = make_host(BARE)
+    assert host.run([*submit(RIGHT), write("draft.py", "x = 1\n")]).exit_code == 1 and host.clean()
+    assert host.cli("apply", "sum").exit_code == 0 and host.read(NEW) == RIGHT and host.read("draft.py") == "x = 1\n"
