@@ -54,7 +54,7 @@ def test_no_file_tool_leaves_the_workspace_or_enters_git(root, path):
 def test_a_scope_limits_writes_even_through_a_link(root):
     put(root, {"src/a.py": "a", "docs/a.md": ""})
     (root / "docs/link.md").symlink_to("../src/a.py")
-    files = Files(root, ["docs/", "!docs/frozen.md"])
+    files = Files(root, [["docs/", "!docs/frozen.md"]])
     files.write(str(root / "docs/new/b.md"), b"b")
     for path in ("src/a.py", "docs/link.md", "docs/frozen.md"):
         with pytest.raises(ToolError, match="only to: docs/"):

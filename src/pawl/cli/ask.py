@@ -10,12 +10,15 @@ from pawl.cli.running import model_options, overrides, person, progress
 @click.command("ask")
 @click.argument("task")
 @click.option("--kit", metavar="NAME", help="Work with this kit: a built-in name or a folder.")
+@click.option("--thread", metavar="ID", help="Continue the conversation of this name, or start it.")
 @model_options
-def command(task: str, kit: str | None, new: bool, as_json: bool, **flags: Any) -> None:
+def command(task: str, kit: str | None, thread: str | None, new: bool, as_json: bool, **flags: Any) -> None:
     """Do one task, with no list, proof or commit."""
     from pawl.run.ask import ask
 
-    finish(ask(task, kit=kit, settings=overrides(**flags), new=new, listener=progress(), confirm=person()), as_json)
+    settings = overrides(**flags)
+    answer = ask(task, kit=kit, settings=settings, thread=thread, new=new, listener=progress(), confirm=person())
+    finish(answer, as_json)
 
 
 def finish(answer: Any, as_json: bool) -> None:

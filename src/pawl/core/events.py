@@ -60,6 +60,7 @@ class SessionStarted(Event):
     prompt: str
     feature: str = ""
     parent: str = ""
+    continues: str = ""  # the session whose conversation goes on in this one
 
 
 @dataclass

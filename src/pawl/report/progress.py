@@ -6,7 +6,7 @@ from decimal import Decimal
 from pawl.core import events as e
 from pawl.core.redact import redact
 
-ROLES = {"build": "building", "tests": "writing its tests", "plan": "planning", "ask": "working"}
+ROLES = {"build": "building", "tests": "writing its tests", "plan": "planning"}
 
 
 class Progress:
@@ -23,7 +23,7 @@ class Progress:
             case e.Notice():
                 return event.text
             case e.SessionStarted():
-                return f"{event.session}: {ROLES.get(event.role, event.role)}"
+                return f"{event.session}: {ROLES.get(event.role, 'working')}"
             case e.ModelReplied():
                 self.spent += Decimal(event.cost)
                 self.steps[event.session] += 1

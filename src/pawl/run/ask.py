@@ -1,11 +1,11 @@
 """One task, with no feature list, proof or commit. Its edits stay in the tree."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pawl.core.errors import PawlError
+from pawl.core.errors import Ended, PawlError, ToolError
 from pawl.core.events import ModelReplied, SessionEnded
 from pawl.core.hooks import Flag
 from pawl.core.journal import Listener, continue_or_start
@@ -14,6 +14,8 @@ from pawl.engines.work import work
 from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
 from pawl.run.lifetime import carry_out, check_model
+from pawl.run.threads import Thread
+from pawl.session.context import ToolContext
 from pawl.session.runtime import Confirm, Runtime
 from pawl.session.session import Session
 from pawl.session.signals import interruptible
@@ -37,43 +39,63 @@ def ask(
     *,
     kit: str | None = None,
     settings: Mapping[str, Any] = {},
+    thread: str | None = None,
+    script: Callable[[ToolContext], str] | None = None,
     new: bool = False,
     listener: Listener = lambda event: None,
     confirm: Confirm | None = None,
 ) -> Answer:
-    """`settings` override agent.yaml. Asking the same again after an interruption carries on, unless `new`."""
+    """Asking the same again after an interruption carries on, unless `new`.
+
+    `settings` override agent.yaml. Asks with the same `thread` are one conversation. A `script` takes the model's
+    place: it can delegate, and what it returns is the answer.
+    """
     if not task.strip():
         raise PawlError("There is nothing to ask.", 'Give a task: pawl ask "What does this project do?"')
     root = find_root(root)
+    request = "".join(f"[{name} {value}] " for name, value in (("kit", kit), ("thread", thread)) if value) + task
     with exclusive(root, "ask"), interruptible():
-        journal = continue_or_start(state_dir(root), "ask", task, new)
+        journal = continue_or_start(state_dir(root), "ask", request, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, settings, kit), journal, confirm)
-        return answer(Ask(runtime, "ask", task, runtime.kit.offered()), "ask", task)
+        return answer(Ask(runtime, task, thread), "ask", request, script)
 
 
-def answer(task: Task, command: str, request: str) -> Answer:
+def answer(task: Task, command: str, request: str, script: Callable[[ToolContext], str] | None = None) -> Answer:
     """Carry out a run that is one session."""
+
+    def follow_script(session: Session) -> None:
+        try:
+            raise Ended("done", script(session.ctx) if script else "")
+        except ToolError as error:
+            raise Ended("gave_up", str(error)) from None
+
     runtime, journal = task.runtime, task.runtime.journal
     check_model(runtime)
     runtime.model.warm_up()
     runtime.kit.load()
-    end = carry_out(runtime, lambda: int(work(task).stop != "done"), command, request)
+    end = carry_out(runtime, lambda: int(work(task, script and follow_script).stop != "done"), command, request)
     last = journal.last(SessionEnded, task.id) or SessionEnded("interrupted", end.message)
     return Answer(last.message, last.stop, len(journal.all(ModelReplied)), runtime.ledger.spent, journal.id, end.code)
 
 
 class Ask(Task):
-    """No commit stands behind this session, so the user's read-only expertise is guarded by a copy."""
+    def __init__(self, runtime: Runtime, task: str, thread: str | None) -> None:
+        super().__init__(runtime, "ask", task, runtime.kit.offered())
+        self._thread = Thread(runtime.root, thread) if thread else None
+        self.earlier = self._thread.before(runtime.journal.id) if self._thread else ()
+        self._expertise = self._read_expertise()  # no commit stands behind this session, so a copy guards it
 
-    def begin(self, session: Session) -> None:
-        self._expertise = self._read_expertise()
+    def release(self) -> None:
+        events = self.runtime.journal.sessions[self.id]
+        if self._thread and isinstance(end := events[-1], SessionEnded) and end.exit_code is None:
+            self._thread.add(self.runtime.journal.id, events)
 
     def settle(self, session: Session, ended: SessionEnded) -> None:
-        if (now := self._read_expertise()) != (before := getattr(self, "_expertise", now)):
-            for path in now.keys() - before.keys():
+        if (now := self._read_expertise()) != self._expertise:
+            for path in now.keys() - self._expertise.keys():
                 path.unlink()
-            for path, content in before.items():
+            for path, content in self._expertise.items():
                 write_atomic(path, content)
             session.flag("protection", Flag("protected", "Changes to the read-only expertise were undone."))
 

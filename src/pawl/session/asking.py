@@ -82,6 +82,6 @@ def _content(message: Block, prefill: str) -> list[Block]:
     """The reply's blocks as they can be sent back: unknown kinds kept, blank text dropped."""
     content = [{key: value for key, value in block.items() if key != "parsed_output"} for block in message["content"]]
     if prefill and content and content[0]["type"] == "text" and not content[0]["text"].startswith(prefill.strip()):
-        content[0]["text"] = prefill + content[0]["text"]
+        content[0]["text"] = prefill + content[0]["text"] + (message.get("stop_sequence") or "")
     content = [block for block in content if block["type"] != "text" or block["text"].strip()]
     return content if any("thinking" not in block["type"] for block in content) else []

@@ -36,10 +36,10 @@ def recover_from(overflow: Overflow, session: Session) -> None:
 
 
 def try_afresh(session: Session) -> None:
-    """Only the task again, and how the last try failed."""
+    """Only the task again, and then how the last try failed: in that order, the task is read from the cache."""
     failed = [result.text for _, result in session.state.history[-1:] if result.is_error]
     failure = [session.kit.prompt("direct_retry", failure=clip(text, 600)) for text in failed]
-    session.record(Restarted("\n\n".join([*failure, *_lasting(session)])))
+    session.record(Restarted("\n\n".join([*_lasting(session), *failure])))
 
 
 def _restart(session: Session, summary: str) -> None:
@@ -57,5 +57,4 @@ def _restart(session: Session, summary: str) -> None:
 
 def _lasting(session: Session) -> list[str]:
     """The task, then the rules, skills and scratchpad, word for word."""
-    assert session.state.started
-    return [session.state.started.prompt, *session.state.kept.values()]
+    return [*session.state.prompts, *session.state.kept.values()]

@@ -16,6 +16,7 @@ from pawl.core.tools import Call, Result
 from pawl.kit.skills import Skills
 from pawl.memory.memory import Memory
 from pawl.session import approvals
+from pawl.session.delegation import Delegation, Job, Outcome
 from pawl.workspace.files import Files
 from pawl.workspace.shell import Completed
 
@@ -39,12 +40,13 @@ class ToolContext:
         self.history: Sequence[tuple[Call, Result]] = session.state.history
         self.flags: Sequence[str] = session.state.flags
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
-        self.files = Files(self.root)
+        self.files = Files(self.root, session.task.scopes)
+        self._delegation = Delegation(session)
         self._held: dict[str, object] = {}
 
     @property
     def task(self) -> str:
-        return self._state.started.prompt if self._state.started else ""
+        return "".join(self._state.prompts[-1:])
 
     @property
     def steps(self) -> int:
@@ -102,6 +104,14 @@ class ToolContext:
         self._session.task.install(self._session, name)
         self.flag("dependency", f"The dependency {name} was added.")
 
+    def delegate(self, *jobs: Job, read_only: bool = False) -> list[Outcome]:
+        """Give each job to a sub-agent. Those that only read work at once; those that can write take turns."""
+        return self._delegation.run(jobs, read_only)
+
+    def hand_over(self, job: Job) -> NoReturn:
+        """Give the rest of the work to a sub-agent. Its claim is judged as this session's, which ends as it ends."""
+        self._delegation.hand_over(job)
+
     def hold(self, name: str, start: Callable[[], AbstractContextManager[T]]) -> T:
         """Something that lasts the session, such as a server: started on first use, and closed however it ends."""
         if name not in self._held:
@@ -118,7 +128,7 @@ class ToolContext:
 
     def claim(self, summary: str, evidence: Sequence[str] = ()) -> NoReturn:
         """Put the work to the stop hooks and the proof. The session ends if it passes; otherwise a ToolError."""
-        denied = self._session.fire("stop")
+        denied = self._session.fire("stop") if self._session.task.final else None
         try:
             if denied:
                 raise ToolError(denied.reason)

@@ -30,9 +30,11 @@ class Native:
         return [definition(tool) for tool in self.task.tools]
 
     def prompt(self) -> str:
-        skills = self.kit.skills.index() if any(tool.name == "load_skill" for tool in self.task.tools) else ""
+        offered = [tool.name for tool in self.task.tools]
+        skills = self.kit.skills.index() if "load_skill" in offered else ""
+        agents = self.kit.agents.index() if "delegate" in offered else ""
         memory = Memory(self.task.runtime.root, self.settings["agent"]).recall()
-        return "\n\n".join(filter(None, [self.task.prompt(), skills, memory]))
+        return "\n\n".join(filter(None, [self.task.prompt(), skills, agents, memory]))
 
     def prefill(self) -> str:
         return ""

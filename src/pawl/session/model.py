@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
 LOCAL_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt
 MAX_TOKENS, LOCAL_MAX_TOKENS = 16_000, 1_024
+ALIASES = {
+    "haiku": "claude-haiku-5-5",
+    "sonnet": "claude-sonnet-5-6",
+    "opus": "claude-opus-5-6",
+    "fable": "claude-fable-5-2",
+}
 CACHE = {"cache_control": {"type": "ephemeral"}}
 OVERFLOW = re.compile(r"too long|context.(size|window|length|limit)|too.large", re.IGNORECASE)
 NO_CREDIT = re.compile(r"credit balance|billing|usage limit|spend limit", re.IGNORECASE)
@@ -40,10 +46,21 @@ class Model:
         self.max_tokens = LOCAL_MAX_TOKENS if self.local else MAX_TOKENS
         self._resources, self._opening = ExitStack(), threading.Lock()
         self._client: Anthropic | None = None
+        self._siblings: dict[str, Model] = {}
 
     @cached_property
     def price(self) -> Price:
         return price_of(self.name, self._settings)
+
+    def sibling(self, name: str) -> "Model":
+        """A sub-agent's model. `haiku` and the like mean Claude's, so with any other model they mean that one."""
+        name = (ALIASES[name] if self.name.startswith("claude-") else self.name) if name in ALIASES else name
+        if name in ("inherit", self.name):
+            return self
+        with self._opening:
+            if name not in self._siblings:
+                self._siblings[name] = self._resources.enter_context(closing(Model(name, self._settings)))
+            return self._siblings[name]
 
     def check_key(self) -> None:
         if not (self.local or os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")):
@@ -85,6 +102,7 @@ class Model:
             "system": [{"type": "text", "text": conversation.system, **CACHE}],
             **({"tools": conversation.tools} if conversation.tools else {}),
             **({"tool_choice": {"type": "none"}} if conversation.tools and not tools else {}),
+            **({"stop_sequences": ["\n```"]} if prefill else {}),  # a small model runs on past the fence that we opened
             "messages": [*earlier, last, *([{"role": "assistant", "content": prefill}] if prefill else [])],
         }
 

@@ -1,7 +1,8 @@
 """What all the sessions of one run share."""
 
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pawl.core.journal import Journal
@@ -18,19 +19,17 @@ Confirm = Callable[[str], bool]
 class Runtime:
     root: Path
     kit: Kit
+    settings: Settings  # the kit's, or a sub-agent's version of them
     journal: Journal
     ledger: Ledger
     model: Model
     confirm: Confirm | None = None  # puts a question to a person, if there is one
+    halted: threading.Event = field(default_factory=threading.Event)  # a signal reaches only the main thread
 
     @classmethod
     def of(cls, kit: Kit, journal: Journal, confirm: Confirm | None = None) -> "Runtime":
         ledger, model = Ledger(journal, kit.settings.rails), Model(kit.settings["model"], kit.settings)
-        return cls(kit.root, kit, journal, ledger, model, confirm)
-
-    @property
-    def settings(self) -> Settings:
-        return self.kit.settings
+        return cls(kit.root, kit, kit.settings, journal, ledger, model, confirm)
 
     def open_shell(self) -> Shell:
         """Outside the sandbox, though still without keys: for init.sh and the package manager."""

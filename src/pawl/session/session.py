@@ -1,6 +1,7 @@
 """One session: its record, its hooks, and the way a tool call passes through them."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
@@ -23,9 +24,10 @@ UNKNOWN = "The runner was stopped during this call, so its outcome is unknown. C
 
 
 class Session:
-    def __init__(self, task: Task) -> None:
-        self.task, self.runtime, self.kit = task, task.runtime, task.runtime.kit
-        self.state = State(self.runtime.journal.sessions.get(task.id, []))
+    def __init__(self, task: Task, work: Callable[[Task], e.SessionEnded] | None = None) -> None:
+        """`work` runs another session, for delegating."""
+        self.task, self.runtime, self.kit, self.work = task, task.runtime, task.runtime.kit, work
+        self.state = State([*task.earlier, *self.runtime.journal.sessions.get(task.id, [])])
         self.tools = {tool.name: tool for tool in task.tools}
         self.dialect = dialect_for(task)
         self.resources = ExitStack()
@@ -42,7 +44,7 @@ class Session:
         """Begin the conversation, unless the journal already holds its beginning."""
         self.tmp = str(self.shell.tmp)
         self.task.begin(self)
-        if not self.state.started:
+        if not self.runtime.journal.last(e.SessionStarted, self.task.id):
             self.record(self.opening())
         for note in self.kit.rules.always():
             self.tell(note)
@@ -51,6 +53,10 @@ class Session:
 
     def opening(self) -> e.SessionStarted:
         task, dialect = self.task, self.dialect
+        if task.earlier:
+            return e.SessionStarted(
+                task.role, "", [], task.prompt(), task.feature, task.parent, task.earlier[-1].session
+            )
         return e.SessionStarted(
             task.role, dialect.system(), dialect.tools(), dialect.prompt(), task.feature, task.parent
         )
@@ -65,6 +71,8 @@ class Session:
 
     def fire(self, event: str, *arguments: Any) -> Deny | None:
         """Carry out the hooks' verdicts. A Deny is returned for the caller to act on; a Stop ends the session."""
+        if self.runtime.halted.is_set() and event != "session_end":
+            raise Ended("interrupted", "The run has stopped.", exit_code=130)
         denied, stopped = None, None
         for hook, verdict in fire(self.kit.hooks, event, self.ctx, *arguments):
             match verdict:

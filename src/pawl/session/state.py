@@ -68,7 +68,7 @@ class Conversation:
 
 class State:
     def __init__(self, events: Iterable[e.Event]) -> None:
-        self.started: e.SessionStarted | None = None
+        self.prompts: list[str] = []  # the first, and the latest follow-up
         self.ended: e.SessionEnded | None = None
         self.conversation = Conversation("", [], "")
         self.steps = self.test_cycles = 0
@@ -84,8 +84,13 @@ class State:
 
     def apply(self, event: e.Event) -> None:
         match event:
+            case e.SessionStarted() if event.continues:
+                self.prompts[1:] = [event.prompt]
+                self.conversation.add({"type": "text", "text": event.prompt})
+                self.ended, self.steps, self.test_cycles = None, 0, 0
+                self.history.clear()
             case e.SessionStarted():
-                self.started, self.conversation = event, Conversation(event.system, event.tools, event.prompt)
+                self.prompts, self.conversation = [event.prompt], Conversation(event.system, event.tools, event.prompt)
             case e.Restarted():
                 self.conversation = Conversation(self.conversation.system, self.conversation.tools, event.prompt)
                 self.summary = event.summary

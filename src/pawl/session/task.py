@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pawl.core.errors import ToolError
-from pawl.core.events import SessionEnded
+from pawl.core.events import Event, SessionEnded
 from pawl.core.tools import Tool
 from pawl.features.proof import Proof
 from pawl.features.protection import Protection
@@ -23,6 +23,10 @@ class Task:
     role = "ask"
     feature = ""  # whose ceiling it draws on
     parent = ""  # the session that delegated it
+    depth = 0  # of delegation
+    final = True  # whether its claim ends the work, and so goes to the stop hooks
+    scopes: Sequence[Sequence[str]] = ()  # a write must match one pattern of each
+    earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
 
     def __init__(self, runtime: Runtime, id: str, request: str, tools: Sequence[Tool]) -> None:
         """`id` is the same each time the run is continued: that is how a session finds its events again."""

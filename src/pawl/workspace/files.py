@@ -17,10 +17,10 @@ NOT_WALKED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", ".c
 
 
 class Files:
-    """With a `scope` of gitignore-style patterns, only the files that match may be written."""
+    """Each of `scopes` is a list of gitignore-style patterns, and a file that is written must match one of each."""
 
-    def __init__(self, root: Path, scope: Sequence[str] = ()) -> None:
-        self.root, self.scope = root.resolve(), scope
+    def __init__(self, root: Path, scopes: Sequence[Sequence[str]] = ()) -> None:
+        self.root, self.scopes = root.resolve(), scopes
 
     def resolve(self, path: str | Path) -> Path:
         """Where `path` really is, symlinks followed."""
@@ -62,19 +62,15 @@ class Files:
 
     def write(self, path: str | Path, data: bytes) -> None:
         real = self.resolve(path)
-        if self.scope and not self._in_scope(self.relative(path)):
-            raise ToolError(f"{path} is not yours to change. You may write only to: {', '.join(self.scope)}.")
+        for scope in self.scopes:
+            if not _matches(scope, self.relative(path)):
+                raise ToolError(f"{path} is not yours to change. You may write only to: {', '.join(scope)}.")
         try:
             if os.path.lexists(real):
                 _require_ordinary(real, path)
             write_atomic(real, data)
         except OSError as error:
             raise ToolError(f"Cannot write {path}: {error.strerror}. Check the folders above it.") from None
-
-    def _in_scope(self, name: str) -> bool:
-        from pathspec import GitIgnoreSpec
-
-        return GitIgnoreSpec.from_lines(self.scope).match_file(name)
 
     def _nearest(self, name: str) -> str:
         names = self.list()
@@ -102,6 +98,12 @@ class Files:
             else:  # a submodule or a nested repository; a deleted file has nothing to walk
                 found.update(islice(self._walk(Path(full)), MAX_WALKED))
         return sorted(found)
+
+
+def _matches(scope: Sequence[str], name: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(scope).match_file(name)
 
 
 def _require_ordinary(real: Path, shown: str | Path) -> None:

@@ -1,0 +1,90 @@
+"""Sub-agents: markdown files in Claude Code's format. The body is the agent's goal."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pawl.core.errors import PawlError, ToolError
+from pawl.core.text import read_text
+from pawl.kit import front_matter
+from pawl.kit.claude_names import OUR_NAMES
+
+TOOL_NAMES = {**OUR_NAMES, "Agent": "delegate", "Task": "delegate"}
+MAX_SCHEMA = 100_000  # bytes
+
+
+class Agent(NamedTuple):
+    name: str
+    description: str
+    goal: str
+    tools: tuple[str, ...] | None  # None takes its parent's
+    without: tuple[str, ...]
+    model: str
+    max_steps: int | None
+    paths: tuple[str, ...]  # where it may write; anywhere, if there are none
+    schema: dict[str, Any] | None  # of its result
+    path: Path
+
+
+class Agents:
+    """From each kit's agents/, the built-in one first, and then the repository's .claude/agents/."""
+
+    def __init__(self, root: Path, kits: Sequence[Path]) -> None:
+        self.all: dict[str, Agent] = {}
+        self.warnings: list[str] = []
+        for folder in [*(kit / "agents" for kit in kits), root / ".claude/agents"]:
+            for path in sorted(folder.rglob("*.md")):
+                try:
+                    if path.name.lower() != "readme.md":
+                        agent = self._read(path)
+                        self.all[agent.name] = agent
+                except PawlError as error:
+                    self.warnings.append(f"The agent in {path} is left out. {error.problem} {error.fix}")
+        self.custom = any(not agent.path.is_relative_to(kits[0] / "agents") for agent in self.all.values())
+
+    def get(self, name: str) -> Agent:
+        if name not in self.all:
+            raise ToolError(f"There is no agent {name}. Choose from: {', '.join(self.all)}.")
+        return self.all[name]
+
+    def index(self) -> str:
+        lines = (f"- {agent.name}: {agent.description[:300]}" for agent in self.all.values())
+        return "\n".join(["Agents that you can delegate to:", *lines])
+
+    def _read(self, path: Path) -> Agent:
+        document = front_matter.read(path)
+        self.warnings += document.warnings
+        tools, turns = document.items("tools"), document.text("maxTurns")
+        for narrowed in [tool for tool in tools if "(" in tool]:
+            self.warnings.append(f"{path}: `{narrowed}` is not granted, since Pawl cannot narrow a tool that way.")
+        if turns and not (turns.isdecimal() and int(turns)):
+            raise PawlError(f"maxTurns is `{turns}`.", "Give a whole number above zero.")
+        return Agent(
+            name=document.text("name") or path.stem,
+            description=document.text("description"),
+            goal=document.body,
+            tools=_ours(tools) if "tools" in document.fields and tools != ["*"] else None,
+            without=_ours([tool.partition("(")[0] for tool in document.items("disallowedTools")]),
+            model=document.text("model") or "inherit",
+            max_steps=int(turns) if turns else None,
+            paths=tuple(document.items("paths")),
+            schema=_schema(path.parent / name) if (name := document.text("schema")) else None,
+            path=path,
+        )
+
+
+def _ours(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(TOOL_NAMES.get(word, word) for name in names for word in (name.split() if "(" not in name else ()))
+
+
+def _schema(path: Path) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        schema: dict[str, Any] = json.loads(read_text(path, MAX_SCHEMA))
+        Draft202012Validator.check_schema(schema)
+    except (ValueError, SchemaError) as error:
+        problem = f"{path} is not a JSON Schema: {str(error).splitlines()[0]}."
+        raise PawlError(problem, "`schema:` names a JSON file beside the agent.") from None
+    return schema

@@ -1,0 +1,30 @@
+"""A conversation that outlasts one `pawl ask`: the events of its sessions, in the journal's format."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pawl.core.events import FORMAT, Event
+from pawl.core.journal import Journal
+from pawl.core.text import write_atomic
+from pawl.workspace.places import state_dir
+
+
+class Thread:
+    def __init__(self, root: Path, id: str) -> None:
+        # Hashed, so that any id is a file name, and `a` is not `A` on a disk that ignores case.
+        self._path = (
+            state_dir(root) / "threads" / f"{hashlib.sha256(id.encode(errors='replace')).hexdigest()[:24]}.jsonl"
+        )
+
+    def before(self, run: str) -> list[Event]:
+        return [event for event in Journal(self._path).events if event.session != run]
+
+    def add(self, run: str, events: Sequence[Event]) -> None:
+        """All of a turn or none of it."""
+        lines = [event.to_json() for event in (*self.before(run), *(replace(event, session=run) for event in events))]
+        lines[0]["format"] = FORMAT
+        write_atomic(self._path, "".join(json.dumps(line) + "\n" for line in lines).encode())
+        self._path.chmod(0o600)
