@@ -15,6 +15,8 @@ tools: null # the coding set and the repository's own
 kits: []
 protect: []
 hooks: {}
+mcp_servers: {}
+language_servers: {}
 safety_rails:
   max_steps: 60
   max_test_cycles: 12

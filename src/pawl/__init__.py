@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from pawl.run.ask import Answer as Answer
     from pawl.run.ask import ask as ask
     from pawl.session.context import ToolContext as ToolContext
+    from pawl.session.delegation import Job as Job
+    from pawl.session.delegation import Outcome as Outcome
+    from pawl.workspace.lsp.code import Code as Code
     from pawl.workspace.shell import Completed as Completed
 
 _EXPORTS = {
@@ -33,8 +36,10 @@ _EXPORTS = {
     "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Stop", "Verdict"),
     "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
+    "workspace.lsp.code": ("Code",),
     "workspace.shell": ("Completed",),
     "session.context": ("ToolContext",),
+    "session.delegation": ("Job", "Outcome"),
     "run.ask": ("Answer", "ask"),
     "cli.tool": ("as_command",),
 }

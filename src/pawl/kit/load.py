@@ -14,6 +14,7 @@ from pawl.core.tools import Tool
 from pawl.kit.agents import Agents
 from pawl.kit.command_hooks import command_hooks
 from pawl.kit.hooks import load_hook
+from pawl.kit.mcp.servers import PREFIX, Servers
 from pawl.kit.modules import is_builtin, python_files
 from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
@@ -35,14 +36,15 @@ CODING_SET = (
     "recall",
     "scratchpad",
 )
+LOOKUP_SET = ("find_definition", "find_references", "find_symbols", "get_hover_info")
 MAX_PROMPT_BYTES = 100_000
 
 
 class Kit:
-    """`use` names a kit that goes on top of those under `kits:`, as `pawl ask --kit` does."""
+    """`use` names a kit that goes on top of those under `kits:`, as `pawl ask --kit` does. `mcp` admits MCP servers."""
 
-    def __init__(self, root: Path, overrides: Mapping[str, Any] = {}, use: str | None = None) -> None:
-        self.root, self.used = root, use
+    def __init__(self, root: Path, overrides: Mapping[str, Any] = {}, use: str | None = None, mcp: bool = True) -> None:
+        self.root, self.used, self._mcp = root, use, mcp
         listed = read_settings(root / "agent.yaml").get("kits")
         entries = [entry for entry in listed if isinstance(entry, str)] if isinstance(listed, list) else []
         self.folders = [builtin_kit(), *(kit_folder(root, entry) for entry in [*entries, *filter(None, [use])])]
@@ -75,19 +77,16 @@ class Kit:
     @cached_property
     def tools(self) -> dict[str, Tool]:
         """Every tool there is, with the privilege that agent.yaml gives it."""
-        from pawl.kit.tools import load_tool
-
-        tools = {name: load_tool(path) for name, path in self._tool_files.items()}
-        for name, privilege in self._allowed.items():
-            if name not in tools:
-                raise PawlError(f"agent.yaml lists a tool {name} that no kit has.", f"There are: {', '.join(tools)}.")
-            tools[name] = tools[name]._replace(privilege=privilege or tools[name].privilege)
-        return tools
+        tools = {**self._own_tools, **self._servers.tools}
+        return {
+            name: tool._replace(privilege=self._allowed.get(name) or tool.privilege) for name, tool in tools.items()
+        }
 
     def tool(self, name: str) -> Tool:
-        if name not in self.tools:
-            raise PawlError(f"There is no tool {name}.", f"There are: {', '.join(self.tools)}.")
-        return self.tools[name]
+        tools = self.tools if name.startswith(PREFIX) else self._own_tools  # which starts no server
+        if name not in tools:
+            raise PawlError(f"There is no tool {name}.", f"There are: {', '.join(tools)}.")
+        return tools[name]
 
     def offered(self, *extra: str) -> list[Tool]:
         """The allow-list, then `extra`, then the ways to end a session."""
@@ -100,22 +99,53 @@ class Kit:
     def load(self) -> list[str]:
         """Read everything now, before a model can touch it. Returns the warnings."""
         _ = self.tools, self.hooks, self._prompts, self.rules.always()
-        return [*self.skills.warnings, *self.agents.warnings, *self.rules.warnings, *self._hook_warnings]
+        return [
+            *self.skills.warnings,
+            *self.agents.warnings,
+            *self.rules.warnings,
+            *self._hook_warnings,
+            *self._servers.warnings,
+        ]
 
     @cached_property
     def _tool_files(self) -> dict[str, Path]:
         return python_files(self._layers, "tools")
 
     @cached_property
-    def _allowed(self) -> dict[str, Any]:
-        """Tool names, each with the privilege that overrides its own, or None."""
+    def _own_tools(self) -> dict[str, Tool]:
+        from pawl.kit.tools import load_tool
+
+        tools = {name: load_tool(path) for name, path in self._tool_files.items()}
+        for name, privilege in self._listed.items():
+            if name in tools:
+                tools[name] = tools[name]._replace(privilege=privilege or tools[name].privilege)
+            elif not name.startswith(PREFIX):
+                raise PawlError(f"agent.yaml lists a tool {name} that no kit has.", f"There are: {', '.join(tools)}.")
+        return tools
+
+    @cached_property
+    def _servers(self) -> Servers:
+        return Servers(self.root, self.settings["mcp_servers"] if self._mcp else None)
+
+    @cached_property
+    def _listed(self) -> dict[str, Any]:
+        """The names under `tools:`, each with the privilege that overrides its own, or None."""
         listed = self.settings["tools"]
         if listed is None:
             builtin = python_files([builtin_kit()], "tools")
             added = [name for name, path in self._tool_files.items() if not is_builtin(path) and name not in builtin]
-            listed = [*CODING_SET, *(["delegate"] if self.agents.custom else []), *added]
+            lookups = LOOKUP_SET if self.settings["language_servers"] else ()
+            listed = [*CODING_SET, *lookups, *(["delegate"] if self.agents.custom else []), *added]
         entries = [{"name": entry} if isinstance(entry, str) else entry for entry in listed]
         return {entry["name"]: entry.get("privilege") for entry in entries}
+
+    @cached_property
+    def _allowed(self) -> dict[str, Any]:
+        """The same, with the MCP servers' tools as they turned out to be."""
+        own = {name: privilege for name, privilege in self._listed.items() if name in self._own_tools}
+        if self.settings["tools"] is None:
+            return own | dict.fromkeys(self._servers.tools)
+        return own | self._servers.choose({name: given for name, given in self._listed.items() if name not in own})
 
     @cached_property
     def _prompts(self) -> dict[str, str]:

@@ -62,10 +62,7 @@ def validate(tool: Tool, call: Call) -> dict[str, Any]:
     problems = [] if call.reasoning.strip() else ["reasoning: required; say in a sentence why you make this call"]
     arguments = call.arguments
     if tool.schema:
-        from jsonschema import Draft202012Validator
-
-        errors = Draft202012Validator(tool.schema).iter_errors({**arguments, **_own_reasoning(tool, call)})
-        problems += [f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors]
+        problems += _faults(tool.schema, {**arguments, **_own_reasoning(tool, call)})
     else:
         try:
             checked = _arguments(tool.function).model_validate(arguments)
@@ -82,16 +79,30 @@ def validate(tool: Tool, call: Call) -> dict[str, Any]:
 def invoke(tool: Tool, call: Call, ctx: object) -> str:
     """Run the tool. Whatever goes wrong in it is a ToolError, for the model to read."""
     arguments = validate(tool, call)
-    if "ctx" in inspect.signature(tool.function).parameters:
+    wanted = inspect.signature(tool.function).parameters.get("ctx")
+    first = [ctx] if wanted and wanted.kind is wanted.POSITIONAL_ONLY else []  # which frees the name for an argument
+    if wanted and not first:
         arguments["ctx"] = ctx
     try:
-        value = tool.function(**arguments)
+        value = tool.function(*first, **arguments)
     except (ToolError, PawlError) as error:
         raise ToolError(str(error)) from None
     except (Exception, SystemExit) as error:
         problem = describe(error, Path(tool.function.__code__.co_filename))
         raise ToolError(f"{tool.name} failed with {problem}. Try other arguments, or another way.") from None
     return value if isinstance(value, str) else "Done." if value is None else json.dumps(value, default=str)
+
+
+def _faults(schema: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
+    from jsonschema import Draft202012Validator
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    try:  # the empty registry keeps a `$ref` from being fetched
+        errors = list(Draft202012Validator(schema, registry=Registry()).iter_errors(arguments))
+    except (Unresolvable, re.error):  # an MCP server's schema may be beyond Python, and the server checks for itself
+        return []
+    return [f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors]
 
 
 def _own_reasoning(tool: Tool, call: Call) -> dict[str, str]:

@@ -1,6 +1,9 @@
-"""A tool call that a person makes, with the same hooks and sandbox as a model's."""
+"""Tool calls that a person or an MCP client makes, with the same hooks and sandbox as a model's."""
 
+import itertools
+import threading
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from pawl.core.errors import Ended, ToolError
@@ -19,16 +22,39 @@ class ByHand(Task):
         raise ToolError("No feature is being worked on here. `pawl run` proves and commits; `pawl verify` re-proves.")
 
 
+class Desk:
+    """Calls that are each judged alone, though they share a shell, servers and flags. Any thread may make one."""
+
+    def __init__(self, kit: Kit, tools: Sequence[Tool], confirm: Confirm | None = None) -> None:
+        self.session = Session(ByHand(Runtime.of(kit, Journal(), confirm), "by-hand", "", tools))
+        self._turn = threading.Lock()
+        self._numbers = itertools.count()
+
+    def use(self, call: Call, unsaid: tuple[str, ...] = ()) -> Result:
+        """What the runner would have told a model follows the result, except notes whose keys start with `unsaid`."""
+        state, events = self.session.state, self.session.runtime.journal.events
+        with self._turn:
+            known = len(events)
+            try:
+                result = self.session.use(call._replace(id=f"{call.id}-{next(self._numbers)}"))
+            except Ended as end:
+                result = Result(f"{end.stop}: {end.message}", is_error=end.stop == "hook")
+            notes = [told.text for told in events[known:] if isinstance(told, Told) and not told.key.startswith(unsaid)]
+            state.read.update(state.kept)
+            state.kept.clear()  # the caller may have lost a skill, and ask for it again
+            state.history.clear()
+        return Result("\n\n".join([result.text, *notes]), result.is_error)
+
+    def close(self) -> None:
+        self.session.resources.close()
+
+
 def use(kit: Kit, tool: Tool, call: Call, confirm: Confirm | None = None) -> Result:
-    """What the runner would have told a model beside the result follows it."""
-    session = Session(ByHand(Runtime.of(kit, Journal(), confirm), "by-hand", "", [tool]))
-    with session.resources:
-        try:
-            result = session.use(call)
-        except Ended as end:
-            result = Result(f"{end.stop}: {end.message}", is_error=end.stop == "hook")
-    notes = [told.text for told in session.runtime.journal.all(Told) if not told.key.startswith(("rule:", "offer:"))]
-    return Result("\n\n".join([result.text, *notes]), result.is_error)
+    """A person knows the rules, and has no second try in which to have read them."""
+    with closing(Desk(kit, [tool], confirm)) as desk:
+        if isinstance(path := call.arguments.get("path"), str):
+            desk.session.state.read.update(note.key for note in kit.rules.for_paths([path]))
+        return desk.use(call, unsaid=("rule:", "offer:"))
 
 
 def approve(root: Path, id: str) -> Result:

@@ -1,0 +1,148 @@
+"""MCP servers' tools as the kit's own: listed once, when the kit is loaded, and called over a session's connection."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from pawl.core.errors import ToolError
+from pawl.core.text import clip
+from pawl.core.tools import Tool
+from pawl.kit.mcp.entries import Entry, left_out, read_entries
+
+PREFIX = "mcp__"
+INSTALL = 'Run `pip install ".[mcp]"` in your clone of Pawl.'
+SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".php", ".jar")
+MAX_DESCRIPTION = 2_000
+NOT_AT_THE_TOP = ("$schema", "oneOf", "anyOf", "allOf")  # the model service refuses the last three there
+
+
+class Servers:
+    """`configured` is agent.yaml's `mcp_servers`; None wants no servers at all."""
+
+    def __init__(self, root: Path, configured: Mapping[str, Any] | None) -> None:
+        self.root, self._wanted = root, configured is not None
+        self.warnings: list[str] = []
+        self.tools: dict[str, Tool] = {}
+        self._groups: dict[str, list[str]] = {}  # `mcp__SERVER`, and its tools' names
+        entries = [] if configured is None else read_entries(root, configured, self.warnings)
+        if entries and not has_extra():
+            names = ", ".join(entry.name for entry in entries)
+            self.warnings.append(f"The MCP servers ({names}) are left out: they need the `mcp` extra. {INSTALL}")
+        elif entries:
+            self._list(entries)
+
+    def choose(self, listed: Mapping[str, Any]) -> dict[str, Any]:
+        """An allow-list, with `mcp__SERVER` spelled out as its tools. A tool's own entry comes before its server's."""
+        chosen = {name: privilege for group, privilege in listed.items() for name in self._groups.get(group, ())}
+        for name, privilege in listed.items():
+            if name in self.tools:
+                chosen[name] = privilege or chosen.get(name)
+            elif name not in self._groups and self._wanted:  # its server may be down, which must not stop a run
+                self.warnings.append(f"agent.yaml lists {name}, which no MCP server offers. `pawl tool` lists them.")
+        return chosen
+
+    def _list(self, entries: list[Entry]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from pawl.kit.mcp.link import Link
+
+        def ask(entry: Entry) -> list[Any]:
+            with closing(Link(entry, self.root)) as link:
+                return link.tools()
+
+        with ThreadPoolExecutor(len(entries)) as pool:
+            for entry, answer in [(entry, pool.submit(ask, entry)) for entry in entries]:
+                try:
+                    self._add(entry, answer.result())
+                except ToolError as error:
+                    self.warnings.append(left_out(entry.name, f"{error} Check its `command` or `url`."))
+
+    def _add(self, entry: Entry, listed: list[Any]) -> None:
+        group = self._groups.setdefault(PREFIX + entry.name, [])
+        unchanged = _watch(entry, self.root)
+        for each in sorted({each.name: each for each in listed}.values(), key=lambda each: each.name):
+            schema = {key: value for key, value in each.input_schema.items() if key not in NOT_AT_THE_TOP}
+            if problem := _schema_problem(schema):
+                self.warnings.append(f"The tool {each.name} of the MCP server {entry.name} is left out: {problem}.")
+                continue
+            group.append(name := tool_name(entry.name, each.name))
+            function = _caller(entry, each.name, unchanged)
+            description = clip(each.description or each.name, MAX_DESCRIPTION)
+            self.tools[name] = Tool(name, function, entry.privilege, description, {**schema, "type": "object"})
+
+
+def has_extra() -> bool:
+    from importlib.util import find_spec
+
+    return bool(find_spec("mcp") and find_spec("mcp_types"))  # the second tells version 2 from version 1
+
+
+def tool_name(server: str, tool: str) -> str:
+    """Claude Code's `mcp__SERVER__TOOL`. One that has to be altered ends in a hash, so that no two become the same."""
+    name = f"{PREFIX}{server}__{tool}"
+    valid = re.sub(r"[^a-zA-Z0-9_-]", "_", name)
+    if valid == name and len(name) <= 64:
+        return name
+    from zlib import crc32
+
+    return f"{valid[:55]}_{crc32(name.encode(errors='replace')):08x}"
+
+
+def _schema_problem(schema: dict[str, Any]) -> str | None:
+    """One schema that the model service refuses would fail every request."""
+    from jsonschema import Draft202012Validator
+
+    if error := next(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema), None):
+        return f"its schema is not valid ({error.message[:200]})"
+    odd = [name for name in schema.get("properties", {}) if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name)]
+    return f"a model cannot be given a parameter called {odd[0]!r}" if odd else None
+
+
+def _watch(entry: Entry, root: Path) -> Callable[[], None]:
+    """A server runs outside the sandbox, so a script of its that a session has changed must not be started."""
+    paths = [Path(os.path.normpath(root / word)) for word in entry.words]
+    scripts = [path for path in paths if path.is_relative_to(root) and (path == paths[0] or path.suffix in SCRIPTS)]
+
+    def read() -> dict[Path, int]:
+        return {path: hash(path.read_bytes()) for path in scripts if os.path.isfile(path)}
+
+    def unchanged() -> None:
+        if changed := read().items() ^ before.items():
+            name = min(changed)[0].relative_to(root)
+            raise ToolError(f"{name} has changed since the run began, so it is not started.")
+
+    before = read()
+    return unchanged
+
+
+def _caller(entry: Entry, name: str, unchanged: Callable[[], None]) -> Callable[..., str]:
+    from pawl.kit.mcp.link import Link
+
+    def call(ctx: Any, /, **arguments: Any) -> str:
+        link = ctx.hold(PREFIX + entry.name, lambda: closing(Link(entry, ctx.root, unchanged)))
+        left = (ctx.settings.rails.max_minutes - ctx.minutes) * 60
+        try:
+            result = link.call(name, arguments, max(min(entry.timeout, left), 1))
+        except ToolError as error:
+            advice = "A server that hung or died is started afresh by the next call. Check what this one did first."
+            raise ToolError(f"The MCP server {entry.name} failed: {error}\n{advice}") from None
+        text = "\n".join(map(_text, result.content))
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        if result.is_error:
+            raise ToolError(text or f"{name} failed and gave no reason.")
+        return text
+
+    return call
+
+
+def _text(block: Any) -> str:
+    block = getattr(block, "resource", block)
+    if hasattr(block, "text"):
+        return str(block.text)
+    about = " ".join(str(getattr(block, field, None) or "") for field in ("mime_type", "uri")).strip()
+    return f"[{about}: not shown, as only text is passed on]"
