@@ -7,3 +7,8 @@ def session_end(ctx: Context) -> Flag | None:
     left = ctx.leftovers()
     more = f" and {len(left) - 10} more" if len(left) > 10 else ""
     return Flag("unclean", f"The session left behind: {', '.join(left[:10])}{more}.") if left else None
+
+
+def stop(ctx: Context) -> Flag | None:
+    """With a person at the keyboard nothing is cleaned, so they hear of it when the agent hands back."""
+    return session_end(ctx) if ctx.attended else None

@@ -22,7 +22,7 @@ def test_an_empty_folder_becomes_a_repository_with_a_kit_that_loads(tmp_path):
     assert "make agent" in pawl(tmp_path, "init", "new/é app").stdout
     root = tmp_path / "new/é app"
     kit = Kit(root)
-    written = git(root, "ls-files", "-zo").strip("\0").split("\0")
+    written = git(root, "ls-files", "-zo", "--exclude-standard").strip("\0").split("\0")
     assert {"agent.yaml", "feature_list.json", "init.sh", "Makefile", "CLAUDE.md"} < set(written)
     for name in written:
         assert any(f"{name}/".startswith(f"{planned}/") for planned in plan_files(root, kit.settings))
@@ -124,3 +124,44 @@ def test_init_sh_installs_when_a_manifest_appears_or_changes_or_the_last_try_fai
     assert [(each.returncode, each.stderr) for each in results] == [(0, "")] * 2 + [(1, "broken\n")] + [(0, "")] * 2
     assert (tmp_path / "calls").read_text().split() == ["install"] * 3
     assert "node_modules" not in git(root, "status", "--porcelain")
+
+
+THEIRS = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "é"}]}]}, "model": "x"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        json.dumps(THEIRS, indent=2, ensure_ascii=False) + "\n",
+        "\ufeff" + json.dumps(THEIRS, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
+        '{"permissions": {"allow": ["Bash(ls)"]}}',
+    ],
+)
+def test_claude_codes_settings_gain_our_hooks_and_remove_gives_back_every_byte(tmp_path, settings):
+    files = {".claude/settings.json": settings, "Makefile": "a:\n\t@true\n", "CLAUDE.md": "Größe\r\n".encode("utf-16")}
+    root = make_repo(tmp_path, files)
+    excluded = (root / ".git/info/exclude").read_bytes()
+    assert [drop_in(root).outcomes[".claude/settings.json"] for _ in range(2)] == ["extended", "kept"]
+    before, after = (json.loads(text.encode()) for text in (settings, (root / ".claude/settings.json").read_text()))
+    *kept, ours = after["hooks"]["PreToolUse"]
+    assert kept == before.get("hooks", {}).get("PreToolUse", []) and ".pawl/claude-hook" in str(ours)
+    assert (root / ".claude/skills/pawl-next/SKILL.md").is_file() and not Kit(root).skills.warnings
+    assert "pawl next" not in Kit(root).skills.index() and Kit(root).skills.index().count("debugging:") == 1
+    assert "removed  agent.yaml" in pawl(root, "init", "--remove").stdout
+    assert git(root, "status", "--porcelain", "--ignored") == ""
+    assert (root / ".git/info/exclude").read_bytes() == excluded
+
+
+def test_remove_leaves_only_what_the_user_has_edited(tmp_path):
+    drop_in(tmp_path)
+    pawl(tmp_path, "add", "Mine")
+    assert "kept  feature_list.json" in pawl(tmp_path, "init", "--remove").stdout
+    assert sorted(os.listdir(tmp_path)) == [".git", "feature_list.json"]
+
+
+@pytest.mark.parametrize("settings", ["{,}", "[]", '{"hooks": {"Stop": 3}}'])
+def test_broken_claude_settings_are_refused_before_anything_is_written_and_can_be_skipped(tmp_path, settings):
+    root = make_repo(tmp_path, {".claude/settings.json": settings})
+    assert "--no-claude" in pawl(root, "init").stderr and git(root, "status", "--porcelain") == ""
+    assert pawl(root, "init", "--no-claude").returncode == 0
+    assert (root / ".claude/settings.json").read_text() == settings and not list(root.glob(".claude/skills/pawl-*"))

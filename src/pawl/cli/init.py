@@ -10,16 +10,25 @@ NEXT = """
 Next, in {root}:
   1. List features in {feature_list}: `pawl add "what it does"`, or `pawl plan GOAL_OR_FILE`.
   2. Look over agent.yaml and init.sh, and set ANTHROPIC_API_KEY. `pawl doctor` checks the set-up.
-  3. Run `make {target}`. It commits these files first."""
+  3. Run `make {target}`. It commits these files first.
+With Claude Code and no key, set `engine: claude-code` in agent.yaml, or start `claude` and type /pawl-next."""
 
 
 @click.command("init")
 @click.argument("folder", required=False, metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path))
-def command(folder: Path | None) -> None:
+@click.option("--no-claude", is_flag=True, help="Leave out the hooks and skills for plain Claude Code.")
+@click.option("--remove", is_flag=True, help="Take the kit out again. Files that you have edited stay.")
+def command(folder: Path | None, no_claude: bool, remove: bool) -> None:
     """Drop the kit into a repository, or start one. Overwrites nothing."""
     from pawl.run.drop_in import drop_in
+    from pawl.run.take_out import take_out
+    from pawl.workspace.places import find_root
 
-    done = drop_in(folder)
-    for path, outcome in done.outcomes.items():
-        show(f"{outcome:>8}  {path}")
-    show(NEXT.format(**done._asdict()))
+    if remove:
+        return show(_table(take_out(find_root(folder))) or "There is nothing of Pawl's here.")
+    done = drop_in(folder, claude=not no_claude)
+    return show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
+
+
+def _table(outcomes: dict[str, str]) -> str:
+    return "\n".join(f"{outcome:>8}  {path}" for path, outcome in outcomes.items())

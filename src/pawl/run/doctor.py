@@ -7,12 +7,14 @@ from typing import Any, Literal, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
+from pawl.engines.handover import Handover
 from pawl.features.baseline import Baseline
 from pawl.features.feature import Feature
 from pawl.features.proof import Survey
 from pawl.kit.load import Kit
 from pawl.run import checks
 from pawl.run.building import Build
+from pawl.run.lifetime import ENGINE_NOTICES, check_engine, uses_api
 from pawl.run.project import Project
 from pawl.run.writing_tests import WriteTests
 from pawl.session.runtime import Runtime
@@ -46,8 +48,12 @@ def examine(root: Path) -> Iterator[Finding]:
     yield Finding("enforced", "ok", ", ".join(enforced))
     for sentence in (*settings.rails.asked, *settings["evaluation"]["asked"], *settings["out_of_scope"]):
         yield Finding("only asked", "ok", sentence)
-    yield _try("price", lambda: runtime.model.price, runtime.model.name)
-    yield _try("key", runtime.model.check_key)
+    yield _try("engine", lambda: check_engine(settings))
+    if settings["engine"] != "api":
+        yield Finding("engine", "warning", ENGINE_NOTICES[settings["engine"]])
+    if uses_api(settings):
+        yield _try("price", lambda: runtime.model.price, runtime.model.name)
+        yield _try("key", runtime.model.check_key)
     yield _try("git", lambda: checks.git_state(repo))
     yield _try("identity", lambda: checks.identity(repo))
     yield _try("signing", lambda: _signing(repo))
@@ -71,7 +77,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     if not todo:
         return shown
     exclude_litter(root)
-    _ = runtime.model.price, runtime.kit.load()
+    _ = uses_api(runtime.settings) and runtime.model.price, runtime.kit.load()
     checks.test_command(proof, todo)
     with exclusive(root, "run --dry-run"), runtime.open_shell() as outside:
         checks.set_up(outside, runtime.settings)
@@ -92,6 +98,8 @@ def _first_request(project: Project, feature: Feature) -> dict[str, Any]:
     with proof.shell() as shell:
         red = proof.unmet(shell, feature)
     session = Session((WriteTests if proof.needs_tests(feature) else Build)(project, "preview", feature, red=red))
+    if project.runtime.settings["engine"] != "api":
+        session.dialect = Handover(session.task)
     session.record(session.opening())
     for note in project.runtime.kit.rules.always():
         session.tell(note)

@@ -15,6 +15,7 @@ from pawl.core.settings import Settings
 from pawl.core.text import decode, read_bytes, write_atomic
 from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
+from pawl.run import claude_setup
 from pawl.run.init_script import install_lines
 from pawl.workspace.places import builtin_kit, common_git_dir, find_root
 from pawl.workspace.tooling import LIMIT, detect_test, has_target
@@ -24,34 +25,40 @@ SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "fe
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make looks for them
 KIT = (".pawl", ".claude/skills", ".claude/agents", ".agents/skills", "skills", "settings.schema.json")
 OTHER_LISTS = ("prd.json", ".taskmaster/tasks/tasks.json")
-MARK = ">>> pawl"
+MARK, EXAMPLE = ">>> pawl", ".claude/skills/changelog/SKILL.md"
 
 
 class DropIn(NamedTuple):
     root: Path
-    outcomes: dict[str, str]  # by path: created, extended or kept
+    outcomes: dict[str, str]  # by path: created, extended, linked or kept
     target: str  # for make
     feature_list: str
 
 
 def plan_files(root: Path, settings: Settings) -> list[str]:
     """The files and folders of the host's kit, from its root, whether or not they exist."""
-    own = ["agent.yaml", os.path.normpath(settings["feature_list"]), "init.sh", _makefile(root).name, "CLAUDE.md"]
-    return [*own, *KIT]
+    own = ["agent.yaml", os.path.normpath(settings["feature_list"]), "init.sh", makefile_of(root).name, "CLAUDE.md"]
+    return [*own, *KIT, claude_setup.SETTINGS]
 
 
-def drop_in(folder: Path | None) -> DropIn:
+def drop_in(folder: Path | None, claude: bool = True) -> DropIn:
     root, is_new = _repository(folder)
+    settings = claude_setup.settings_with_hooks(root) if claude else None  # first, as it may be refused
     outcomes = {".git": "created"} if is_new else {}
-    listed = _feature_list(root)
-    for name, text in _files(root, listed).items():
-        outcomes[name] = _create(root / name, text)
-    makefile = _makefile(root)
+    listed = list_name(root)
+    for name, text in starting_files(root, listed).items():
+        if name != EXAMPLE or not os.path.lexists(root / ".claude/skills"):
+            outcomes[name] = _create(root / name, text)
+    makefile = makefile_of(root)
     target = _target(makefile)
     outcomes[makefile.name] = _extend(makefile, _fill("Makefile", target=target))
     # Claude Code reads AGENTS.md only while there is no CLAUDE.md, so a new one must import it.
     shared = "@AGENTS.md\n\n" if (root / "AGENTS.md").exists() and not (root / "CLAUDE.md").exists() else ""
     outcomes["CLAUDE.md"] = _extend(root / "CLAUDE.md", shared + _fill("CLAUDE.md", feature_list=listed))
+    if settings:
+        outcomes[claude_setup.LAUNCHER] = _create(root / claude_setup.LAUNCHER, _fill("claude-hook"))
+        outcomes[claude_setup.SETTINGS] = _replace(root / claude_setup.SETTINGS, settings)
+        outcomes[claude_setup.LINKS] = claude_setup.link_skills(root)
     # In the git directory, so that `make agent` finds this installation and no commit holds its path.
     private = (common_git_dir(root) or root / ".git") / "pawl"
     private.mkdir(mode=0o700, exist_ok=True)
@@ -78,7 +85,7 @@ def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, errors="replace")
 
 
-def _feature_list(root: Path) -> str:
+def list_name(root: Path) -> str:
     """The list that agent.yaml names; on a first run, another tool's list is taken over where it lies."""
     if (root / "agent.yaml").exists():
         named = read_settings(root / "agent.yaml").get("feature_list")
@@ -91,7 +98,7 @@ def _feature_list(root: Path) -> str:
     return "feature_list.json"
 
 
-def _files(root: Path, listed: str) -> dict[str, str]:
+def starting_files(root: Path, listed: str) -> dict[str, str]:
     defaults = read_settings(builtin_kit() / "agent.yaml")
     test = detect_test(root)
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
@@ -107,23 +114,21 @@ def _files(root: Path, listed: str) -> dict[str, str]:
         "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
         **{schemas[name]: path.read_text("utf-8") for name, path in SCHEMAS.items()},
     }
-    if not os.path.lexists(root / ".claude/skills"):
-        files[".claude/skills/changelog/SKILL.md"] = _fill("SKILL.md")
-    return files
+    return files | {EXAMPLE: _fill("SKILL.md")}
 
 
-def _makefile(root: Path) -> Path:
+def makefile_of(root: Path) -> Path:
     names = os.listdir(root)  # exact names, also where the file system ignores case
     return root / next((name for name in MAKEFILES if name in names), "Makefile")
 
 
 def _target(makefile: Path) -> str:
     """`agent`, unless the Makefile or one that it includes already has such a target."""
-    text = _read(makefile)[0]
+    text = read_or_empty(makefile)[0]
     if ours := re.search(rf"{MARK}: `make (\S+)`", text):
         return ours[1]
     words = " ".join(re.findall(r"(?m)^[-s]?include +(.*)", text)).split()
-    included = [_read(path)[0] for word in words if word[0] != "/" for path in makefile.parent.glob(word)]
+    included = [read_or_empty(path)[0] for word in words if word[0] != "/" for path in makefile.parent.glob(word)]
     return "pawl-agent" if any(has_target(each, "agent") for each in [text, *included]) else "agent"
 
 
@@ -131,7 +136,7 @@ def _fill(name: str, **values: object) -> str:
     return Template((Path(__file__).parent / "templates" / f"{name}.in").read_text("utf-8")).substitute(values)
 
 
-def _read(path: Path) -> tuple[str, str]:
+def read_or_empty(path: Path) -> tuple[str, str]:
     return decode(read_bytes(path, LIMIT)) if path.is_file() else ("", "utf-8")
 
 
@@ -145,11 +150,18 @@ def _create(path: Path, text: str) -> str:
     return "created"
 
 
+def _replace(path: Path, data: bytes) -> str:
+    outcome = "created" if not path.exists() else "kept" if path.read_bytes() == data else "extended"
+    if outcome != "kept":
+        write_atomic(path, data)
+    return outcome
+
+
 def _extend(path: Path, block: str) -> str:
     """Append `block` in the file's own encoding and line ends, unless it is there already."""
     if not os.path.lexists(path):
         return _create(path, block)
-    text, encoding = _read(path)
+    text, encoding = read_or_empty(path)
     if MARK in text:
         return "kept"
     gap = "\n" if text.endswith("\n") else "\n\n" if text else ""

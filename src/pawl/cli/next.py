@@ -1,0 +1,13 @@
+import click
+
+from pawl.cli.output import show
+from pawl.workspace.places import find_root
+
+
+@click.command("next")
+@click.argument("id", required=False)
+def command(id: str | None) -> None:
+    """Show the next feature to build, or the one named. Changes nothing."""
+    from pawl.run.proving import next_feature
+
+    show(next_feature(find_root(), id))

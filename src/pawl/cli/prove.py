@@ -1,0 +1,18 @@
+import click
+
+from pawl.cli.output import fail, show
+from pawl.workspace.places import find_root
+
+
+@click.command("prove")
+@click.argument("id")
+@click.option("--evidence", multiple=True, metavar="TEST", help="A new test that proves it, from the root. Repeatable.")
+def command(id: str, evidence: tuple[str, ...]) -> None:
+    """Prove the work in the tree, and mark the feature done; exit 1 if it falls short."""
+    from pawl.core.errors import ToolError
+    from pawl.run.proving import prove
+
+    try:
+        show(f"{id} is done: {prove(find_root(), id, evidence)}. Nothing was committed.")
+    except ToolError as rejection:
+        fail(f"{id} is not proven. {rejection}", 1)

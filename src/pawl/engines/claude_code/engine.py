@@ -1,0 +1,89 @@
+"""`engine: claude-code`: each session is one conversation of headless `claude`, resumed after a rejected claim."""
+
+import json
+import os
+import shlex
+import shutil
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from pawl.core.errors import PawlError
+from pawl.core.events import SessionStarted
+from pawl.engines.claude_code.adapter import EVENTS
+from pawl.engines.claude_code.listener import Listener
+from pawl.engines.claude_code.transcript import Json
+from pawl.engines.claude_code.unattended import Unattended
+from pawl.engines.handover import check_time, drop_pending, judge, launch, unusable
+from pawl.kit.claude_names import TOOLS
+from pawl.session.session import Session
+
+
+def find_claude() -> str:
+    if not (found := shutil.which(name := os.environ.get("PAWL_CLAUDE") or "claude")):
+        fix = "Install Claude Code and log in, or give its path in PAWL_CLAUDE."
+        raise PawlError(f"`engine: claude-code` needs {name}, which was not found.", fix)
+    return os.path.abspath(found)
+
+
+def run_claude(session: Session) -> NoReturn:
+    started = session.runtime.journal.last(SessionStarted, session.task.id)
+    assert started
+    id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.runtime.root}/{session.ctx.session_id}/{started.time}"))
+    drop_pending(session)
+    host = Unattended(session, _transcript(id))
+    prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
+    with Listener(host.answer) as listener:
+        (settings := session.shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
+        options = [*_options(session), "--append-system-prompt", session.dialect.system(), "--settings", str(settings)]
+        while True:
+            command = shlex.join([find_claude(), *options, "--resume" if _transcript(id) else "--session-id", id])
+            answer = _turn(session, host, listener, command, "\n\n".join([prompt, *host.notes()]))
+            prompt = judge(session, answer)
+
+
+def _options(session: Session) -> list[str]:
+    """Claude Code's counterparts of the task's tools need no approval, and it gets no others but sub-agents."""
+    tools = ",".join(["Agent", *(TOOLS[name][0] for name in session.tools if name in TOOLS)])
+    return [
+        *("--print", "--output-format", "json", "--model", session.ctx.settings["model"]),
+        *("--permission-mode", "default", "--tools", tools, "--allowedTools", tools),
+    ]
+
+
+def _turn(session: Session, host: Unattended, listener: Listener, command: str, prompt: str) -> str:
+    """Serve its hooks until it exits. When one ends the session, it is killed while it waits for the answer."""
+    local = {name: f"127.0.0.1,{os.environ.get(name, '')}".rstrip(",") for name in ("no_proxy", "NO_PROXY")}
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(launch, session, command, prompt, local)
+        try:
+            while not running.done():
+                listener.handle_request()
+        finally:
+            while not running.done():  # again, if it had not even started
+                session.shell.stop()
+                with suppress(TimeoutError):
+                    running.exception(0.1)
+            host.catch_up()
+    done, output = running.result()
+    check_time(session, done)
+    result = _result(output)
+    if result.get("is_error", True):
+        raise unusable("Claude Code", str(result.get("result") or result.get("errors") or done.output or output))
+    if not host.heard:
+        raise unusable("Claude Code", "it ran none of Pawl's hooks. Check that no managed setting forbids them.")
+    return str(result.get("result", ""))
+
+
+def _result(output: str) -> Json:
+    with suppress(ValueError, IndexError):
+        printed = json.loads(output.strip().splitlines()[-1])
+        return dict(printed[-1] if isinstance(printed, list) else printed)  # a list, under the `verbose` setting
+    return {}
+
+
+def _transcript(id: str) -> str:
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return str(next(home.glob(f"projects/*/{id}.jsonl"), ""))

@@ -1,0 +1,79 @@
+"""The adapter's host under the runner: Claude Code's steps and calls become the session's own events."""
+
+import time
+
+from pawl.core import events as e
+from pawl.core.hooks import Deny, Reply, Request
+from pawl.core.text import clip
+from pawl.core.tools import MAX_RESULT, Call, Result
+from pawl.engines.claude_code.adapter import respond
+from pawl.engines.claude_code.transcript import Json, Transcript, price_of, text_of
+from pawl.engines.handover import record_step
+from pawl.session.session import Session
+
+PATIENCE = 600  # seconds for the rest of a reply to stream, once its first call is whole
+
+
+class Unattended:
+    def __init__(self, session: Session, transcript: str) -> None:
+        self.session, self.root, self.heard = session, session.runtime.root, False
+        self.transcript = Transcript(transcript, {})
+        self._told, self._started = 0, dict[str, float]()
+        self._record(self.transcript.read_on()[session.state.steps :])  # those that a kill kept from the journal
+
+    def answer(self, event: Json) -> Json:
+        self.heard, self.transcript.path = True, event["transcript_path"]
+        return {"hookSpecificOutput": respond(self, event)}
+
+    def catch_up(self, until_call: str = "", patience: float = 0) -> None:
+        self._record(self.transcript.read_on(until_call, patience))
+
+    def before_model(self) -> None:
+        """As under Pawl's own loop, the ceiling holds whichever hooks there are."""
+        self.catch_up()
+        ctx = self.session.ctx
+        price = price_of(ctx.settings["model"], ctx.settings)
+        self.session.fire("before_model", Request(price, 0, self.session.runtime.model.max_tokens))
+        if any(budget.left <= 0 for budget in ctx.budgets):
+            raise self.session.ending("cost_cap", "The cost ceiling is reached.")
+
+    def after_model(self, reply: Reply) -> None:
+        self.catch_up(reply.calls[0].id if reply.calls else "", 5)
+        for call in reply.calls:
+            if call.id not in self._started:  # Claude Code refused it before any hook was asked
+                self._begin(call)
+            self._finish(call, Result("Claude Code did not run this call.", is_error=True))
+        self.session.fire("after_model", reply)
+
+    def before_tool(self, call: Call) -> Deny | None:
+        self.catch_up(call.id, PATIENCE)
+        self._begin(call)
+        if denied := self.session.fire("before_tool", call):
+            self.after_tool(call, Result(denied.reason, is_error=True))
+        return denied
+
+    def after_tool(self, call: Call, result: Result) -> None:
+        try:
+            self.session.fire("after_tool", call, result)
+        finally:
+            self._finish(call, result)
+
+    def notes(self) -> list[str]:
+        told = self.session.runtime.journal.all(e.Told, self.session.task.id)
+        new, self._told = told[self._told :], len(told)
+        return [note.text for note in new]
+
+    def _begin(self, call: Call) -> None:
+        self._started[call.id] = time.monotonic()
+        self.session.record(e.ToolCalled(call.id, call.name, call.arguments, call.reasoning))
+
+    def _finish(self, call: Call, result: Result) -> None:
+        if any(pending.id == call.id for pending in self.session.state.pending):
+            seconds = round(time.monotonic() - self._started[call.id], 3)
+            self.session.record(e.ToolFinished(call.id, clip(result.text, MAX_RESULT), result.is_error, seconds))
+
+    def _record(self, replies: list[Json]) -> None:
+        for reply in replies:
+            cost = price_of(reply["model"], self.session.ctx.settings).cost(reply["usage"])
+            stop, scripted = reply.get("stop_reason") or "", reply["id"].startswith("msg_scripted_")
+            record_step(self.session, text_of(reply), stop, reply["usage"], str(cost), scripted)
