@@ -22,7 +22,8 @@ from pawl.workspace.lsp.symbols import Spot, mentions, outline
 
 PYTHON = {
     "shapes.py": (
-        '\ufeffclass Square:\r\n    def area(self) -> int:\r\n        """Side times side."""\r\n        return 4\r\n\r\n\r\n'
+        "\ufeffclass Square:\r\n    def area(self) -> int:\r\n"
+        '        """Side times side."""\r\n        return 4\r\n\r\n\r\n'
         "class Circle:\r\n    def area(self) -> int:\r\n        return 3\r\n\r\n\r\nold: int = 'wrong'\r\n"
     ),
     "my app/main.py": (
@@ -95,7 +96,9 @@ def test_a_real_server_answers_by_name_and_keeps_step_with_changes(real):
 
 @pytest.mark.slow
 def test_an_edits_result_has_its_new_errors_and_no_old_ones(real):
-    desk, _, x, _ = real
+    desk, root, x, _ = real
+    comment = "#" if x == ".py" else "//"
+    put(root, {f"bystander{n}{x}": f"{comment} shapes\n" for n in range(25)})  # they must not crowd out the importer
 
     def errors(old, new):
         text = use(desk, "edit_file", path=f"shapes{x}", old_string=old, new_string=new)

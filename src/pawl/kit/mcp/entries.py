@@ -71,8 +71,8 @@ def _shared(path: Path) -> dict[str, dict[str, Any]]:
 
 def _is_pawl(fields: Mapping[str, Any]) -> bool:
     """That entry is for other clients. Our sessions have the same tools, under stricter protection."""
-    words = re.findall(r"[\w.-]+", f"{fields.get('command')} {fields.get('args')}")
-    return ("pawl", "mcp") in pairwise(words)
+    words = re.findall(r"[\w./-]+", f"{fields.get('command')} {fields.get('args')}")
+    return any(os.path.basename(first) == "pawl" and second == "mcp" for first, second in pairwise(words))
 
 
 def _entry(name: str, fields: Mapping[str, Any], root: Path) -> Entry:

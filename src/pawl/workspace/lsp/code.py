@@ -15,7 +15,8 @@ from pawl.workspace.lsp.server import Server, source
 from pawl.workspace.lsp.servers import Servers
 from pawl.workspace.lsp.symbols import Spot, Symbol, hover_text, lines_of, mentions, outline, spots
 
-MAX_FILES, MAX_MEANINGS, MAX_USERS = 100, 20, 10
+MAX_FILES, MAX_MEANINGS, MAX_USERS = 100, 20, 20
+IMPORTS = r"(?:\b(?:import|from|require|use|include)\b[^\n]{0,200})"
 DECLARES = r"\b(?:def|class|function|fn|func|const|let|var|type|interface|struct|enum|trait)\s+"
 
 
@@ -78,14 +79,14 @@ class Code:
         return [*lines, *[f"Only {MAX_FILES} files were searched. Narrow it with a path."] * more]
 
     def before_edit(self, path: str) -> None:
-        """Note the errors that are there already, in the file and in some that may import it."""
+        """Note the errors that are there already, in the file and in some that seem to import it."""
         path = self._files.relative(path)
         self._before.pop(path, None)
         if (name := self._servers.name_for(path)) and name not in self._servers.lost:
             file = PurePosixPath(path)
             module = file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem
             others = [other for other in self._servers.files().get(name, []) if other != path]
-            checked = [path, *self._holding(others, rf"\b{re.escape(module)}\b")[:MAX_USERS]]
+            checked = [path, *self._holding(others, rf"{IMPORTS}\b{re.escape(module)}\b")[:MAX_USERS]]
             self._before[path] = checked, self._errors(checked)
 
     def new_errors(self, path: str) -> list[str]:
@@ -132,11 +133,10 @@ class Code:
                 declared.append(symbol.spot)
         if declared:
             return declared
-        written, used = ".".join(names[-2:]), []
+        written = ".".join(names[-2:])
         skip = len(written.removesuffix(names[-1]).encode("utf-16-le")) // 2
-        for path in paths[:MAX_FILES]:
-            used += islice(mentions(path, source(self._files, path), written), 5)
-        return [spot._replace(column=spot.column + skip) for spot in used]
+        used = (islice(mentions(path, source(self._files, path), written), 5) for path in paths[:MAX_FILES])
+        return [spot._replace(column=spot.column + skip) for first_few in used for spot in first_few]
 
     def _outlines(self, server: Server, paths: list[str]) -> Iterator[Symbol]:
         for path in [path for path in paths[:MAX_FILES] if server.show(path)]:

@@ -86,7 +86,7 @@ class Server:
 
     def catch_up(self, paths: Sequence[str]) -> None:
         """Tell of every change among `paths`, which are all of its files, whoever made it."""
-        stamps = {}
+        stamps: dict[str, tuple[int, ...]] = {}
         for path in paths:
             with suppress(OSError):
                 stat = os.stat(self._files.root / path)
@@ -149,7 +149,7 @@ class Server:
 
     def _typescript_errors(self, path: str) -> list[tuple[str, int, str]]:
         """This server publishes errors in instalments, with no sign of the last."""
-        found = []
+        found: list[Message] = []
         for check in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync"):
             command = {"command": TSSERVER, "arguments": [check, {"file": self._document(path)["uri"]}]}
             found += self._rpc.request("workspace/executeCommand", command).get("body") or []
