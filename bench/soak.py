@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,15 +16,14 @@ from decimal import Decimal
 from pathlib import Path
 
 import psutil
+from scratch import PRICE, TEST, environment, git, make_project
 
 from pawl.testing import ScriptedModel, call
 
 FEATURES = ("one", "two", "three")
-PRICE = {"input": 2, "output": 10, "cache_read": 0.1, "cache_write": 2.5}
 CEILING, NAP = 50, f"600.{os.getpid()}"
-TEST = (
-    "import unittest\nimport {0}\n\n\nclass Test(unittest.TestCase):\n    def test_it(self):\n        assert {0}.DONE\n"
-)
+RAILS = {"max_attempts": 1, "max_cost_usd": CEILING, "max_steps": 500, "max_test_cycles": 500}
+TESTS = {name: TEST.format(name) for name in FEATURES} | {"three": None}  # the model writes the last one's test
 
 
 def steps(name, writing_tests):
@@ -37,7 +35,7 @@ def steps(name, writing_tests):
         ]
     return [
         call("write_file", path=f"{name}.txt", content="early work\n"),
-        call("bash", command=f"echo {os.urandom(8).hex()} >> effects.log; setsid sleep {NAP} & sleep 0.1"),
+        call("bash", command=f"echo {os.urandom(8).hex()} >> {name}.effects; setsid sleep {NAP} & sleep 0.1"),
         call("write_file", path=f"{name}.py", content="DONE = True\n"),
         call("run_tests"),
         call("complete_task", summary="Written."),
@@ -53,39 +51,14 @@ def reply(request):
     return steps(re.search(r"feature `(\w+)`", task)[1], task.startswith("Write the tests"))[succeeded]
 
 
-def git(root, *arguments):
-    return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
-
-
-def make_project(root, sandbox):
-    listed = [{"id": name, "status": "pending", "evidence": [f"tests/test_{name}.py"]} for name in FEATURES]
-    listed[-1]["evidence"] = []  # the model writes this one's test
-    rails = {"max_attempts": 1, "max_cost_usd": CEILING, "max_steps": 500, "max_test_cycles": 500}
-    files = {
-        "agent.yaml": json.dumps({"test": "python -m unittest", "sandbox": {"mode": sandbox}, "safety_rails": rails}),
-        "feature_list.json": json.dumps({"features": listed}, indent=2),
-        ".gitignore": "*.log\n",
-        "tests/__init__.py": "",
-        **{f"tests/test_{name}.py": TEST.format(name) for name in FEATURES[:-1]},
-    }
-    (root / "tests").mkdir(parents=True)
-    for name, text in files.items():
-        (root / name).write_text(text)
-    git(root, "init", "-q")
-    git(root, "config", "user.name", "Soak")
-    git(root, "config", "user.email", "soak@example.com")
-    git(root, "add", "-A")
-    git(root, "commit", "-qm", "Start")
-
-
-def runner(root, env):
+def runner(root, env, flags):
     from pawl.cli.main import pawl
 
     os.environ.clear()
     os.environ.update(env)
     os.chdir(root)
     sys.stdout = sys.stderr = open(root.parent / "output.txt", "a", buffering=1)  # noqa: SIM115
-    pawl(["run"])
+    pawl(["run", *flags])
 
 
 def survivors():
@@ -99,13 +72,17 @@ def survivors():
 def faults(root, model):
     lines = [line for path in root.glob(".git/pawl/runs/*") for line in path.read_text().splitlines()]
     counted = sum(Decimal(json.loads(line).get("cost", 0)) for line in lines)
-    tracked, effects = git(root, "ls-files").split(), (root / "effects.log").read_text().split()
+    tracked, effects = (
+        git(root, "ls-files").split(),
+        "".join(each.read_text() for each in root.glob("*.effects")).split(),
+    )
     checks = {
         "lost work": all(f"{name}.{end}" in tracked for name in FEATURES for end in ("txt", "py")),
         "not one commit a feature": len(git(root, "log", "--oneline").splitlines()) == 1 + len(FEATURES),
         "repeated effect": len(effects) == len(set(effects)) >= len(FEATURES),
         "overspend": model.bill(PRICE) <= counted <= CEILING,
         "dirty tree": not git(root, "status", "--porcelain"),
+        "worktree left": len(git(root, "worktree", "list").splitlines()) == 1,
         "invalid request": not model.violations,
     }
     return [name for name, holds in checks.items() if not holds]
@@ -124,11 +101,11 @@ def soak(kills, seed):
     while killed < kills:
         runs += 1
         with tempfile.TemporaryDirectory() as scratch, ScriptedModel(reply) as model:
-            make_project(root := Path(scratch, "project"), sandbox=("auto", "off")[runs % 2])
-            env = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "HOME": scratch, **model.env}
+            root = make_project(Path(scratch), TESTS, sandbox={"mode": ("auto", "off")[runs % 2]}, safety_rails=RAILS)
+            env, flags = environment(scratch, model), ["--jobs", "2"] * (runs % 3 == 0)
             new = []
             while True:
-                (process := processes.Process(target=runner, args=(root, env))).start()
+                (process := processes.Process(target=runner, args=(root, env, flags))).start()
                 process.join(dice.uniform(0.1, 2.5) if killed < kills else 300)
                 if process.exitcode is not None:
                     break

@@ -71,6 +71,8 @@ class SessionEnded(Event):
     commit: str | None = None
     saved: str | None = None
     evidence: list[str] = field(default_factory=list)
+    tests: str | None = None  # the ref of the tests that a model wrote for this session
+    proof: str = ""  # proven or checked, for work that passed
 
 
 @dataclass
@@ -113,6 +115,16 @@ class ModelFailed(Event):
 
 
 @dataclass
+class SliceLent(ModelCalled):
+    """Part of the budget is with a worker. Like a call, it counts in full unless an answer comes."""
+
+
+@dataclass
+class SliceReturned(ModelFailed):
+    """The worker's own calls are in the journal now."""
+
+
+@dataclass
 class ToolCalled(Event):
     id: str
     name: str
@@ -146,6 +158,16 @@ class Committing(Event):
     parent: str
     proof: str
     evidence: list[str]
+
+
+@dataclass
+class SentBack(Event):
+    """The work of the session `draft` passed where it was built, but could not land."""
+
+    feature: str
+    attempts: int
+    reason: str
+    draft: str
 
 
 @dataclass

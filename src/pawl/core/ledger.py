@@ -2,9 +2,10 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 
-from pawl.core.events import Event, FeatureEnded, ModelCalled, ModelFailed, ModelReplied
+from pawl.core.events import Event, FeatureEnded, ModelCalled, ModelFailed, ModelReplied, SliceLent
 from pawl.core.journal import Journal
 from pawl.core.money import Budget, Price, usd
 from pawl.core.settings import Rails
@@ -43,7 +44,7 @@ class Ledger:
                 held = list(self._in_flight.values())
                 same_feature = [call for call in held if call.feature == feature]
                 left = min(
-                    budget.left - sum(usd(call.reserved) for call in calls)
+                    budget.left - _sum(calls)
                     for budget, calls in zip(self.budgets(feature), (held, same_feature), strict=False)
                 )
                 tokens = price.affordable(left, input_tokens, wanted)
@@ -55,6 +56,14 @@ class Ledger:
             reserved = str(price.worst_case(input_tokens, tokens))
             self._in_flight[session] = ModelCalled(reserved, tokens, feature, session=session)
             return self._in_flight[session]
+
+    def lend(self, session: str, wanted: Decimal) -> tuple[SliceLent, bool]:
+        """Like `reserve`, for a slice of the run's budget. Also says whether the slice is all that is left."""
+        with self._turn:
+            while (free := self.budgets()[0].left - _sum(self._in_flight.values())) < wanted and self._in_flight:
+                self._turn.wait(0.5)
+            lent = self._in_flight[session] = SliceLent(str(max(min(wanted, free), Decimal(0))), 0, session=session)
+            return lent, free <= wanted and len(self._in_flight) == 1
 
     def write_off(self, session: str | None = None) -> None:
         """A call whose answer never came may have been billed in full, so it counts at its reserved cost."""
@@ -76,3 +85,7 @@ class Ledger:
                     self._turn.notify_all()
                 case FeatureEnded():
                     self._by_feature.pop(event.feature, None)
+
+
+def _sum(calls: Iterable[ModelCalled]) -> Decimal:
+    return sum((usd(call.reserved) for call in calls), Decimal(0))

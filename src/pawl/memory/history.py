@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pawl.workspace.places import state_dir
+from pawl.workspace.places import common_git_dir, state_dir
 
 
 class Record(NamedTuple):
@@ -35,4 +35,6 @@ def read(root: Path) -> list[Record]:
 
 
 def _file(root: Path) -> Path:
-    return state_dir(root) / "history.jsonl"
+    """One for all of a repository's worktrees, since a job's own is removed with it."""
+    shared = common_git_dir(root)
+    return (shared / "pawl" if shared and (shared / "pawl").is_dir() else state_dir(root)) / "history.jsonl"

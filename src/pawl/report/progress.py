@@ -6,7 +6,7 @@ from decimal import Decimal
 from pawl.core import events as e
 from pawl.core.redact import redact
 
-ROLES = {"build": "building", "tests": "writing its tests", "plan": "planning"}
+ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
 
 
 class Progress:
@@ -45,6 +45,8 @@ class Progress:
                 return "  The conversation was summarised to make room."
             case e.SessionEnded(stop=stop) if stop != "done":
                 return f"  {event.stop}: {one_line(event.message, 200)}"
+            case e.SentBack():
+                return f"{event.feature}: could not land, and goes back to the agent"
             case e.FeatureEnded():
                 return f"{event.feature}: {event.status} {(event.commit or '')[:8]}".rstrip()
         return None

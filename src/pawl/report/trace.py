@@ -18,7 +18,7 @@ def describe(event: e.Event) -> str | None:
             return f"\n== {event.session} ({event.role}) =="
         case e.ModelReplied() if event.text:
             return _entry("Said", event.text)
-        case e.ModelFailed():
+        case e.ModelFailed() if event.error:
             return _entry("Service", event.error)
         case e.ToolCalled():
             action = f"{event.name} {json.dumps(event.arguments, ensure_ascii=False)}"
@@ -31,6 +31,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Runner", event.text)
         case e.SessionEnded():
             return _entry("Stop", f"{event.stop}: {event.message}")
+        case e.SentBack():
+            return _entry("Sent back", event.reason)
         case e.FeatureEnded():
             return _entry("Feature", f"{event.feature} is {event.status}. {event.commit or event.reason}")
         case e.RunEnded():

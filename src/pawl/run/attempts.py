@@ -1,50 +1,75 @@
-"""One feature, from its red evidence to a commit or to `blocked`."""
+"""One feature, from its red evidence through its attempts."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import NamedTuple
 
-from pawl.core.events import FeatureEnded, Guarded, SessionEnded, ToolFinished
-from pawl.core.redact import for_terminal
+from pawl.core.events import FeatureEnded, Guarded, SentBack, SessionEnded, ToolFinished
+from pawl.core.journal import Journal
 from pawl.core.text import clip
 from pawl.engines.work import work
 from pawl.features.feature import Feature
 from pawl.run import checks
 from pawl.run.building import Build
 from pawl.run.feature_task import FeatureTask
-from pawl.run.landing import flags, subject_line
+from pawl.run.landing import flags
 from pawl.run.project import Project
 from pawl.run.writing_tests import WriteTests
 
 HOPELESS = ("cost_cap", "refused")  # another attempt would end the same way
 
 
-def pursue(project: Project, feature: Feature) -> FeatureEnded:
+class Delivery(NamedTuple):
+    ended: SessionEnded | None  # the last session; None when the evidence passed without one
+    attempts: int = 0
+
+
+def build(project: Project, feature: Feature) -> Delivery:
     journal, proof = project.runtime.journal, project.proof()
     runnable = bool(proof.tests(feature) or feature.check) and not proof.unwritten(feature)
     red = project.unmet(feature) if runnable and feature.kind != "change" else None
     if red == {}:
-        return _record(project, feature, "done", "already satisfied")
+        return Delivery(None)
     if skipped := [item for item, why in (red or {}).items() if why.startswith("Skipped")]:
         fix = "Unless building the feature lifts the skip, remove it, or list the file under `may_change`."
         journal.notice(f"{skipped[0]} is skipped rather than failing, and sessions may not edit it. {fix}")
-    used = max((end.attempts for end in journal.all(FeatureEnded) if end.feature == feature.id), default=0)
-    note = ""
+    earlier = [event for event in journal.events if isinstance(event, FeatureEnded | SentBack)]
+    used = max((event.attempts for event in earlier if event.feature == feature.id), default=0)
+    note, sent_back = "", returns(journal, feature)
     for number in range(used + 1, used + 1 + project.runtime.settings.rails.max_attempts):
         id = f"{feature.id}#{number}"
-        if proof.needs_tests(feature):
+        if sent_back and number == used + 1:
+            ended = _rework(project, id, feature, sent_back[-1], red)
+        elif proof.needs_tests(feature):
             ended = _tests_first(project, id, feature, note)
         else:
             ended = _session(Build(project, id, feature, note, red=red))
-        if ended.commit:
-            return FeatureEnded(feature.id, "done", commit=ended.commit, attempts=number)
-        if "dependency" in flags(journal, feature.id):  # put what is installed back in step with the manifest
-            with project.runtime.open_shell() as shell:
-                checks.set_up(shell, project.runtime.settings)
+        if ended.stop == "done":
+            break
+        restore_dependencies(project, feature)
         if ended.stop in HOPELESS:
             break
         note = _lesson(project, ended)
-    reason = " ".join(for_terminal(f"{ended.stop}: {ended.message}").split())[:400]
-    return replace(_record(project, feature, "blocked", reason), attempts=number)
+    return Delivery(ended, number)
+
+
+def returns(journal: Journal, feature: Feature) -> list[SentBack]:
+    """The times that its work has been sent back since it was last opened."""
+    used = max((end.attempts for end in journal.all(FeatureEnded) if end.feature == feature.id), default=0)
+    return [back for back in journal.all(SentBack) if back.feature == feature.id and back.attempts > used]
+
+
+def restore_dependencies(project: Project, feature: Feature) -> None:
+    """After a rollback, put what is installed back in step with the manifest."""
+    if "dependency" in flags(project.runtime.journal, feature.id):
+        with project.runtime.open_shell() as shell:
+            checks.set_up(shell, project.runtime.settings)
+
+
+def _rework(project: Project, id: str, feature: Feature, back: SentBack, red: dict[str, str] | None) -> SessionEnded:
+    draft = project.runtime.journal.all(SessionEnded, back.draft)[-1]
+    note = project.runtime.kit.prompt("sent_back", reason=clip(back.reason, 3000))
+    subject = replace(feature, evidence=tuple(draft.evidence))
+    return _session(Build(project, id, subject, note, draft.tests, red, carried=draft.saved))
 
 
 def _tests_first(project: Project, id: str, feature: Feature, note: str) -> SessionEnded:
@@ -78,13 +103,3 @@ def _lesson(project: Project, ended: SessionEnded) -> str:
     detail = [f"Its last failure:\n<data>\n{clip(text, 1200)}\n</data>" for text in failures[-1:]]
     detail += [f"Its work can be seen with `git show {ref}`." for ref in [ended.saved] if ref]
     return project.runtime.kit.prompt("retry", stop=ended.stop, message=ended.message, detail="\n".join(detail))
-
-
-def _record(project: Project, feature: Feature, status: Literal["done", "blocked"], why: str) -> FeatureEnded:
-    """A change of status that comes with no code."""
-    notes = {"reason": why} if status == "blocked" else {"reason": None, "proof": why}
-    project.features.update(feature.id, status=status, notes=notes)
-    subject = subject_line("chore", f"mark {feature.id} as {'blocked' if status == 'blocked' else why}")
-    evidence = "".join(f"\nEvidence: {item}" for item in feature.evidence)
-    commit = project.commit_list(f"{subject}\n\nFeature: {feature.id}{evidence}")
-    return FeatureEnded(feature.id, status, why, commit if status == "done" else None)

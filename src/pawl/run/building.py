@@ -5,22 +5,27 @@ from dataclasses import replace
 from functools import cached_property
 
 from pawl.core.errors import ToolError
+from pawl.core.events import SessionEnded
 from pawl.core.hooks import Flag
 from pawl.core.redact import find_secrets, redact
 from pawl.core.text import clip
 from pawl.features.baseline import Baseline
-from pawl.features.proof import Survey
+from pawl.features.feature import Feature
+from pawl.features.proof import PATH, Survey
 from pawl.features.results import covers, overlap, split_id
 from pawl.run.briefing import fenced, files_concerned
 from pawl.run.feature_task import FeatureTask
 from pawl.run.landing import Landing
+from pawl.run.review import review
 from pawl.session.session import Session
 
-FAILURE_BUDGET, DIRECT_FAILURE_BUDGET = 2500, 700  # characters
+FAILURE_BUDGET = 2500  # characters
 
 
 class Build(FeatureTask):
     role = "build"
+    reviewed = True  # where agent.yaml asks for that
+    proven: Feature | None = None
 
     def begin(self, session: Session) -> None:
         self.baseline = self.project.baseline()
@@ -56,7 +61,6 @@ class Build(FeatureTask):
             tests=fenced(root, tests),
             files=fenced(root, self._concerned),
             names=" and ".join(self._concerned),
-            failure=clip(self.failure(), DIRECT_FAILURE_BUDGET),
         )
 
     @cached_property
@@ -72,9 +76,24 @@ class Build(FeatureTask):
         if subject.kind == "setup" and (evidence or not subject.check):
             subject = replace(subject, evidence=(*self.proof().paths(subject), *self.named_tests(evidence)))
         self._inspect_diff()
-        landing = Landing(self, session, subject, summary)
-        survey = landing.land(lambda: self._prove(session, landing))
-        Baseline(self.repo, self.project.proof(), "HEAD").keep(survey)
+        survey = self._prove(session, subject)
+        if self.reviewed and self.runtime.settings["review"]:
+            review(session, subject, self.repo.git("diff-tree", "--patch", self.tree.start.head, self.tree.snapshot()))
+        if not self.project.drafting:
+            landing = Landing(self, session, subject, summary, self.label())
+            survey = landing.land(survey, lambda: self._prove(session, subject))
+            Baseline(self.repo, self.project.proof(), "HEAD").keep(survey)
+        self.proven = subject
+
+    def label(self) -> str:
+        """Proven means that a test or check was seen failing before. A missing file is no such thing."""
+        seen_red = self.tests or any(not item.startswith(PATH) for item in self.red or ())
+        return "proven" if {"feature": seen_red, "setup": True}.get(self.subject.kind) else "checked"
+
+    def settle(self, session: Session, ended: SessionEnded) -> None:
+        if self.proven:
+            ended.evidence, ended.tests, ended.proof = list(self.proven.evidence), self.tests, self.label()
+        super().settle(session, ended)
 
     def _inspect_diff(self) -> None:
         work = self.tree.snapshot()
@@ -83,13 +102,15 @@ class Build(FeatureTask):
             raise ToolError("Nothing has changed yet. Make the change, or give up and say why.")
         patch = self.repo.git("diff-tree", "--patch", "--unified=0", "--find-renames", self.tree.start.head, work)
         for section in patch.split("\ndiff --git "):
+            path = section.partition("\n")[0].rpartition(" b/")[2]
+            if "\n+<<<<<<< HEAD" in section and (self.carried or path in self.conflicts):
+                raise ToolError(f"{path} still has conflict markers. Resolve them.")
             if found := find_secrets("\n".join(line[1:] for line in section.splitlines() if line.startswith("+"))):
-                path = section.partition("\n")[0].rpartition(" b/")[2]
                 raise ToolError(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
 
-    def _prove(self, session: Session, landing: Landing) -> Survey:
+    def _prove(self, session: Session, subject: Feature) -> Survey:
         """The evidence first, because it is quick and fails most often; the whole suite last."""
-        subject, proof = landing.subject, self.project.proof(landing.subject)
+        proof = self.project.proof(subject)
         with self.tree.lend(), proof.shell() as shell:
             if unmet := proof.unmet(shell, subject) or proof.check(shell):
                 raise ToolError(f"Not proven. {next(iter(unmet.values()))}")

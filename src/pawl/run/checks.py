@@ -27,6 +27,7 @@ LOCK_FILES = ("uv.lock", "poetry.lock", "package-lock.json", "pnpm-lock.yaml", "
 
 
 def git_state(repo: Repo) -> None:
+    repo.git("rev-parse", "--git-dir")  # git's own words say best why it will not work here
     for mark, operation in UNDER_WAY.items():
         if (repo.git_dir / mark).exists():
             raise PawlError(f"A {operation} is in progress.", f"Finish it, or run `git {operation} --abort`.")
@@ -38,17 +39,21 @@ def identity(repo: Repo) -> None:
         raise PawlError("git has no identity to commit with.", fix)
 
 
-def plan_changes(repo: Repo, proof: Proof, after: str = "") -> list[str]:
-    """The uncommitted paths, all of which belong to the plan. Any other is the user's work, and stops the run."""
+def in_plan(paths: Sequence[str], proof: Proof) -> list[str]:
+    """The kit, the list, the tests and specs that it names, and what init.sh regenerates."""
     named = [split_id(test)[0] for feature in proof.features for test in proof.tests(feature)]
     specs = [feature.spec for feature in proof.features if feature.spec]
-    plan = {
-        os.path.normpath(path) + end
-        for path in (*plan_files(repo.root, proof.settings), *named, *specs)
-        for end in ("", "/")
-    }
+    own = (*plan_files(proof.root, proof.settings), *named, *specs)
+    plan = {os.path.normpath(path) + end for path in own for end in ("", "/")}
+    return [
+        path for path in paths if inside(path, plan) or os.path.basename(path) in LOCK_FILES or ".egg-info/" in path
+    ]
+
+
+def plan_changes(repo: Repo, proof: Proof, after: str = "") -> list[str]:
+    """The uncommitted paths, all of which belong to the plan. Any other is the user's work, and stops the run."""
     changed, ignored = repo.status()
-    if others := [path for path in changed if not inside(path, plan) and os.path.basename(path) not in LOCK_FILES]:
+    if others := sorted(set(changed).difference(in_plan(changed, proof))):
         shown = ", ".join(others[:20]) + (f" and {len(others) - 20} more" if others[20:] else "")
         fix = "Add them to .gitignore, or commit them." if after else "Commit or stash them; they are untouched."
         raise PawlError(f"There are uncommitted changes{after}: {shown}", fix)

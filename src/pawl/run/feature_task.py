@@ -12,6 +12,7 @@ from pawl.features.feature import Feature
 from pawl.features.proof import Proof
 from pawl.features.protection import FeatureProtection, literal
 from pawl.features.results import split_id
+from pawl.features.suite import is_test_file
 from pawl.run.briefing import surroundings
 from pawl.run.project import Project
 from pawl.run.settling import settle
@@ -28,8 +29,8 @@ def saved_refs(feature: str) -> str:
 
 
 class FeatureTask(Task):
-    """`note` is what the last attempt has to teach, `tests` the ref of tests that an earlier session wrote, and
-    `red` how the evidence fails at HEAD, where that has been seen."""
+    """`note` is what the last attempt has to teach, `tests` the ref of tests that an earlier session wrote,
+    `red` how the evidence fails at HEAD, where that has been seen, and `carried` the ref of work to start from."""
 
     protection: FeatureProtection
     checkpoint: Checkpoint | None = None
@@ -42,11 +43,14 @@ class FeatureTask(Task):
         note: str = "",
         tests: str | None = None,
         red: dict[str, str] | None = None,
+        carried: str | None = None,
     ) -> None:
         super().__init__(project.runtime, id, "", project.runtime.kit.offered())
         self.project, self.repo, self.kit = project, project.repo, project.runtime.kit
         self.subject, self.feature, self.note, self.tests = subject, subject.id, note, tests
         self.red, self.unwritten = red, project.proof().unwritten(subject)
+        self.carried = carried
+        self.conflicts: list[str] = []
         self.git_settings: GitSettings | None = None
 
     def assignment(self) -> str:
@@ -80,12 +84,12 @@ class FeatureTask(Task):
         ref = f"{saved_refs(self.feature)}/{journal.id}-{len(journal.events):05}"
         self.checkpoint = Checkpoint.take(self.repo, journal.id, ref)
         self.git_settings = None if session.shell.sandboxed else GitSettings(self.repo.root)
-        if self.tests and not self.repo.apply(self.tests):
+        if self.tests and any(map(is_test_file, self.repo.merge(self.tests))):
             raise Ended("unproven", "The tests written for it no longer fit the repository.")
         self.base = self.tree.snapshot()
         self.protection = self.protect(self.base)
-        if saved := next(filter(None, (end.saved for end in reversed(journal.all(SessionEnded, self.id)))), None):
-            self._take_up(session, saved)
+        if saved := [*filter(None, [self.carried, *(end.saved for end in journal.all(SessionEnded, self.id))])]:
+            self._take_up(session, saved[-1])
         self.tree.hand_to(self.id)
 
     def test(self, session: Session, target: str | None) -> str:
@@ -159,12 +163,14 @@ class FeatureTask(Task):
         return undone
 
     def _take_up(self, session: Session, saved: str) -> None:
-        """Lay a paused session's work out again. It holds the tests too, so it goes on the bare commit."""
+        """Lay paused or carried work out again. It holds the tests too, so it goes on the bare commit."""
         self.tree.switch(self.tree.start.head, expected=self.base)
-        if not self.repo.apply(saved):
-            self.tree.switch(self.base, expected=self.tree.snapshot())
-            session.tell(Note(f"The repository has changed, and your edits no longer fit. They are in {saved}."))
-        elif undone := self._revert_protected():
+        self.conflicts = self.repo.merge(saved)
+        if undone := self._revert_protected():
             self.runtime.journal.notice(f"Changes to {', '.join(undone)} stay behind in {saved}.", self.id)
+        if not session.state.steps:
+            self.note += f"\nResolve the conflict markers in: {', '.join(self.conflicts)}" * bool(self.conflicts)
+        elif self.conflicts:
+            session.tell(Note(f"The repository has moved on. Resolve the conflicts in {', '.join(self.conflicts)}."))
         if "dependency" in session.state.flags:
             session.tell(Note("The run was paused, and dependencies were reinstalled. Add yours again if it is gone."))

@@ -12,12 +12,14 @@ from pawl.workspace.checkpoint import Checkpoint
 from pawl.workspace.ignored import exclude_litter
 from pawl.workspace.kept import SWEPT, swept_since
 from pawl.workspace.repo import CommitRefused
+from pawl.workspace.worktrees import import_own_code
 
 
-def check(project: Project, todo: Sequence[Feature]) -> None:
+def check(project: Project, todo: Sequence[Feature], calls_model: bool = True) -> None:
     """The checks that take no time. Failing one leaves no trace of a run."""
-    check_model(project.runtime)
-    project.runtime.model.warm_up()
+    if calls_model:
+        check_model(project.runtime)
+        project.runtime.model.warm_up()
     project.runtime.kit.load()
     checks.git_state(project.repo)
     checks.identity(project.repo)
@@ -35,6 +37,8 @@ def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
         if todo:
             checks.set_up(shell, settings)
             _commit_plan(project)
+            if project.repo.root != project.runtime.kit.root:
+                import_own_code(shell, project.runtime.kit.root)
             if not project.repo.branch():
                 journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
             with Checkpoint.briefly(project.repo):

@@ -10,7 +10,6 @@ from pawl.core.journal import Journal
 from pawl.core.redact import for_terminal
 from pawl.core.text import write_atomic
 from pawl.features.feature import Feature
-from pawl.features.proof import PATH
 from pawl.run.feature_task import FeatureTask
 from pawl.session.session import Session
 from pawl.workspace.repo import CommitRefused
@@ -20,16 +19,12 @@ ROUNDS = 3  # of a commit hook reformatting the work
 
 
 class Landing:
-    def __init__(self, task: FeatureTask, session: Session, subject: Feature, summary: str) -> None:
+    def __init__(self, task: FeatureTask, session: Session, subject: Feature, summary: str, label: str) -> None:
         self.task, self.session, self.subject, self.summary = task, session, subject, summary
-        self.repo, self.tree, self.features = task.repo, task.tree, task.project.features
-        # Proven means that a test or check was seen failing before. A missing file is no such thing.
-        seen_red = task.tests or any(not item.startswith(PATH) for item in task.red or ())
-        self.label = "proven" if {"feature": seen_red, "setup": True}.get(subject.kind) else "checked"
+        self.repo, self.tree, self.features, self.label = task.repo, task.tree, task.project.features, label
 
-    def land(self, prove: Callable[[], T]) -> T:
+    def land(self, proven: T, prove: Callable[[], T]) -> T:
         """If a commit hook changes the work, the result is proven in its turn: what is committed is what passed."""
-        proven = prove()
         listed = self.features.path.read_bytes()
         try:
             self._mark_done()

@@ -1,6 +1,8 @@
 """The outer loop."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,16 +10,28 @@ from pawl.core.events import Notice
 from pawl.core.journal import Journal, Listener, continue_or_start
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
-from pawl.run.attempts import pursue
+from pawl.run import cluster, side_branch
+from pawl.run.attempts import build
+from pawl.run.concluding import conclude
 from pawl.run.initialise import check, initialised
 from pawl.run.lifetime import carry_out
+from pawl.run.parallel import in_worktrees, work_in_parallel
 from pawl.run.project import Project
-from pawl.run.settling import recover
+from pawl.run.settling import recover_all
 from pawl.session.runtime import Confirm, Runtime
 from pawl.session.signals import interruptible
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import state_dir
 from pawl.workspace.repo import Repo
+
+
+class Options(NamedTuple):
+    overrides: Mapping[str, Any] = {}  # of agent.yaml
+    only: Sequence[str] = ()
+    new: bool = False
+    jobs: int | None = None
+    worktree: bool = False
+    cluster: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -26,35 +40,42 @@ class Outcome(NamedTuple):
     features: list[Feature]  # those asked for, as they stand now
 
 
-def run(
-    root: Path,
-    overrides: Mapping[str, Any] = {},
-    only: Sequence[str] = (),
-    new: bool = False,
-    listener: Listener = lambda event: None,
-    confirm: Confirm | None = None,
-) -> Outcome:
-    with exclusive(root, "run"), interruptible():
-        if found := recover(Repo(root)):
+def run(root: Path, options: Options, listener: Listener, confirm: Confirm | None = None) -> Outcome:
+    def tidy() -> None:
+        for found in recover_all(Repo(root)):
             listener(Notice(found))
-        journal = continue_or_start(state_dir(root), "run", new=new)
+
+    with exclusive(root, "run"), interruptible(), ExitStack() as afterwards:
+        tidy()  # after a kill, and before the kit is read: the model may have been at it
+        afterwards.callback(tidy)  # a signal can land in the middle of cleaning up
+        journal = continue_or_start(state_dir(root), "run", "worktree" * options.worktree, options.new)
         journal.listeners.append(listener)
-        project = Project.of(Runtime.of(Kit(root, overrides), journal, confirm))
-        todo = project.todo(only)
-
-        def work_through() -> int:
-            with initialised(project, todo):
-                for feature in todo:
-                    if not project.waits_for(feature):
-                        journal.write(pursue(project, feature))
-            return project.exit_code(only)
-
+        project = Project.of(Runtime.of(Kit(root, options.overrides), journal, confirm))
+        if options.worktree:
+            project = Project.of(replace(project.runtime, root=side_branch.check_out(project).root))
+            listener(Notice(f"Working on the branch {side_branch.BRANCH}. Merge it when you like what you see."))
+        code, todo = project.exit_code(options.only), project.todo(options.only)
         if todo:
-            check(project, todo)
-        elif not journal.events:
-            return Outcome(project.exit_code(only), journal, project.asked_for(only))
-        ended = carry_out(project.runtime, work_through, "run", features=[feature.id for feature in todo])
-        if found := recover(project.repo):  # a signal can land in the middle of cleaning up
-            listener(Notice(found))
+            check(project, todo, calls_model=not options.cluster)
+        if todo or journal.events:
+            ids = [feature.id for feature in todo]
+            code = carry_out(
+                project.runtime, lambda: _work(project, todo, options), "run", "worktree" * options.worktree, ids
+            ).code
         project.features.refresh()
-        return Outcome(ended.code, journal, project.asked_for(only))
+        return Outcome(code, journal, project.asked_for(options.only))
+
+
+def _work(project: Project, todo: Sequence[Feature], options: Options) -> int:
+    with initialised(project, todo):
+        if options.cluster and todo:
+            with cluster.connect(options.cluster) as client:
+                jobs = options.jobs or sum(client.nthreads().values())
+                work_in_parallel(project, todo, cluster.on_cluster(project, client, options.overrides, jobs), jobs)
+        elif options.jobs and options.jobs > 1:
+            work_in_parallel(project, todo, in_worktrees(project), options.jobs)
+        else:
+            for feature in todo:
+                while not project.waits_for(feature) and not conclude(project, feature, build(project, feature)):
+                    pass  # a draft left by a run with several jobs was sent back
+    return project.exit_code(options.only)

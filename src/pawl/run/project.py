@@ -20,10 +20,11 @@ class Project:
     runtime: Runtime
     repo: Repo
     features: FeatureList
+    drafting: bool = False  # proven work is saved under a ref, for another tree to land
 
     @classmethod
-    def of(cls, runtime: Runtime) -> "Project":
-        return cls(runtime, Repo(runtime.root), FeatureList(runtime.root / runtime.settings["feature_list"]))
+    def of(cls, runtime: Runtime, drafting: bool = False) -> "Project":
+        return cls(runtime, Repo(runtime.root), FeatureList(runtime.root / runtime.settings["feature_list"]), drafting)
 
     def asked_for(self, only: Sequence[str] = ()) -> list[Feature]:
         """In the order of work: the features with these ids, or all that are not deferred."""
@@ -41,6 +42,9 @@ class Project:
 
     def waits_for(self, feature: Feature) -> list[str]:
         return [id for id in feature.depends_on if self.features.get(id).status != "done"]
+
+    def first_ready(self, features: Sequence[Feature]) -> Feature | None:
+        return next((feature for feature in features if not self.waits_for(feature)), None)
 
     def exit_code(self, only: Sequence[str] = ()) -> int:
         return int(any(feature.status != "done" for feature in self.asked_for(only)))

@@ -1,6 +1,7 @@
 """How a session leaves the tree: at its commit, or as it found it with the work saved. The same after a crash."""
 
 import time
+from pathlib import Path
 
 from pawl.core.events import Committing, SessionEnded
 from pawl.core.journal import Journal
@@ -10,6 +11,7 @@ from pawl.workspace.kept import SWEPT, swept_since
 from pawl.workspace.places import common_git_dir, state_dir
 from pawl.workspace.repo import Repo
 from pawl.workspace.shell import reap
+from pawl.workspace.worktrees import Worktrees
 
 
 def settle(checkpoint: Checkpoint, journal: Journal, ended: SessionEnded) -> None:
@@ -26,13 +28,21 @@ def settle(checkpoint: Checkpoint, journal: Journal, ended: SessionEnded) -> Non
         ended.saved = checkpoint.set_aside(f"Unfinished: {checkpoint.start.session} ({ended.stop})")
 
 
-def recover(repo: Repo) -> str | None:
+def recover_all(repo: Repo) -> list[str]:
+    """The tree itself, and then every worktree that a run made, none of which is left."""
+    worktrees = Worktrees(repo)
+    found = [recover(each, repo.root) for each in (repo, *worktrees.existing())]
+    worktrees.remove_all()
+    return list(filter(None, found))
+
+
+def recover(repo: Repo, home: Path | None = None) -> str | None:
     """Finish what a killed run left half done, before anything in the tree is trusted. Returns a word for the user."""
     reap(repo.root)
     if not (checkpoint := Checkpoint.left_behind(repo)):
         return None
     start, ended = checkpoint.start, SessionEnded("interrupted", "The runner was killed.", exit_code=137)
-    journal = Journal(state_dir(repo.root) / "runs" / f"{start.run}.jsonl")
+    journal = Journal(state_dir(home or repo.root) / "runs" / f"{start.run}.jsonl")
     earlier = State(journal.sessions.get(start.session, [])).ended
     swept = repo.resolve(SWEPT)
     if start.run and not (earlier and earlier.exit_code is None):

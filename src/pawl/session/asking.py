@@ -8,6 +8,7 @@ from pawl.core import events as e
 from pawl.core.errors import Ended
 from pawl.core.hooks import Note, Reply, Request
 from pawl.core.tools import Call
+from pawl.session.halting import unless
 from pawl.session.model import ModelError
 from pawl.session.session import Session
 from pawl.session.state import Block
@@ -52,7 +53,8 @@ def _persist(session: Session, summary: bool, prefill: str) -> Block:
     for tries in count():
         intent = _reserve(session)
         try:
-            return model.send(model.body(session.state.conversation, intent.max_tokens, not summary, prefill))
+            body = model.body(session.state.conversation, intent.max_tokens, not summary, prefill)
+            return unless(session.runtime.halted, model.send, body)
         except ModelError as error:
             failing_since = failing_since or time.monotonic()
             retry = error.cure == "retry" and time.monotonic() - failing_since < PATIENCE
@@ -63,7 +65,7 @@ def _persist(session: Session, summary: bool, prefill: str) -> Block:
                 raise Overflow(str(error)) from None
             if not retry:
                 raise Ended("model_error", f"The model service is unusable. {error}", exit_code=4) from None
-        time.sleep(wait)
+        unless(session.runtime.halted, time.sleep, wait)
     raise AssertionError
 
 

@@ -1,13 +1,14 @@
 """Running sub-agents, and bringing back only their results."""
 
-import threading
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pawl.core.errors import Ended, ToolError
 from pawl.core.events import Event, Guarded, SessionEnded, SessionStarted
+from pawl.session.halting import GRACE, start
 from pawl.session.subtask import SubTask, share_flags
 
 if TYPE_CHECKING:
@@ -80,28 +81,14 @@ class Delegation:
         return self._session.work(task)
 
     def _together(self, tasks: Sequence[SubTask]) -> dict[str, SessionEnded]:
-        ends: dict[str, SessionEnded] = {}
-        errors: list[BaseException] = []
-
-        def work(task: SubTask) -> None:
-            try:
-                ends[task.id] = self._work(task)
-            except BaseException as error:
-                errors.append(error)
-
-        # Daemons, so that a signal need not wait for the model's answers.
-        threads = [threading.Thread(target=work, args=[task], daemon=True) for task in tasks]
+        running = {task.id: start(self._work, task) for task in tasks}
         try:
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join()
+            wait(running.values())
         except BaseException:
             self._session.runtime.halted.set()
+            wait(running.values(), timeout=GRACE)
             raise
-        if errors:
-            raise errors[0]
-        return ends
+        return {id: job.result() for id, job in running.items()}
 
     def _outcome(self, task: SubTask, end: SessionEnded) -> Outcome:
         share_flags([event.flag for event in task.runtime.journal.all(Guarded, task.id)], self._session)

@@ -12,6 +12,7 @@ from pawl.core.text import clip
 from pawl.core.tools import MAX_RESULT, Call, Result
 from pawl.kit.hooks import fire
 from pawl.kit.tools import invoke, validate
+from pawl.session import halting
 from pawl.session.context import ToolContext
 from pawl.session.dialects import dialect_for
 from pawl.session.state import State
@@ -71,8 +72,8 @@ class Session:
 
     def fire(self, event: str, *arguments: Any) -> Deny | None:
         """Carry out the hooks' verdicts. A Deny is returned for the caller to act on; a Stop ends the session."""
-        if self.runtime.halted.is_set() and event != "session_end":
-            raise Ended("interrupted", "The run has stopped.", exit_code=130)
+        if event != "session_end":
+            halting.check(self.runtime.halted)
         denied, stopped = None, None
         for hook, verdict in fire(self.kit.hooks, event, self.ctx, *arguments):
             match verdict:
@@ -109,6 +110,7 @@ class Session:
             self.record(e.ToolCalled(call.id, call.name, dict(call.arguments), call.reasoning))
             result = self._attempt(call)
         result.text = clip(result.text, MAX_RESULT, "Ask for less at a time to see the rest.").strip() or "(no output)"
+        halting.check(self.runtime.halted)  # a command that the halt killed has no result worth recording
         try:
             self.fire("after_tool", call, result)
         except Ended:

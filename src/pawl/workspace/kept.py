@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from pawl.workspace.places import state_dir
 from pawl.workspace.repo import Repo
 
 SWEPT = "refs/pawl/swept"  # a chain of every tree that was overwritten without being saved by name
+_sweeping = threading.Lock()  # parallel jobs share the chain
 
 
 def sweep(repo: Repo, tree: str, paths: Iterable[str], head: str) -> None:
     """Keep `tree`, whose `paths` are about to be overwritten. A test's litter and a user's edit look alike."""
-    if parent := repo.resolve(SWEPT) or head:
-        repo.store(SWEPT, tree, parent, f"Before Pawl overwrote: {clip(', '.join(paths), 300)}")
+    with _sweeping:
+        if parent := repo.resolve(SWEPT) or head:
+            repo.store(SWEPT, tree, parent, f"Before Pawl overwrote: {clip(', '.join(paths), 300)}")
 
 
 def swept_since(repo: Repo, mark: str) -> str | None:

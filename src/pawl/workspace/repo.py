@@ -123,6 +123,19 @@ class Repo:
             return False
         return True
 
+    def merge(self, ref: str) -> list[str]:
+        """Repeat a stored commit's change in a clean tree, uncommitted. Returns the files with conflict markers."""
+        self.git("reset", "--quiet")
+        try:
+            self.git("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", ref)
+        except PawlError:
+            if not (conflicts := self.paths("diff", "--name-only", "--diff-filter=U")):
+                raise
+            return conflicts
+        finally:
+            self.git("reset", "--quiet")
+        return []
+
     def commit(self, message: str, *options: str) -> str:
         """Commit the index as the user would, with their hooks and signature, but with no keys in the environment."""
         with Shell(self.root, Sandbox(env=("SSH_AUTH_SOCK", "GPG_AGENT_INFO")), SESSION_MARK) as shell:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakSet
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
@@ -22,10 +23,22 @@ from pawl.workspace.sandbox.caches import private_caches
 from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
 from pawl.workspace.sandbox.layout import lay_out
 
-__all__ = ["Completed", "Shell", "reap", "sandbox_problem"]
+__all__ = ["Completed", "Shell", "reap", "sandbox_problem", "stop_shells"]
 
 NO_SANDBOX = Sandbox()
 LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
+
+
+_shells: "WeakSet[Shell]" = WeakSet()
+_listing = threading.Lock()
+
+
+def stop_shells() -> None:
+    """Kill every command that this process has running, whichever thread is waiting for it."""
+    with _listing:
+        shells = list(_shells)
+    for shell in shells:
+        shell.stop()
 
 
 class Completed(NamedTuple):
@@ -48,6 +61,8 @@ class Shell:
         self._tmp = leftovers.name_tmp(self.root)
         self._lock: int | None = None
         self._connection: Connection | None = None
+        with _listing:
+            _shells.add(self)
 
     def __enter__(self) -> Self:
         return self
