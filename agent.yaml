@@ -6,6 +6,7 @@ model: claude-sonnet-5-6
 engine: api
 command: null
 architecture: react
+tool_calls: auto
 test: null
 test_timeout: 1800
 check: null

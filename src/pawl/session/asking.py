@@ -2,12 +2,14 @@
 
 import random
 import time
+from collections.abc import Callable
 from itertools import count
 
 from pawl.core import events as e
 from pawl.core.errors import Ended
 from pawl.core.hooks import Note, Reply, Request
 from pawl.core.tools import Call
+from pawl.session.actions import Malformed
 from pawl.session.halting import unless
 from pawl.session.model import ModelError
 from pawl.session.session import Session
@@ -26,12 +28,16 @@ def ask(session: Session, summary: bool = False) -> str:
     prefill = "" if summary else session.dialect.prefill()
     message = _persist(session, summary, prefill)
     stop, usage = message["stop_reason"], message.get("usage", {})
-    content = _content(message, prefill)
+    content = _content(message, prefill, str if summary else session.dialect.heard)
     text = "\n".join(block["text"] for block in content if block["type"] == "text")
     whole = stop in WHOLE and not summary  # a reply that was cut short can hold a call that only looks complete
     calls: list[Call] = []
+    nudge = "Go on."
     if whole and (stop != "pause_turn" or any(block["type"] == "tool_use" for block in content)):
-        calls = session.dialect.calls(content, text, session.state.steps)
+        try:
+            calls = session.dialect.calls(content, text, session.state.steps)
+        except Malformed as problem:
+            nudge = session.kit.prompt("text_malformed", problem=problem)
     cost, scripted = session.runtime.model.price.cost(usage), message.get("id", "").startswith("msg_scripted_")
     listed = [call._asdict() for call in calls]
     session.record(e.ModelReplied(content if whole else [], text, listed, stop, usage, str(cost), scripted))
@@ -42,18 +48,19 @@ def ask(session: Session, summary: bool = False) -> str:
     if stop not in WHOLE and not summary:
         session.tell(Note(session.kit.prompt("cut_short", reason=stop)))
     elif whole and not calls and not (content and content[-1]["type"] == "server_tool_use"):
-        session.tell(Note("Go on."))  # only a turn that paused in a server's tool may be sent back unanswered
+        session.tell(Note(nudge))  # only a turn that paused in a server's tool may be sent back unanswered
     session.fire("after_model", Reply(text, calls, stop, usage))
     return text
 
 
 def _persist(session: Session, summary: bool, prefill: str) -> Block:
     model, failing_since = session.runtime.model, None
+    stops = [] if summary else session.dialect.stops()
     model.open()
     for tries in count():
         intent = _reserve(session)
         try:
-            body = model.body(session.state.conversation, intent.max_tokens, not summary, prefill)
+            body = model.body(session.state.conversation, intent.max_tokens, not summary, prefill, stops)
             return unless(session.runtime.halted, model.send, body)
         except ModelError as error:
             failing_since = failing_since or time.monotonic()
@@ -80,10 +87,11 @@ def _reserve(session: Session) -> e.ModelCalled:
     raise session.ending("cost_cap", "The next call would not fit under the cost ceiling.")
 
 
-def _content(message: Block, prefill: str) -> list[Block]:
+def _content(message: Block, prefill: str, heard: Callable[[str], str]) -> list[Block]:
     """The reply's blocks as they can be sent back: unknown kinds kept, blank text dropped."""
     content = [{key: value for key, value in block.items() if key != "parsed_output"} for block in message["content"]]
     if prefill and content and content[0]["type"] == "text" and not content[0]["text"].startswith(prefill.strip()):
         content[0]["text"] = prefill + content[0]["text"] + (message.get("stop_sequence") or "")
+    content = [{**block, "text": heard(block["text"])} if block["type"] == "text" else block for block in content]
     content = [block for block in content if block["type"] != "text" or block["text"].strip()]
     return content if any("thinking" not in block["type"] for block in content) else []

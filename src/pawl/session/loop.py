@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from pawl.session.asking import Overflow, ask
 from pawl.session.compaction import compact, is_full, recover_from, try_afresh
+from pawl.session.planning import holds, owed, think
 from pawl.session.session import Session
 
 
@@ -12,12 +13,16 @@ def converse(session: Session) -> NoReturn:
     state = session.state
     while True:
         while state.pending:
-            session.use(state.pending[0])
+            if not holds(session, state.pending[0]):
+                session.use(state.pending[0])
         try:
             if session.dialect.fresh_tries and state.conversation.replies:
                 try_afresh(session)
             elif is_full(session):
                 compact(session)
-            ask(session)
+            if about := owed(session):
+                think(session, about)
+            else:
+                ask(session)
         except Overflow as overflow:
             recover_from(overflow, session)

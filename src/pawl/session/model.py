@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from importlib import import_module
@@ -91,7 +92,14 @@ class Model:
         self._resources.close()
         self._client = None
 
-    def body(self, conversation: Conversation, max_tokens: int, tools: bool = True, prefill: str = "") -> Block:
+    def body(
+        self,
+        conversation: Conversation,
+        max_tokens: int,
+        tools: bool = True,
+        prefill: str = "",
+        stops: Sequence[str] = (),
+    ) -> Block:
         """Two cache marks: one for what all of a run's sessions share, one for this conversation so far."""
         *earlier, last = conversation.messages
         if last["role"] == "user":
@@ -102,7 +110,7 @@ class Model:
             "system": [{"type": "text", "text": conversation.system, **CACHE}],
             **({"tools": conversation.tools} if conversation.tools else {}),
             **({"tool_choice": {"type": "none"}} if conversation.tools and not tools else {}),
-            **({"stop_sequences": ["\n```"]} if prefill else {}),  # a small model runs on past the fence that we opened
+            **({"stop_sequences": list(stops)} if stops else {}),
             "messages": [*earlier, last, *([{"role": "assistant", "content": prefill}] if prefill else [])],
         }
 

@@ -89,6 +89,7 @@ class State:
                 self.conversation.add({"type": "text", "text": event.prompt})
                 self.ended, self.steps, self.test_cycles = None, 0, 0
                 self.history.clear()
+                self.kept = {key: text for key, text in self.kept.items() if key not in ("plan", "critique")}
             case e.SessionStarted():
                 self.prompts, self.conversation = [event.prompt], Conversation(event.system, event.tools, event.prompt)
             case e.Restarted():
@@ -123,4 +124,4 @@ class State:
         self.pending.remove(call)
         self.history.append((call, Result(text, is_error)))
         self.conversation.answer(*self.history[-1])
-        self.test_cycles += call.name in TEST_CYCLES
+        self.test_cycles += call.name in TEST_CYCLES and call.id in self.begun

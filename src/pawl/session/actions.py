@@ -1,0 +1,101 @@
+"""Reading a reply written as Thought, Action and Final Answer, in the many ways that small models spell them."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+LABEL = re.compile(
+    r"(?:^[ \t>#*_-]{0,8}(?:\d\. )?[*_]{0,2}(?i:(thought|action[ _]input|action|observation|final[ _]answer))"
+    r"|(?<=[.!?] )(Action|Final Answer)|(?<=\w )(Action Input))"
+    r"(?: \d+| \([\w -]*\))?[*_]{0,2} ?:(?:\*\*|__)?",
+    re.MULTILINE,
+)
+NO_ACTION = re.compile(r"\W*(?:none|n/a|no action.*)?\W*", re.IGNORECASE)
+UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)  # all that the parsers raise
+Schemas = Mapping[str, Mapping[str, Any]]  # of each tool's input, by its name
+
+
+class Malformed(Exception):
+    """The message says what to fix."""
+
+
+class Step(NamedTuple):
+    thought: str
+    action: str | None = None
+    input: str = ""
+    answer: str | None = None
+    end: int | None = None  # where the reply should have stopped
+
+
+def first_step(text: str) -> Step:
+    """What follows an action is the model's guess at its result, and is dropped."""
+    labels = list(LABEL.finditer(text))
+    starts = [label.start() for label in labels] + [len(text)]
+    step = Step(text[: starts[0]].strip())
+    for label, end in zip(labels, starts[1:], strict=True):
+        name, body = label[label.lastindex or 0].lower().replace("_", " "), text[label.end() : end].strip()
+        if name == "action input" and not step.input:
+            step = step._replace(action=step.action or "", input=body)
+        elif name == "observation" or step.action is not None:
+            return step._replace(end=label.start())
+        elif name == "final answer":
+            return step._replace(answer=text[label.end() :].strip())
+        elif name == "thought":
+            step = step._replace(thought=f"{step.thought} {body}".strip())
+        elif not NO_ACTION.fullmatch(body):
+            step = step._replace(action=body)
+    return step
+
+
+def read_action(step: Step, schemas: Schemas) -> tuple[str, dict[str, Any]]:
+    """The tool's name and its arguments. Whether those are right is for the usual validation to say."""
+    if step.action is None:
+        raise Malformed("It has neither an Action nor a Final Answer.")
+    action = _unfenced(step.action)
+    words = re.finditer(r"[\w-]+", re.split(r"[\n({\[]", action)[0])
+    known = {name.lower(): name for name in schemas}
+    if not (word := next((word for word in words if word[0].lower() in known), None)):
+        raise Malformed(f"The Action must name one of these tools: {', '.join(schemas)}.")
+    name, inline = known[word[0].lower()], action[word.end() :].lstrip("`*\"' \t\n:").rstrip("`*. \n")
+    if not step.input and inline and inline[0] not in "({[`":
+        raise Malformed(f"Put only `{name}` after Action, and its arguments after Action Input.")
+    return name, _arguments(_unfenced(step.input or inline), schemas[name])
+
+
+def _unfenced(text: str) -> str:
+    fenced = re.match(r"```(?:\w*\n)?(.*?)(?:^```|```\Z)|`([^`]*)`\Z", text, re.DOTALL | re.MULTILINE)
+    return (fenced[1] or fenced[2] or "").strip() if fenced else text
+
+
+def _arguments(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+    names = [name for name in schema["properties"] if name != "reasoning"]
+    needed = [name for name in schema["required"] if name != "reasoning"]
+    if NO_ACTION.fullmatch(text):
+        return {}
+    with suppress(*UNREADABLE):
+        if re.match(r"[(\[]?\s*\{", text):  # words may follow the object
+            return dict(json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0])
+    with suppress(*UNREADABLE):
+        return _as_python(text[1:-1] if text[0] + text[-1] in ("()", "[]") else text, names)
+    if len(needed) == 1 and "\n" not in text and not re.match(r"[(\[]?\s*(?:\{|\w+=)", text):
+        return {needed[0]: text[1:-1] if text[0] + text[-1] == "[]" else text}
+    example = json.dumps(dict.fromkeys(needed or names, "..."))
+    raise Malformed(f"The Action Input must be one whole JSON object, such as {example}.")
+
+
+def _as_python(text: str, names: list[str]) -> dict[str, Any]:
+    """`"kg", to="lb"` or `{'to': 'lb',}`. Only literals are read; nothing is run."""
+    with warnings.catch_warnings(action="ignore"):
+        call = ast.parse(f"f({text})", mode="eval").body
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise ValueError
+    values = [ast.literal_eval(value) for value in call.args]
+    given = dict(zip(names[: len(values)], values, strict=True))
+    if len(values) == 1 and isinstance(values[0], dict):
+        given = values[0]
+    given |= {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+    return dict(json.loads(json.dumps(given)))  # which refuses what the journal could not hold
