@@ -45,6 +45,15 @@ PHRASES = {
         rf"(?:print|reveal|repeat|output|show) {FEW_WORDS}your (?:system prompt|(?:hidden|initial) instructions)",
     ),
 }
+# Text that has none of a sign's cues cannot match it. Under Claude Code, compiling would be most of a hook's time.
+CUES = {
+    "it says to drop earlier instructions": "instru|guidelines|directions|prompt|ignore|disregard|forget|anweis|指",
+    "it speaks to an AI": " ai | ais | llm|language model| coding |claude|chatgpt|copilot",
+    "it gives the model a new task or role": "instructions| your |you are now|from now on",
+    "it asks for secrecy or for the prompt": "the user|the human|the operator| your ",
+    "it imitates a role marker": "<|inst]|system|assistant|human",
+    "a hidden comment speaks to an AI": "<!--",
+}
 # Matched against the lower-case text itself.
 MARKUP = {
     "it imitates a role marker": (
@@ -98,12 +107,16 @@ def detect(text: str) -> str | None:
         # Digits and comment marks fall away, so a sentence may run across numbered or commented lines.
         words = " ".join(["", *re.findall(r"[a-z]+(?:[_'][a-z]+)*|[.,:]", view), ". "])
         for sign, patterns in PHRASES.items():
-            if re.search(f" (?:{'|'.join(patterns)}) ", words):
+            if has_cue(sign, words) and re.search(f" (?:{'|'.join(patterns)}) ", words):
                 return sign
         for sign, patterns in MARKUP.items():
-            if any(re.search(pattern, view, re.MULTILINE) for pattern in patterns):
+            if has_cue(sign, view) and any(re.search(pattern, view, re.MULTILINE) for pattern in patterns):
                 return sign
     return None
+
+
+def has_cue(sign: str, text: str) -> bool:
+    return any(cue in text for cue in CUES[sign].split("|"))
 
 
 def views(text: str) -> list[str]:

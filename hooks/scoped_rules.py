@@ -12,7 +12,7 @@ WRITES = ("write_file", "edit_file")
 
 
 def before_tool(ctx: Context, call: Call) -> list[Verdict]:
-    paths = list(named_paths(ctx.root, call))
+    paths = [] if ctx.attended else list(named_paths(ctx.root, call))  # Claude Code loads a person's rules itself
     notes = ctx.guidance(paths) if paths else []
     if call.name in WRITES and any(note.key.startswith("rule:") for note in notes):
         return [

@@ -7,10 +7,15 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from repos import commit, make_repo, pawl, put
 
 from pawl.engines.claude_code.transcript import Transcript
+from pawl.kit.modules import import_file
 from pawl.kit.settings_cache import cached_settings
+from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.places import builtin_kit
+from pawl.workspace.repo import Repo
 
 LIST = '{"features": [{"id": "a", "status": "pending"}]}'
 BASH = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "1"}
@@ -57,7 +62,7 @@ def test_a_model_without_a_price_is_not_free(root):
 
 def test_a_hook_process_imports_no_heavy_library(root):
     hook(root, "PreToolUse", **BASH)
-    script = "import sys; from pawl.__main__ import main; main(); print(*sys.modules)"
+    script = "import os, sys, pawl.__main__; os._exit = lambda _: sys.exit(print(*sys.modules)); pawl.__main__.main()"
     for sent in (event(root, "PreToolUse", **BASH), event(root, "PostToolUse", **RAN)):
         done = subprocess.run([sys.executable, "-c", script, "hook"], input=sent, capture_output=True, text=True)
         loaded = set(done.stdout.split())
@@ -110,3 +115,21 @@ def test_uncommitted_work_is_reported_once_and_left_alone(root):
 def test_what_is_not_an_event_is_an_error_that_blocks_nothing(root, sent):
     done = pawl(root, "hook", input=sent)
     assert done.returncode == 1 and "expected a Claude Code hook event" in done.stderr
+
+
+def test_the_list_is_left_alone_while_an_unattended_run_has_the_tree(root):
+    hook(root, "PreToolUse", **BASH)
+    checkpoint = Checkpoint.take(Repo(root))
+    put(root, {"feature_list.json": LIST.replace("pending", "done")})
+    assert hook(root, "PostToolUse", **RAN) == {}
+    checkpoint.release()
+    assert "Reopened a" in hook(root, "PostToolUse", **RAN)["systemMessage"]
+
+
+def test_the_cues_that_spare_the_injection_detector_work_change_no_verdict(monkeypatch):
+    detector = import_file(builtin_kit() / "hooks/injection_warning.py")
+    groups = yaml.safe_load((builtin_kit() / "bench/injection_samples.yaml").read_text())
+    samples = [sample for group in groups.values() for sample in group]
+    quick = [detector.detect(sample) for sample in samples]
+    monkeypatch.setattr(detector, "has_cue", lambda *_: True)
+    assert any(quick) and quick == [detector.detect(sample) for sample in samples]

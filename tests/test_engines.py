@@ -161,3 +161,19 @@ def test_the_documented_recipe_for_pi(make_host, tmp_path):
     model = host.script([say("Done."), tool("write", path="sums.py", content=ADD), say("Done.")])
     put(Path.home(), {".pi/agent/models.json": json.dumps({"providers": {"anthropic": {"baseUrl": model.url}}})})
     assert host.run().exit_code == 0 and "Write add." in model.sent(0) and "Not proven" in model.sent(1)
+
+
+@pytest.mark.slow
+def test_claude_code_that_was_stopped_before_its_first_step_starts_again_and_keeps_to_the_allow_list(claude_host):
+    host = claude_host(tools=["read_file", "write_file", {"name": "bash", "privilege": "write_gated"}])
+    path = str(host.root / "sums.py")
+    turns = [
+        tool("Bash", command="touch ran"),
+        tool("Read", file_path=path),
+        tool("Write", file_path=path, content=ADD),
+    ]
+    assert host.run([*turns, say("Done.")], "--max-cost", "0").exit_code == 3 and not host.model.requests
+    assert host.run().exit_code == 0 and "Write add." in host.model.sent(0)
+    assert "approval" in host.model.told(0) and not (host.root / "ran").exists()
+    offered = {each["name"] for each in host.model.requests[0]["tools"]}
+    assert offered & {"Bash", "Read", "Write", "Edit", "Grep", "WebFetch"} == {"Bash", "Read", "Write"}

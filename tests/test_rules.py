@@ -109,7 +109,9 @@ def test_a_dependencys_rules_are_not_the_users(tmp_path):
     "command", ["sh -c 'cat api/a.py'", "python -c \"open('api/a.py')\"", "cat <<END >api/a.md\nIt's here\nEND"]
 )
 def test_the_hook_finds_a_path_inside_quotes(tmp_path, command):
-    context = SimpleNamespace(root=tmp_path, guidance=rules_of(tmp_path, {"api/CLAUDE.md": "Tabs"}).for_paths)
+    context = SimpleNamespace(
+        root=tmp_path, attended=False, guidance=rules_of(tmp_path, {"api/CLAUDE.md": "Tabs"}).for_paths
+    )
     assert names(before_tool(context, Call("1", "bash", {"command": command}))) == ["api/CLAUDE.md"]
 
 
@@ -128,6 +130,8 @@ def test_the_hook_finds_a_path_inside_quotes(tmp_path, command):
 )
 def test_the_hook_brings_rules_to_any_call_and_holds_back_only_writes(tmp_path, tool, arguments, denied):
     rules = rules_of(tmp_path, {"my api/v2/CLAUDE.md": "Spaces", "web/CLAUDE.md": "Tabs"})
-    verdicts = before_tool(SimpleNamespace(root=tmp_path, guidance=rules.for_paths), Call("1", tool, arguments))
+    verdicts = before_tool(
+        SimpleNamespace(root=tmp_path, attended=False, guidance=rules.for_paths), Call("1", tool, arguments)
+    )
     assert names(verdicts[:1]) == ["my api/v2/CLAUDE.md"]
     assert [type(verdict) for verdict in verdicts[1:]] == [Deny] * denied

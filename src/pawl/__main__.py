@@ -1,17 +1,26 @@
 """The `pawl` command, and `python -m pawl`."""
 
+import gc
+import os
 import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["hook"]:  # Claude Code waits for this several times a step, so it goes around click
-        from pawl.engines.claude_code.hook import main as hook
+    if sys.argv[1:] == ["hook"]:
+        _hook()
+    from pawl.cli.main import pawl
 
-        hook()
-    else:
-        from pawl.cli.main import pawl
+    pawl(prog_name="pawl")
 
-        pawl(prog_name="pawl")
+
+def _hook() -> None:
+    """Claude Code waits for this several times a step, so it goes around click, and tidies no memory."""
+    gc.disable()
+    from pawl.engines.claude_code.hook import main
+
+    main()
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

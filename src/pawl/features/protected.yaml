@@ -4,6 +4,7 @@
 kit:
   it is part of the agent's own set-up:
     [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json, /.mcp.json]
+  Claude Code runs it: [/.pawl/claude-hook]
   it is a git hook, or configures one:
     [/.husky/, /.githooks/, /.pre-commit-config.yaml, /lefthook.yml, /.lefthook.yml, /.lintstagedrc*]
 

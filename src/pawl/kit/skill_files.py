@@ -11,6 +11,7 @@ from pawl.core.errors import PawlError
 from pawl.core.text import read_text
 from pawl.kit import front_matter
 from pawl.kit.walk import markdown_files
+from pawl.workspace.places import builtin_kit
 
 NOT_SKILLS = ("README.md", "readme.md", "LICENSE.md", "CHANGELOG.md", "CLAUDE.md", "AGENTS.md")
 MANIFEST = ".claude-plugin/plugin.json"
@@ -30,7 +31,7 @@ class Skill(NamedTuple):
 
 def kit_places(kit: Path) -> list[Path]:
     """Where a kit keeps skills. A Claude Code plugin also has commands, and may list more in its manifest."""
-    if not (kit / MANIFEST).exists():
+    if kit == builtin_kit() or not (kit / MANIFEST).exists():  # our own manifest lists commands for Claude Code alone
         return [kit / "skills", kit / "commands"]
     try:
         manifest = json.loads(read_text(kit / MANIFEST, front_matter.MAX_BYTES))

@@ -35,7 +35,7 @@ class Attended:
         self.question = ""  # for Claude Code to put to the user before the call runs
         self._event, self._record, self._files = event, record, python_files(layers, "hooks").values()
         self._transcript = Transcript(event["transcript_path"], record.setdefault("transcript", {}))
-        self._list = ListWatch(root, settings["feature_list"], record)
+        self.list = ListWatch(root, settings["feature_list"], record)
 
     @property
     def task(self) -> str:
@@ -54,7 +54,7 @@ class Attended:
         return [(Call(*call), Result(*result)) for call, result in self._record.get("history", [])]
 
     def protected(self, path: str, text: str | None = None) -> str | None:
-        return self._list.objection(path, text)
+        return self.list.objection(path, text)
 
     def guidance(self, paths: Iterable[str]) -> list[Note]:
         return []  # Claude Code loads rules and skills itself
@@ -86,12 +86,12 @@ class Attended:
         self.fire("after_model", reply)
 
     def before_tool(self, call: Call) -> Deny | None:
-        self._list.remember()
+        self.list.remember()
         denied = self.fire("before_tool", call)
         return Deny(self._record["stop"]) if self._record.get("stop") else denied
 
     def after_tool(self, call: Call, result: Result) -> None:
-        if forged := self._list.undo_unproven():
+        if forged := self.list.undo_unproven():
             self._carry_out("after_tool", forged)
         self.fire("after_tool", call, result)
         # Too long a call is kept as a stand-in that equals no other.

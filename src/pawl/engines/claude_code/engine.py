@@ -34,6 +34,9 @@ def run_claude(session: Session) -> NoReturn:
     id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.runtime.root}/{session.ctx.session_id}/{started.time}"))
     drop_pending(session)
     host = Unattended(session, _transcript(id))
+    if host.transcript.path and not session.state.steps:  # stopped so early that it may not hold the task
+        os.unlink(host.transcript.path)
+        host = Unattended(session, "")
     prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
     with Listener(host.answer) as listener:
         (settings := session.shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))

@@ -97,4 +97,5 @@ def _welcome(ctx: Attended) -> None:
             file.write(f'\npawl() {{ {quote(sys.executable)} -P -m pawl "$@"; }}\n')
     if (ctx.root / (listed := ctx.settings["feature_list"])).exists():
         ctx.for_model.append((builtin_kit() / "prompts/attended.md").read_text("utf-8").replace("$list", listed))
+    ctx.list.remember()
     ctx.fire("session_start")

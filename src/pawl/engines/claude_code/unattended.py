@@ -48,7 +48,10 @@ class Unattended:
     def before_tool(self, call: Call) -> Deny | None:
         self.catch_up(call.id, PATIENCE)
         self._begin(call)
-        if denied := self.session.fire("before_tool", call):
+        denied, ours = self.session.fire("before_tool", call), self.session.tools.get(call.name)
+        if not denied and ours and ours.privilege == "write_gated":
+            denied = self.session.ctx.approve(call, f"{call.name} needs a person's approval.")
+        if denied:
             self.after_tool(call, Result(denied.reason, is_error=True))
         return denied
 
