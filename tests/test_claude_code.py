@@ -120,3 +120,11 @@ def test_the_plugin_installs_sets_itself_up_once_and_counts_nothing_twice(droppe
     put(host.root, {".claude/settings.json": json.dumps({})})
     chat(host.root, "/pawl:status")
     assert len(model.requests) == 8 and "Run `pawl status`" in model.sent(4) and not log.exists()
+
+
+def test_a_background_sub_agents_report_does_not_start_the_count_again(dropped_in):
+    host = dropped_in(rails={"max_steps": 4})
+    delegate = tool("Agent", description="d", prompt="loop", subagent_type="general-purpose", run_in_background=True)
+    model = host.script(lambda request: endless()(request) if model.usage else delegate)
+    _, shown = chat(host.root, "go")
+    assert "max_steps" in shown and len(model.requests) <= 5  # the cap, and one reply of the other agent

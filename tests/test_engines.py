@@ -177,3 +177,13 @@ def test_claude_code_that_was_stopped_before_its_first_step_starts_again_and_kee
     assert "approval" in host.model.told(0) and not (host.root / "ran").exists()
     offered = {each["name"] for each in host.model.requests[0]["tools"]}
     assert offered & {"Bash", "Read", "Write", "Edit", "Grep", "WebFetch"} == {"Bash", "Read", "Write"}
+
+
+@pytest.mark.slow
+def test_claude_code_answers_with_calls_side_by_side_even_where_the_project_turns_hooks_off(claude_host):
+    host = claude_host(files={".claude/settings.json": '{"disableAllHooks": true}'})
+    reads = [("Read", {"file_path": str(host.root / name)}) for name in ("sums.py", "absent", "agent.yaml")]
+    host.script([Turn(calls=[*reads, ("NoSuchTool", {})]), say("Two functions.")])
+    answer = json.loads(host.cli("ask", "What is here?", "--json").stdout)
+    assert (answer["answer"], answer["steps"]) == ("Two functions.", 2)
+    assert sorted(event["is_error"] for event in host.events("tool_finished")) == [False, False, True, True]
