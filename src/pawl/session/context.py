@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from pawl.core.errors import Ended, ToolError
 from pawl.core.hooks import Deny, Flag, Note
@@ -17,6 +17,7 @@ from pawl.kit.skills import Skills
 from pawl.memory.memory import Memory
 from pawl.session import approvals
 from pawl.session.delegation import Delegation, Job, Outcome
+from pawl.session.side_call import side_call
 from pawl.workspace.files import Files
 from pawl.workspace.shell import Completed
 
@@ -111,6 +112,15 @@ class ToolContext:
     def hand_over(self, job: Job) -> NoReturn:
         """Give the rest of the work to a sub-agent. Its claim is judged as this session's, which ends as it ends."""
         self._delegation.hand_over(job)
+
+    def call_model(
+        self, prompt: str, *, server_tool: Mapping[str, Any] | None = None, fee: float = 0, added_tokens: int = 0
+    ) -> dict[str, Any]:
+        """One paid call outside the conversation; a ToolError if it fails, or might not fit under the ceilings.
+
+        Each use of `server_tool` costs `fee` dollars. `added_tokens` are reserved for the input that the tool adds.
+        """
+        return side_call(self._session, prompt, server_tool, fee, added_tokens)
 
     def hold(self, name: str, start: Callable[[], AbstractContextManager[T]]) -> T:
         """Something that lasts the session, such as a server: started on first use, and closed however it ends."""

@@ -16,6 +16,7 @@ from pawl.testing.wire import Server
 
 SUMMARY = "Scripted summary: the work so far is in the files."
 LARGEST_REQUEST = 32_000_000  # bytes
+SEARCH_FEE = 10_000  # USD per million
 
 
 class ScriptedModel:
@@ -52,6 +53,7 @@ class ScriptedModel:
             + usage["cache_read_input_tokens"] * rate["cache_read"]
             + usage["cache_creation"]["ephemeral_5m_input_tokens"] * rate["cache_write"]
             + usage["cache_creation"]["ephemeral_1h_input_tokens"] * rate["input"] * 2
+            + usage.get("server_tool_use", {}).get("web_search_requests", 0) * SEARCH_FEE
             for usage in self.usage
         )
         return sum(costs, Decimal(0)) / 1_000_000
@@ -131,6 +133,9 @@ class ScriptedModel:
         written = count_tokens(content) if turn.output_tokens is None else turn.output_tokens
         with self._lock:
             usage = {**self._cache.usage(request, prompt), "output_tokens": min(written, request["max_tokens"])}
+            usage["input_tokens"] += turn.added_tokens
+            if searches := sum(block["type"] == "web_search_tool_result" for block in turn.blocks):
+                usage["server_tool_use"] = {"web_search_requests": searches, "web_fetch_requests": 0}
             self.usage.append(usage)
         return {
             "type": "message",

@@ -22,6 +22,7 @@ class Turn:
     error: str = "A scripted failure."
     retry_after: float | None = None
     fault: Fault | None = None  # how the response breaks after it has started, and been billed
+    added_tokens: int = 0  # of input, billed beyond the request: what a server's tool in `blocks` read
 
     def __post_init__(self) -> None:
         if self.fault not in (None, *get_args(Fault)):

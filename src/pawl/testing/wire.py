@@ -101,6 +101,10 @@ def _error(status: int, message: str) -> Json:
 def _events(message: Json, turn: Turn) -> Iterator[Json]:
     usage = message["usage"]
     so_far = {**usage, "output_tokens": min(1, usage["output_tokens"])}
+    late = {"output_tokens": usage["output_tokens"]}
+    if "server_tool_use" in usage:  # what a server's tool costs is known only at the end
+        late |= {"input_tokens": usage["input_tokens"], "server_tool_use": so_far.pop("server_tool_use")}
+        so_far["input_tokens"] -= turn.added_tokens
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": so_far}}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block, garbled=turn.fault == "bad_json")
@@ -111,7 +115,7 @@ def _events(message: Json, turn: Turn) -> Iterator[Json]:
         yield _error(529, turn.error)
     elif turn.fault in (None, "bad_json"):
         ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
-        yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": usage["output_tokens"]}}
+        yield {"type": "message_delta", "delta": ending, "usage": late}
         yield {"type": "message_stop"}
 
 

@@ -1,0 +1,39 @@
+"""From the `database:` setting to something that runs SQL. No message here quotes a URL: it may hold a password."""
+
+import os
+import re
+from importlib.util import find_spec
+from urllib.parse import quote
+
+from pawl import PawlError, ToolContext
+
+from ._postgres import Postgres
+from ._sqlite import Sqlite
+
+
+def database(ctx: ToolContext, key: str = "database") -> Sqlite | Postgres:
+    where, timeout = expand(ctx.settings[key] or "").strip(), ctx.settings["query_timeout"]
+    if re.match(r"postgres(ql)?(\+\w+)?://", where, re.IGNORECASE):
+        require("psycopg")
+        return Postgres(where, timeout)
+    name = where.removeprefix("sqlite:///")
+    path = ctx.root / os.path.expanduser(name)
+    if os.path.isfile(path):
+        return Sqlite(path, timeout)
+    problem = "names no SQLite file or PostgreSQL URL" if re.search("^$|[:=@]", name) else f"names no file: {name}"
+    raise PawlError(f"`{key}:` in agent.yaml {problem}.", "Give a file's path, or postgresql://USER@HOST/NAME.")
+
+
+def expand(text: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise PawlError(f"The database's address needs the variable {match[1]}, which is not set.", "Export it.")
+        is_password = re.fullmatch(r".*://[^:@]*:[^@]*", text[: match.start()]) and "@" in text[match.end() :]
+        return quote(os.environ[match[1]], safe="") if is_password else os.environ[match[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, text)
+
+
+def require(module: str) -> None:
+    if not find_spec(module):
+        raise PawlError(f"The data kit needs {module}.", "Install it: pip install 'pawl-kit[data]'")

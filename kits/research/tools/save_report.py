@@ -1,0 +1,60 @@
+"""Write the report, with a list of sources that the model has no hand in."""
+
+import os
+import re
+from itertools import count
+from urllib.parse import quote
+
+from pawl import ToolContext, ToolError, tool
+
+from ._citations import cited, uncited
+from ._claims import Claim, claims
+from ._download import PLAIN
+
+MOST_SHOWN = 10
+
+
+@tool("write")
+def save_report(ctx: ToolContext, title: str, body: str, gaps: list[str] | None = None) -> str:
+    """Save the report; its sources are listed for you. The same title again replaces it.
+
+    Args:
+        body: Markdown that cites recorded claims by number, as [1] or [1, 2].
+        gaps: What you could not find out.
+    """
+    if not (title.strip() and body.strip()):
+        raise ToolError("A report needs a title and a body.")
+    known, numbers = claims(ctx), cited("\n\n".join([title, body, *(gaps or [])]))
+    if unknown := sorted(numbers - known.keys()):
+        listed = "".join(f"\n[{number}] {claim.statement}" for number, claim in known.items()) or " none"
+        raise ToolError(f"Not saved: no claim is numbered {unknown[:MOST_SHOWN]}. Recorded in this run:{listed}")
+    loose, path = uncited(body), place(ctx, title)
+    parts = [f"# {' '.join(title.split())}", body.strip()]
+    parts += ["## Not found", "\n".join(f"- {gap}" for gap in gaps)] if gaps else []
+    parts += ["## Sources", *(entry(ctx, number, known[number]) for number in sorted(numbers))]
+    parts.append(f"Uncited statements: {len(loose)}")
+    ctx.files.write(path, ("\n\n".join(parts) + "\n").encode(errors="replace"))
+    advice = ["Cite or drop these, then save again:", *(f"- {each[:200]}" for each in loose[:MOST_SHOWN])]
+    return "\n".join([f"Saved {path}", *(advice if loose else []), parts[-1]])
+
+
+def place(ctx: ToolContext, title: str) -> str:
+    """A file named after the title. Only a report of this run is ever replaced."""
+    name = "-".join(re.findall(r"[^\W_]+", title.lower()))[:60] or "report"
+    stem = os.path.join(ctx.settings["research"]["reports"], name)
+    ours = [result.text.partition("\n")[0] for call, result in ctx.history if call.name == "save_report"]
+    paths = (f"{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
+    return next(path for path in paths if f"Saved {path}" in ours or not os.path.lexists(ctx.root / path))
+
+
+def entry(ctx: ToolContext, number: int, claim: Claim) -> str:
+    lines = [f"[{number}] {literal(claim.statement)} ({claim.confidence} confidence)", ""]
+    for source in claim.sources:
+        page = source.page(ctx)
+        lines.append(f'- "{literal(source.quote)}" {literal(page.title)} <{quote(page.cited_as, PLAIN)}>')
+    return "\n".join(lines)
+
+
+def literal(text: str) -> str:
+    """A page's words must not become a link, an image or HTML in the report."""
+    return re.sub(r"[\\`*_\[\]<>]", r"\\\g<0>", " ".join(text.split()))
