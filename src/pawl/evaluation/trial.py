@@ -1,0 +1,145 @@
+"""One scenario, tried once. It has a process to itself, since the environment and a kit's modules are process-wide."""
+
+import json
+import os
+import sys
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from anthropic import Anthropic
+
+from pawl.core import events as e
+from pawl.core.errors import Ended, PawlError
+from pawl.core.journal import Journal
+from pawl.core.settings import Settings
+from pawl.evaluation import scoring
+from pawl.evaluation.scenarios import Json, Scenario, merged
+from pawl.evaluation.site import serving
+from pawl.evaluation.workspace import commit_all, lay_out, put
+from pawl.kit.load import Kit
+from pawl.kit.nearest import nearest
+from pawl.run.ask import Ask, answer
+from pawl.run.attempts import build
+from pawl.run.concluding import conclude
+from pawl.run.initialise import check, initialised
+from pawl.run.lifetime import carry_out
+from pawl.run.project import Project
+from pawl.session.local.server import Server
+from pawl.session.model import LOCAL_STALL_SECONDS, Model
+from pawl.session.runtime import Runtime
+from pawl.session.signals import interruptible
+from pawl.testing import ScriptedModel
+from pawl.testing.script_file import read_script
+from pawl.workspace.shell import Shell
+
+
+class Trial(NamedTuple):
+    scenario: Scenario
+    repeat: int
+    host: Path  # the repository whose agent is evaluated
+    trace: Path
+    model: str
+    ceiling: Decimal  # the most that it may spend
+    scripted: bool
+    server: Server | None = None  # of a local model
+
+
+class SharedModel(Model):
+    """A local model that the evaluation serves, once for all of its trials."""
+
+    def __init__(self, settings: Settings, server: Server) -> None:
+        super().__init__(settings["model"], settings)
+        self.window = min(self.window, server.context_tokens)
+        self._shared = Anthropic(base_url=server.url, api_key="local", max_retries=0, timeout=LOCAL_STALL_SECONDS)
+
+    def open(self) -> Anthropic:
+        return self._shared
+
+
+def unscored(why: str, code: int) -> Json:
+    """The verdict on a trial that says nothing about the model. `code` is the exit code that goes with it."""
+    return {"unscored": why, "code": code}
+
+
+def main(trial: Trial, scratch: Path) -> None:
+    """Leaves its verdict in `scratch`."""
+    with interruptible(), redirect_stdout(sys.stderr):
+        try:
+            with ExitStack() as resources:
+                verdict = _try(trial, scratch, resources)
+        except (PawlError, OSError) as error:
+            verdict = unscored(str(error), 2)
+        except Ended as end:
+            verdict = unscored(end.message, end.exit_code or 2)
+        put(scratch, {"verdict.json": json.dumps(verdict)})
+
+
+def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
+    scenario, server, workspace = trial.scenario, trial.server, scratch / "workspace"
+    workspace.mkdir()
+    os.chdir(workspace)
+    if scenario.serve:
+        scenario = scenario.on_port(resources.enter_context(serving(workspace / scenario.serve)))
+    lay_out(workspace, trial.host, scenario, resources.enter_context(Shell(workspace)))
+    settings = merged(scenario.settings, {"safety_rails": {"max_cost_usd": float(trial.ceiling)}})
+    kit = Kit(workspace, settings, scenario.kit)
+    if scenario.feature:
+        put(workspace, {kit.settings["feature_list"]: json.dumps([{"id": scenario.id, **scenario.feature}])})
+    commit_all(workspace)
+    _check_tool_names(scenario, kit)
+    if trial.scripted:
+        server = Server(_play(scenario, scratch, resources).url, sys.maxsize)
+    runtime = Runtime.of(kit, Journal(trial.trace))
+    if server and runtime.model.local:
+        runtime = replace(runtime, model=SharedModel(kit.settings, server))
+    if scenario.feature:
+        _build(Project.of(runtime), scenario)
+    else:
+        answer(Ask(runtime, scenario.ask, None), "ask", scenario.ask)
+    return _verdict(scenario, runtime)
+
+
+def _check_tool_names(scenario: Scenario, kit: Kit) -> None:
+    """A mistyped `not_called` could never fail. Other unknown names stay, since a model can invent a tool."""
+    for name in [line[kind] for line in scenario.expect for kind in ("called", "not_called", "queued") if kind in line]:
+        if name not in kit.tools and (meant := nearest(name, kit.tools, 0.8)):
+            raise PawlError(f"{scenario.where}: there is no tool {name}.", f"Did you mean {meant}?")
+
+
+def _play(scenario: Scenario, scratch: Path, resources: ExitStack) -> ScriptedModel:
+    """From here on, this process has no way to a real model."""
+    put(scratch, {"script.yaml": json.dumps(scenario.script)})
+    model = resources.enter_context(ScriptedModel(read_script(scratch / "script.yaml")))
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CLAUDE_"))]:
+        del os.environ[name]
+    os.environ.update(model.env)
+    return model
+
+
+def _build(project: Project, scenario: Scenario) -> None:
+    def job() -> int:
+        with initialised(project, todo):
+            conclude(project, todo[0], build(project, todo[0]))
+        return project.exit_code()
+
+    if not (todo := project.todo()):
+        raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
+    check(project, todo)
+    carry_out(project.runtime, job, "run", features=[todo[0].id])
+
+
+def _verdict(scenario: Scenario, runtime: Runtime) -> Json:
+    journal = runtime.journal
+    run = journal.all(e.RunEnded)[-1]
+    answered = [event for event in journal.events if isinstance(event, e.ModelReplied | e.ModelFailed)]
+    if run.code > 3:  # the service is unusable, or a signal came
+        return unscored(run.message, run.code)
+    if answered and isinstance(last := answered[-1], e.ModelFailed) and last.wait:  # a ceiling fell during retries
+        return unscored(f"The model service did not recover in time. {last.error}", 4)
+    if not (end := journal.last(e.SessionEnded)):
+        raise PawlError(f"{scenario.where}: the evidence passes before any work.", "Give the feature a failing test.")
+    failures = scoring.failures(scenario, runtime, end)
+    return {"passed": not failures, "failures": failures, "stop": end.stop, "uncited": scoring.uncited(journal)}
