@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from pawl.cli.output import show, show_json, warn
-from pawl.cli.running import model_options, overrides, person, progress
+from pawl.cli.running import display, model_options, overrides
 
 
 @click.command("ask")
@@ -17,7 +17,8 @@ def command(task: str, kit: str | None, thread: str | None, new: bool, as_json: 
     from pawl.run.ask import ask
 
     settings = overrides(**flags)
-    answer = ask(task, kit=kit, settings=settings, thread=thread, new=new, listener=progress(), confirm=person())
+    with display(as_json) as (listener, confirm):
+        answer = ask(task, kit=kit, settings=settings, thread=thread, new=new, listener=listener, confirm=confirm)
     finish(answer, as_json)
 
 

@@ -4,7 +4,7 @@ import click
 
 from pawl.cli.ask import finish
 from pawl.cli.output import warn
-from pawl.cli.running import model_options, overrides, progress
+from pawl.cli.running import display, model_options, overrides
 from pawl.workspace.places import find_root
 
 
@@ -15,7 +15,8 @@ def command(goal: str, new: bool, as_json: bool, **flags: Any) -> None:
     """Turn a goal or a spec into features."""
     from pawl.run.plan import plan
 
-    answer = plan(find_root(), goal, overrides(**flags), new, progress())
+    with display(as_json) as (listener, _):
+        answer = plan(find_root(), goal, overrides(**flags), new, listener)
     if answer.stop == "done":
         warn("These were added to the list. Review and edit them, then run `make agent`.")
     finish(answer, as_json)

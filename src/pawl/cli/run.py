@@ -3,13 +3,21 @@ from typing import Any
 
 import click
 
+from pawl.cli.completion import feature_ids
 from pawl.cli.output import show, show_json
-from pawl.cli.running import model_options, overrides, person, progress
+from pawl.cli.running import display, model_options, overrides
 from pawl.workspace.places import find_root
 
 
 @click.command("run")
-@click.option("--feature", "only", multiple=True, metavar="ID", help="Only this feature, even if blocked. Repeatable.")
+@click.option(
+    "--feature",
+    "only",
+    multiple=True,
+    metavar="ID",
+    shell_complete=feature_ids,
+    help="Only this feature, even if blocked. Repeatable.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the order of work and the first prompt; call no model.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Build this many features at once, each in a worktree.")
 @click.option("--worktree", is_flag=True, help="Work on the branch pawl/work, and leave this tree to you.")
@@ -32,7 +40,8 @@ def command(
     from pawl.report.summary import closing_lines, summarise
     from pawl.run.loop import Options, run
 
-    outcome = run(find_root(), Options(overrides(**flags), only, new, jobs, worktree, cluster), progress(), person())
+    with display(as_json) as (listener, confirm):
+        outcome = run(find_root(), Options(overrides(**flags), only, new, jobs, worktree, cluster), listener, confirm)
     summary = summarise(outcome.journal, outcome.features)
     if as_json:
         show_json(redact_json(summary))

@@ -1,16 +1,19 @@
-"""What the commands that call a model share: their flags, their progress lines and their questions."""
+"""What the commands that call a model share: their flags, their display and their questions."""
 
+import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pawl.cli.output import json_option, warn
+from pawl.workspace.places import find_root
 
 if TYPE_CHECKING:
     from pawl.core.events import Event
+    from pawl.core.journal import Listener
 
 F = TypeVar("F", bound=Callable[..., Any])
 OPTIONS = (
@@ -38,10 +41,32 @@ def overrides(model: str | None, engine: str | None, max_steps: int | None, max_
     return given(model=model, engine=engine, safety_rails=given(max_steps=max_steps, max_cost_usd=max_cost))
 
 
-def progress() -> Callable[["Event"], None]:
+@contextmanager
+def display(as_json: bool) -> Iterator[tuple["Listener", Callable[[str], bool] | None]]:
+    """A run's listener, and its way to ask for approval: a live view at a terminal, else plain lines."""
+    if as_json or not _watched():
+        yield progress(), person()
+        return
+    from pawl.cli.live import LiveView
     from pawl.report.progress import Progress
 
-    lines = Progress()
+    confirm = person()
+    with LiveView(Progress(find_root())) as view:
+        yield view.hear, view.around(confirm) if confirm else None
+
+
+def _watched() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM", "dumb") in ("", "dumb", "unknown"):
+        return False
+    with suppress(OSError):  # a job in the background must not draw over the shell
+        return sys.stdout.isatty() and os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
+    return False
+
+
+def progress() -> "Listener":
+    from pawl.report.progress import Progress
+
+    lines = Progress(find_root())
 
     def show(event: "Event") -> None:
         if line := lines.line(event):

@@ -127,7 +127,9 @@ def continue_or_start(state: Path, command: str, task: str = "", new: bool = Fal
 
 
 def find_journal(state: Path, run: str | None) -> Journal:
-    """The run that the user named, by any part of its id, or the newest."""
+    """The run that the user named, by any part of its id or by its journal's path, or the newest."""
+    if run and run.endswith(".jsonl") and Path(run).is_file():
+        return Journal(Path(run))
     paths = journal_paths(state)
     if not paths:
         raise PawlError("There is no run to show here yet.", "Start one with `make agent`.")

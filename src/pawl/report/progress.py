@@ -1,42 +1,116 @@
-"""A run as it happens, in plain lines: one for each step, with its tool, its reason and the running cost."""
+"""A run as it happens: where each session stands, and a plain line for each step."""
 
-from collections import Counter
+from collections import defaultdict
+from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 
 from pawl.core import events as e
-from pawl.core.redact import redact
+from pawl.core.journal import Journal, journals_of
+from pawl.core.redact import for_terminal
+from pawl.workspace.places import state_dir
 
 ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
 
 
+@dataclass
+class Job:
+    """A session, as far as it has got."""
+
+    name: str
+    feature: str = ""
+    role: str = ""
+    depth: int = 0  # of delegation
+    steps: int = 0
+    action: str = "starting"
+    reason: str = ""
+    since: float = 0
+
+
 class Progress:
-    def __init__(self) -> None:
-        self.spent = Decimal(0)
-        self.steps: Counter[str] = Counter()
-        self.scripted = False
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.run: e.RunStarted | None = None
+        self.spent, self.earlier_minutes, self.scripted = Decimal(0), 0.0, False
+        self.spent_on: dict[str, Decimal] = defaultdict(Decimal)  # by feature
+        self.jobs: dict[str, Job] = {}
+        self.open: dict[str, Job] = {}
+        self.ended: dict[str, str] = {}  # each feature's status
 
     def line(self, event: e.Event) -> str | None:
+        """Take in an event, and word it."""
+        was_scripted = self.scripted
+        self.take(event)
+        if self.scripted and not was_scripted:
+            return "  The model is scripted."
+        text = self._words(event)
+        if text and text.startswith(" ") and len(self.open.keys() | {event.session}) > 1:
+            return f"[{self.jobs[event.session].name}]{text}"
+        return text
+
+    def take(self, event: e.Event) -> None:
         match event:
             case e.RunStarted():
-                self.spent = Decimal(event.spent)
-                return f"{event.model}, under a ceiling of ${event.rails['max_cost_usd']:.2f}"
-            case e.Notice():
-                return event.text
+                self._catch_up(event)
+            case e.FeatureEnded():
+                self.ended[event.feature] = event.status
+                self.spent_on.pop(event.feature, None)
             case e.SessionStarted():
-                return f"{event.session}: {ROLES.get(event.role, 'working')}"
+                parent = self.jobs.get(event.parent)
+                name = f"{parent.name}/{event.session.rpartition('/')[2]}" if parent else event.feature or event.session
+                job = Job(name, event.feature, event.role, parent.depth + 1 if parent else 0, since=event.time)
+                self.jobs[event.session] = self.open[event.session] = job
+            case _ if event.session:
+                self._advance(self.jobs.setdefault(event.session, Job(event.session)), event)
+
+    def _advance(self, job: Job, event: e.Event) -> None:
+        action = ""
+        match event:
+            case e.SliceLent():
+                job.name = job.feature = event.session.rpartition("#")[0]
+                job.role, action = "slice", "on a worker"
+            case e.ModelCalled():
+                action = "thinking"
             case e.ModelReplied():
+                job.steps += 1
                 self.spent += Decimal(event.cost)
-                self.steps[event.session] += 1
-                if event.scripted and not self.scripted:
-                    self.scripted = True
-                    return "  The model is scripted."
+                self.spent_on[job.feature] += Decimal(event.cost)
+                self.scripted |= event.scripted
             case e.ModelFailed():
                 self.spent += Decimal(event.cost)
-                return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s." if event.wait else None
+                job.reason, action = event.error, "waiting" if event.wait else ""
             case e.ToolCalled():
-                return (
-                    f"{self.steps[event.session]:>4} ${self.spent:<7.4f} {event.name:<14} {one_line(event.reasoning)}"
-                )
+                job.reason, action = event.reasoning, event.name
+            case e.Committing():
+                action = "committing"
+        if action:
+            job.action, job.since, self.open[event.session] = action, event.time, job
+        elif isinstance(event, e.SessionEnded) or job.role == "slice":
+            self.open.pop(event.session, None)
+
+    def _catch_up(self, run: e.RunStarted) -> None:
+        """A continued session does not start again, so its steps so far come from the journal."""
+        journal = next(journals_of(state_dir(self.root), run.command, run.task), Journal())
+        if journal.events[-1:] and journal.events[-1].time == run.time:
+            self.earlier_minutes = journal.minutes(run.time)
+            for event in journal.events:
+                if not isinstance(event, e.RunStarted):
+                    self.take(event)
+        self.run, self.spent, self.open, self.ended, self.scripted = run, Decimal(run.spent), {}, {}, False
+
+    def _words(self, event: e.Event) -> str | None:
+        match event:
+            case e.RunStarted():
+                return f"{event.model}, under a ceiling of ${event.rails['max_cost_usd']:.2f}"
+            case e.Notice():
+                return event.text.strip()
+            case e.SessionStarted():
+                return f"{event.session.strip()}: {ROLES.get(event.role, 'working')}"
+            case e.ModelFailed() if event.wait:
+                return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s."
+            case e.ToolCalled():
+                steps = self.jobs[event.session].steps
+                return f" {steps:>3} ${self.spent:<7.4f} {one_line(event.name):<14} {one_line(event.reasoning)}"
             case e.ToolFinished(is_error=True):
                 return f"{'':<14}failed: {one_line(event.text)}"
             case e.Guarded(action="flag"):
@@ -54,5 +128,16 @@ class Progress:
 
 def one_line(text: str, width: int = 90) -> str:
     """Redacted before it is cut, since half a key would no longer be recognised."""
-    line = " ".join(redact(text[: width * 20]).split())
+    line = " ".join(for_terminal(text[: width * 20]).split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(seconds, 0)), 60)
+    return (
+        f"{minutes // 60} h {minutes % 60} min"
+        if minutes >= 60
+        else f"{minutes} min {rest} s"
+        if minutes
+        else f"{rest} s"
+    )

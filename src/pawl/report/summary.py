@@ -7,6 +7,7 @@ from typing import Any
 from pawl.core import events as e
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
+from pawl.report.board import about, row_of
 
 NEXT = {
     3: "Raise the ceiling and run again to carry on, or start afresh with `pawl run --new`.",
@@ -21,7 +22,7 @@ def cost(journal: Journal) -> Decimal:
 
 def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
     owner = {started.session: started.feature for started in journal.all(e.SessionStarted) if not started.parent}
-    rows = {feature.id: _row(feature) for feature in features}
+    rows = {feature.id: row_of(feature) for feature in features}
     for event in journal.events:
         row = rows.get(event.feature if isinstance(event, e.FeatureEnded) else owner.get(event.session, ""), {})
         match event:
@@ -59,36 +60,8 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
     bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
     yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
     if any(row["status"] == "blocked" for row in rows):
-        yield "`pawl trace` shows what happened; `pawl retry ID` reopens a blocked feature."
+        yield "`pawl report` and `pawl trace` show what happened; `pawl retry ID` reopens a blocked feature."
+    elif summary["run"]:
+        yield "`pawl report` writes it up, with each diff and its proof."
     if summary["stopped"]:
         yield summary["stopped"]
-
-
-def about(row: dict[str, Any], undone: set[str]) -> str:
-    waits = [id for id in row["depends_on"] if id in undone]
-    remarks = [
-        (row["commit"] or "")[:8],
-        row["proof"],
-        row["evidence_by"] and "evidence written by the model",
-        row["reason"] or (row["status"] != "done" and row["stop"]),
-        waits and f"waits for {', '.join(waits)}",
-        row["flags"] and f"review: {', '.join(row['flags'])}",
-    ]
-    return "; ".join(str(remark) for remark in remarks if remark)
-
-
-def _row(feature: Feature) -> dict[str, Any]:
-    notes = feature.notes
-    return {
-        "id": feature.id,
-        "title": feature.title,
-        "status": feature.status,
-        "stop": None,
-        "commit": None,
-        "saved": None,
-        "reason": notes.get("reason") if feature.status == "blocked" else None,
-        "proof": notes.get("proof"),
-        "evidence_by": notes.get("evidence_by"),
-        "flags": list(notes.get("flags", ())),
-        "depends_on": list(feature.depends_on),
-    }

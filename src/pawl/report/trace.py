@@ -2,22 +2,84 @@
 
 import json
 import textwrap
+from collections.abc import Iterable, Iterator
 
 from pawl.core import events as e
-from pawl.core.redact import redact
+from pawl.core.redact import for_terminal
 from pawl.core.text import clip
 
 SHOWN = 800  # characters of one result
+ANY = "*"
+
+
+def of_feature(events: Iterable[e.Event], feature: str) -> Iterator[e.Event]:
+    sessions = {f"{feature}#slice"}
+    for event in events:
+        own = getattr(event, "feature", "") == feature
+        if own and event.session:
+            sessions.add(event.session)
+        if own or event.session in sessions:
+            yield event
+
+
+def of_tool(events: Iterable[e.Event], tool: str) -> Iterator[e.Event]:
+    """Its calls, their results, and what guards did in between."""
+    inside: dict[str, bool] = {}  # by session
+    for event in events:
+        if isinstance(event, e.ToolCalled):
+            inside[event.session] = event.name == tool
+        if inside.get(event.session) and isinstance(event, e.ToolCalled | e.Guarded | e.ToolFinished):
+            yield event
+        if isinstance(event, e.ToolFinished | e.SessionEnded):
+            inside[event.session] = False
+
+
+def of_guard(events: Iterable[e.Event], guard: str) -> Iterator[e.Event]:
+    """Each time it stepped in, after the call that it was about."""
+    calls: dict[str, e.ToolCalled] = {}
+    for event in events:
+        if isinstance(event, e.ToolCalled):
+            calls[event.session] = event
+        elif isinstance(event, e.ToolFinished | e.SessionEnded):
+            calls.pop(event.session, None)
+        elif isinstance(event, e.Guarded) and guard in (event.guard, ANY):
+            if event.session in calls:
+                yield calls.pop(event.session)
+            yield event
+
+
+class Reader:
+    """Heads each stretch of a session with its name, and indents a sub-agent under its parent."""
+
+    def __init__(self) -> None:
+        self.depths: dict[str, int] = {}
+        self.roles: dict[str, str] = {}
+        self.last = ""
+
+    def meet(self, events: Iterable[e.Event]) -> Iterator[e.Event]:
+        """Pass events on, noting their sessions before a filter can drop that."""
+        for event in events:
+            if isinstance(event, e.SessionStarted):
+                self.depths[event.session] = self.depths.get(event.parent, -1) + 1
+                self.roles[event.session] = f" ({event.role})"
+            yield event
+
+    def read(self, event: e.Event) -> str:
+        parts = [describe(event)]
+        if event.session not in ("", self.last) and (parts[0] or isinstance(event, e.SessionStarted)):
+            self.last = event.session
+            parts.insert(0, f"\n== {event.session}{self.roles.get(event.session, '')} ==")
+        return textwrap.indent("\n".join(filter(None, parts)), "    " * self.depths.get(event.session, 0))
 
 
 def describe(event: e.Event) -> str | None:
     match event:
         case e.RunStarted():
             return f"pawl {event.command} with {event.model}"
-        case e.SessionStarted():
-            return f"\n== {event.session} ({event.role}) =="
         case e.ModelReplied() if event.text:
             return _entry("Said", event.text)
+        case e.SliceLent():
+            return _entry("Worker", f"Lent ${float(event.reserved):.2f}.")
         case e.ModelFailed() if event.error:
             return _entry("Service", event.error)
         case e.ToolCalled():
@@ -27,6 +89,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Failed" if event.is_error else "Observation", event.text)
         case e.Guarded():
             return _entry("Guard", f"{event.guard} ({event.action}): {event.text}")
+        case e.Restarted() if event.summary:
+            return _entry("Summarised", event.summary)
         case e.Notice():
             return _entry("Runner", event.text)
         case e.SessionEnded():
@@ -41,4 +105,4 @@ def describe(event: e.Event) -> str | None:
 
 
 def _entry(label: str, text: str) -> str:
-    return f"{label:<12}" + textwrap.indent(clip(redact(text).strip(), SHOWN), " " * 12).lstrip()
+    return f"{label:<12}" + textwrap.indent(clip(for_terminal(text).strip(), SHOWN), " " * 12).lstrip()

@@ -1,0 +1,35 @@
+"""A feature's row in a listing. `pawl status` needs only this, so it imports nothing of the journal."""
+
+from typing import Any
+
+from pawl.features.feature import Feature
+
+
+def row_of(feature: Feature) -> dict[str, Any]:
+    notes = feature.notes
+    return {
+        "id": feature.id,
+        "title": feature.title,
+        "status": feature.status,
+        "stop": None,
+        "commit": None,
+        "saved": None,
+        "reason": notes.get("reason") if feature.status == "blocked" else None,
+        "proof": notes.get("proof"),
+        "evidence_by": notes.get("evidence_by"),
+        "flags": list(notes.get("flags", ())),
+        "depends_on": list(feature.depends_on),
+    }
+
+
+def about(row: dict[str, Any], undone: set[str]) -> str:
+    waits = [id for id in row["depends_on"] if id in undone]
+    remarks = [
+        (row["commit"] or "")[:8],
+        row["proof"],
+        row["evidence_by"] and "evidence written by the model",
+        row["reason"] or (row["status"] != "done" and row["stop"]),
+        waits and f"waits for {', '.join(waits)}",
+        row["flags"] and f"review: {', '.join(row['flags'])}",
+    ]
+    return "; ".join(str(remark) for remark in remarks if remark)
