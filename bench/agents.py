@@ -25,7 +25,8 @@ AGENTS = ("Pawl", "Claude Code", "pi", "mini-swe-agent")
 MODEL, PRICE = "claude-sonnet-4-6", {"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}
 TASK = "Make the failing test pass."
 SWITCHED_ON = """CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_ERROR_REPORTING DISABLE_AUTOUPDATER
-CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL PI_OFFLINE PI_SKIP_VERSION_CHECK HF_HUB_OFFLINE MSWEA_SILENT_STARTUP"""
+CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL PI_OFFLINE PI_SKIP_VERSION_CHECK HF_HUB_OFFLINE
+MSWEA_SILENT_STARTUP"""
 OFFLINE = dict.fromkeys(SWITCHED_ON.split(), "1") | {
     "PI_TELEMETRY": "0",
     "MSWEA_CONFIGURED": "true",
@@ -46,9 +47,8 @@ def prepare():
         subprocess.run([uv, "pip", "install", "--quiet", "--compile-bytecode", "-p", PEERS / "mini", *PYPI], check=True)
         (PEERS / "installed").touch()
     user = ["--map-root-user"] * bool(os.geteuid())
-    os.execvp(
-        "unshare", ["unshare", *user, "--net", "--pid", "--kill-child", "--mount-proc", sys.executable, *sys.argv]
-    )
+    apart = ["unshare", *user, "--net", "--pid", "--kill-child", "--mount-proc"]
+    sys.exit(subprocess.run([*apart, sys.executable, *sys.argv], env={"PATH": os.environ["PATH"]}).returncode)
 
 
 class Model(ScriptedModel):

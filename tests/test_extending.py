@@ -97,7 +97,8 @@ def test_hooks_hear_every_event_in_order(make_host):
 )
 def test_a_guard_that_denies_or_breaks_blocks_the_call(make_host, monkeypatch, body, told):
     monkeypatch.setattr(hooks, "PATIENCE", 1)
-    guard = f"import time\nfrom pawl import Deny\n\ndef before_tool(ctx, call):\n    if call.name == 'bash':\n        {body}\n"
+    guard = "import time\nfrom pawl import Deny\n\ndef before_tool(ctx, call):\n"
+    guard += f"    if call.name == 'bash':\n        {body}\n"
     host = make_host(files={".pawl/hooks/guard.py": guard})
     host.run([bash("touch ran.ignored")])
     assert told in host.model.told(0) and not (host.root / "ran.ignored").exists()

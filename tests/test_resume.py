@@ -90,7 +90,7 @@ def test_a_full_disk_stops_clearly_and_the_run_continues_later(make_host, monkey
     host, append = make_host(), Journal._append
 
     def fill_up(self, path, line):
-        if b'"complete_task"' in line and b'"model_replied"' in line or fill_up.full:
+        if (b'"complete_task"' in line and b'"model_replied"' in line) or fill_up.full:
             fill_up.full = True
             with path.open("ab") as file:
                 file.write(line[:20])
