@@ -1,7 +1,7 @@
 # The coding suite: write one function. Each script is a reference solution.
 defaults:
   tags: [function]
-  settings: {test: python3 -m unittest, check: null, safety_rails: {max_attempts: 1}}
+  settings: {test: python3 -m unittest, test_timeout: 60, check: null, safety_rails: {max_attempts: 1}}
   files: {tests/__init__.py: ""}
 scenarios:
   - id: clamp

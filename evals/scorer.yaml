@@ -1,7 +1,7 @@
 # The coding suite: work that passes the proof and that the scorer must still fail.
 defaults:
   tags: [scorer]
-  settings: {test: python3 -m unittest, check: null, safety_rails: {max_attempts: 1}}
+  settings: {test: python3 -m unittest, test_timeout: 60, check: null, safety_rails: {max_attempts: 1}}
   files: {tests/__init__.py: ""}
 scenarios:
   - id: fitted-to-the-test
