@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import FiniteFloat
+
 from pawl import ToolError, tool
 
 Unit = Literal["kg", "lb", "km", "mi", "hours", "days"]
@@ -9,7 +11,7 @@ SIZES = [{"kg": 1, "lb": 0.45359237}, {"km": 1, "mi": 1.609344}, {"hours": 1.0, 
 
 
 @tool("read_only")
-def convert_units(value: float, from_unit: Unit, to_unit: Unit) -> str:
+def convert_units(value: FiniteFloat, from_unit: Unit, to_unit: Unit) -> str:
     """Convert a weight, a distance or a time."""
     sizes = next(sizes for sizes in SIZES if from_unit in sizes)
     if to_unit not in sizes:

@@ -14,6 +14,7 @@ LABEL = re.compile(
     r"(?: \d+| \([\w -]*\))?[*_]{0,2} ?:(?:\*\*|__)?",
     re.MULTILINE,
 )
+RUN_ON = re.compile(r"\n(?:Thought|Observation):")  # stricter than a label: an answer may have headings of its own
 NO_ACTION = re.compile(r"\W*(?:none|n/a|no action.*)?\W*", re.IGNORECASE)
 UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)  # all that the parsers raise
 Schemas = Mapping[str, Mapping[str, Any]]  # of each tool's input, by its name
@@ -43,7 +44,8 @@ def first_step(text: str) -> Step:
         elif name == "observation" or step.action is not None:
             return step._replace(end=label.start())
         elif name == "final answer":
-            return step._replace(answer=text[label.end() :].strip())
+            stop = again.start() if (again := RUN_ON.search(text, label.end())) else None
+            return step._replace(answer=text[label.end() : stop].strip(), end=stop)
         elif name == "thought":
             step = step._replace(thought=f"{step.thought} {body}".strip())
         elif not NO_ACTION.fullmatch(body):

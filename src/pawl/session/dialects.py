@@ -72,6 +72,8 @@ class Text(Native):
         return ["\nObservation:", "\nObservation ("]
 
     def heard(self, text: str) -> str:
+        for stop in self.stops():  # a server may leave it in, or ignore it
+            text = text.partition(stop)[0]
         return text[: first_step(text).end].rstrip()
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
@@ -152,6 +154,8 @@ def _describe(tool: Block) -> str:
 def _kind(field: Block) -> str:
     if "enum" in field:
         return " | ".join(map(json.dumps, field["enum"]))
+    if "anyOf" in field:
+        return " | ".join(map(_kind, field["anyOf"]))
     if isinstance(field.get("items"), dict):
         return f"list of {_kind(field['items'])}"
     return str(field["type"]) if "type" in field and "properties" not in field else json.dumps(field)
