@@ -82,7 +82,8 @@ def answer(task: Task, command: str, request: str, script: Callable[[ToolContext
 class Ask(Task):
     def __init__(self, runtime: Runtime, task: str, thread: str | None) -> None:
         super().__init__(runtime, "ask", task, runtime.kit.offered())
-        self._thread = Thread(runtime.root, thread) if thread else None
+        kit = runtime.kit.folders[-1] if runtime.kit.used else None
+        self._thread = Thread(runtime.root, thread, kit) if thread else None
         self.earlier = self._thread.before(runtime.journal.id) if self._thread else ()
         self._expertise = self._read_expertise()  # no commit stands behind this session, so a copy guards it
 
