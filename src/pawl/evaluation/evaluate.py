@@ -75,7 +75,7 @@ def evaluate(root: Path, options: Options, report: Callable[[Json], None]) -> Js
         rows = run_trials(trials, jobs, usd(options.max_cost), report)
     result: Json = _result(rows, targets, options.scripted) | {"without_script": len(chosen) - len(ready)}
     result["against"] = earlier and {"models": earlier["models"], **compare(earlier["trials"], rows)}
-    result = redact_json(result) | {"file": str(folder / "result.json")}
+    result = {**redact_json(result), "file": str(folder / "result.json")}
     write_atomic(folder / "result.json", json.dumps(result, indent=2).encode())
     return result
 
@@ -85,16 +85,26 @@ def _ready(root: Path, scenario: Scenario, options: Options) -> tuple[Scenario, 
     kit = scenario.kit or options.kit
     kit = str(kit_folder(root, kit)) if kit and kit not in builtin_names() else kit
     try:
-        Kit(root, scenario.settings, kit)
+        written = Kit(root, scenario.settings, kit).settings
     except PawlError as error:
         raise PawlError(error.problem.replace("On the command line", scenario.where), error.fix) from None
-    overrides = merged(scenario.settings, options.overrides | ({"engine": "api"} if options.scripted else {}))
+    overrides = merged(
+        scenario.settings, options.overrides | (_playable(scenario, written) if options.scripted else {})
+    )
     settings = Kit(root, overrides, kit).settings
     if uses_api(settings):
         price_of(settings["model"], settings)
         if not options.scripted:
             Model(settings["model"], settings).check_key()
     return scenario._replace(kit=kit, settings=overrides), settings
+
+
+def _playable(scenario: Scenario, settings: Settings) -> Json:
+    """What a script needs of the settings, whichever model and engine the user has chosen for real work."""
+    if not any("calls" in reply for reply in scenario.script or ()):
+        return {"engine": "api"}
+    architecture = "react" if settings["architecture"] == "direct" else settings["architecture"]
+    return {"engine": "api", "tool_calls": "native", "architecture": architecture}
 
 
 def _serve(settings: Sequence[Settings], resources: ExitStack) -> dict[str, Server]:

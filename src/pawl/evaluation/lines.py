@@ -15,7 +15,7 @@ SIGNIFICANT = 0.05
 def progress_line(row: Json) -> str:
     word = {True: "pass", False: "fail", None: "unscored"}[row["passed"]]
     note = ", must fail" * row["must_fail"]
-    return f"{word:<9}{row['scenario']} #{row['repeat']}  ({row['model']}, {row['steps']} steps{note})"
+    return f"{word:<9}{row['scenario']} #{row['repeat']}  ({row['model']}, steps: {row['steps']}{note})"
 
 
 def result_lines(result: Json) -> Iterator[str]:

@@ -2,22 +2,24 @@
 
 import json
 import os
+import signal
 import sys
+import threading
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
 from decimal import Decimal
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import NamedTuple
 
 from anthropic import Anthropic
 
-from pawl.core import events as e
 from pawl.core.errors import Ended, PawlError
 from pawl.core.journal import Journal
 from pawl.core.settings import Settings
-from pawl.evaluation import scoring
 from pawl.evaluation.scenarios import Json, Scenario, merged
 from pawl.evaluation.site import serving
+from pawl.evaluation.verdicts import unscored, verdict_on
 from pawl.evaluation.workspace import commit_all, lay_out, put
 from pawl.kit.load import Kit
 from pawl.kit.nearest import nearest
@@ -59,14 +61,10 @@ class SharedModel(Model):
         return self._shared
 
 
-def unscored(why: str, code: int) -> Json:
-    """The verdict on a trial that says nothing about the model. `code` is the exit code that goes with it."""
-    return {"unscored": why, "code": code}
-
-
 def main(trial: Trial, scratch: Path) -> None:
     """Leaves its verdict in `scratch`."""
     with interruptible(), redirect_stdout(sys.stderr):
+        threading.Thread(target=_end_with_evaluation, daemon=True).start()
         try:
             with ExitStack() as resources:
                 verdict = _try(trial, scratch, resources)
@@ -75,6 +73,13 @@ def main(trial: Trial, scratch: Path) -> None:
         except Ended as end:
             verdict = unscored(end.message, end.exit_code or 2)
         put(scratch, {"verdict.json": json.dumps(verdict)})
+
+
+def _end_with_evaluation() -> None:
+    """After a `kill -9` nobody would read the verdict, so nothing more may be spent on it."""
+    if evaluation := parent_process():
+        evaluation.join()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 
 def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
@@ -99,7 +104,7 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
         _build(Project.of(runtime), scenario)
     else:
         answer(Ask(runtime, scenario.ask, None), "ask", scenario.ask)
-    return _verdict(scenario, runtime)
+    return verdict_on(scenario, runtime)
 
 
 def _check_tool_names(scenario: Scenario, kit: Kit) -> None:
@@ -129,17 +134,3 @@ def _build(project: Project, scenario: Scenario) -> None:
         raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
     check(project, todo)
     carry_out(project.runtime, job, "run", features=[todo[0].id])
-
-
-def _verdict(scenario: Scenario, runtime: Runtime) -> Json:
-    journal = runtime.journal
-    run = journal.all(e.RunEnded)[-1]
-    answered = [event for event in journal.events if isinstance(event, e.ModelReplied | e.ModelFailed)]
-    if run.code > 3:  # the service is unusable, or a signal came
-        return unscored(run.message, run.code)
-    if answered and isinstance(last := answered[-1], e.ModelFailed) and last.wait:  # a ceiling fell during retries
-        return unscored(f"The model service did not recover in time. {last.error}", 4)
-    if not (end := journal.last(e.SessionEnded)):
-        raise PawlError(f"{scenario.where}: the evidence passes before any work.", "Give the feature a failing test.")
-    failures = scoring.failures(scenario, runtime, end)
-    return {"passed": not failures, "failures": failures, "stop": end.stop, "uncited": scoring.uncited(journal)}

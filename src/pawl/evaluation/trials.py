@@ -15,7 +15,8 @@ from pawl.core.errors import Ended
 from pawl.core.events import ModelCalled, ModelFailed, ModelReplied
 from pawl.core.journal import Journal
 from pawl.evaluation.scenarios import Json
-from pawl.evaluation.trial import Trial, main, unscored
+from pawl.evaluation.trial import Trial, main
+from pawl.evaluation.verdicts import unscored
 from pawl.report.summary import cost
 from pawl.session.signals import interruptible
 
