@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ LABEL = re.compile(
 )
 RUN_ON = re.compile(r"\n(?:Thought|Observation):")  # stricter than a label: an answer may have headings of its own
 NO_ACTION = re.compile(r"\W*(?:none|n/a|no action.*)?\W*", re.IGNORECASE)
+OPENING = re.compile(r"\s*(?:```\w*\s*)?(?=\{)")
+JSON = json.JSONDecoder(strict=False)  # line ends may stand unescaped in a string
 UNREADABLE = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)  # all that the parsers raise
 Schemas = Mapping[str, Mapping[str, Any]]  # of each tool's input, by its name
 
@@ -34,7 +36,7 @@ class Step(NamedTuple):
 
 def first_step(text: str) -> Step:
     """What follows an action is the model's guess at its result, and is dropped."""
-    labels = list(LABEL.finditer(text))
+    labels = list(_labels(text))
     starts = [label.start() for label in labels] + [len(text)]
     step = Step(text[: starts[0]].strip())
     for label, end in zip(labels, starts[1:], strict=True):
@@ -53,19 +55,36 @@ def first_step(text: str) -> Step:
     return step
 
 
+def _labels(text: str) -> Iterator[re.Match[str]]:
+    """Not those inside an input's JSON, where they are someone's words."""
+    at = 0
+    while label := LABEL.search(text, at):
+        yield label
+        at = label.end()
+        if opening := OPENING.match(text, at):
+            with suppress(*UNREADABLE):
+                at = JSON.raw_decode(text, opening.end())[1]
+
+
 def read_action(step: Step, schemas: Schemas) -> tuple[str, dict[str, Any]]:
     """The tool's name and its arguments. Whether those are right is for the usual validation to say."""
     if step.action is None:
         raise Malformed("It has neither an Action nor a Final Answer.")
     action = _unfenced(step.action)
     words = re.finditer(r"[\w-]+", re.split(r"[\n({\[]", action)[0])
-    known = {name.lower(): name for name in schemas}
-    if not (word := next((word for word in words if word[0].lower() in known), None)):
+    known = {_plain(name): name for name in schemas}
+    if not (word := next((word for word in words if _plain(word[0]) in known), None)):
         raise Malformed(f"The Action must name one of these tools: {', '.join(schemas)}.")
-    name, inline = known[word[0].lower()], action[word.end() :].lstrip("`*\"' \t\n:").rstrip("`*. \n")
+    name = word[0] if word[0] in schemas else known[_plain(word[0])]
+    inline = action[word.end() :].lstrip("`*\"' \t\n:").rstrip("`*. \n")
     if not step.input and inline and inline[0] not in "({[`":
         raise Malformed(f"Put only `{name}` after Action, and its arguments after Action Input.")
     return name, _arguments(_unfenced(step.input or inline), schemas[name])
+
+
+def _plain(name: str) -> str:
+    """`ConvertUnits` is `convert_units`."""
+    return re.sub(r"[_-]", "", name).lower()
 
 
 def _unfenced(text: str) -> str:
@@ -80,7 +99,7 @@ def _arguments(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     with suppress(*UNREADABLE):
         if re.match(r"[(\[]?\s*\{", text):  # words may follow the object
-            return dict(json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0])
+            return dict(JSON.raw_decode(text, text.index("{"))[0])
     with suppress(*UNREADABLE):
         return _as_python(text[1:-1] if text[0] + text[-1] in ("()", "[]") else text, names)
     if len(needed) == 1 and "\n" not in text and not re.match(r"[(\[]?\s*(?:\{|\w+=)", text):
