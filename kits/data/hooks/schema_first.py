@@ -1,12 +1,6 @@
-"""No model is paid without a database, and no query is written from a guess at its schema."""
+"""No query is written from a guess at its schema."""
 
-from pawl import Call, Context, Deny, Stop
-
-
-def session_start(ctx: Context) -> Stop | None:
-    if ctx.settings["database"]:
-        return None
-    return Stop("No database is named. Add `database: FILE` or `database: postgresql://...` to agent.yaml.")
+from pawl import Call, Context, Deny
 
 
 def before_tool(ctx: Context, call: Call) -> Deny | None:

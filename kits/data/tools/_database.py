@@ -2,26 +2,39 @@
 
 import os
 import re
+from collections.abc import Mapping
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from pawl import PawlError, ToolContext
+from pawl import PawlError, ToolError
 
 from ._postgres import Postgres
 from ._sqlite import Sqlite
 
 
-def database(ctx: ToolContext, key: str = "database") -> Sqlite | Postgres:
-    where, timeout = expand(ctx.settings[key] or "").strip(), ctx.settings["query_timeout"]
+def ready(root: Path, settings: Mapping[str, Any]) -> None:
+    require("sqlglot")
+    try:
+        database(root, settings).tables()
+    except ToolError as error:
+        raise PawlError(f"The database cannot be read. {error}", "Check `database:` in agent.yaml.") from None
+
+
+def database(root: Path, settings: Mapping[str, Any], key: str = "database") -> Sqlite | Postgres:
+    where, timeout = expand(settings[key] or "").strip(), settings["query_timeout"]
     if re.match(r"postgres(ql)?(\+\w+)?://", where, re.IGNORECASE):
         require("psycopg")
         return Postgres(where, timeout)
     name = where.removeprefix("sqlite:///")
-    path = ctx.root / os.path.expanduser(name)
+    path = root / os.path.expanduser(name)
     if os.path.isfile(path):
         return Sqlite(path, timeout)
     problem = "names no SQLite file or PostgreSQL URL" if re.search("^$|[:=@]", name) else f"names no file: {name}"
-    raise PawlError(f"`{key}:` in agent.yaml {problem}.", "Give a file's path, or postgresql://USER@HOST/NAME.")
+    raise PawlError(
+        f"`{key}:` in agent.yaml {problem}.", f"Write `{key}: shop.db` or `{key}: postgresql://USER@HOST/NAME`."
+    )
 
 
 def expand(text: str) -> str:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # The password runs to the last @. libpq stops at the first, and would quote the rest in an error as the host's name.
 URL = re.compile(r"[^:]+://(?:([^:/]*):(?!\d+/[^@]*\?\w+=)(.*)@)?(.*)", re.DOTALL)
+# Python has no date `infinity`, and would show an interval of one month as 30 days.
+AS_TEXT = ("date", "time", "timetz", "timestamp", "timestamptz", "interval")
 TABLES = """
 SELECT c.oid::regclass::text, concat(
     CASE WHEN c.relkind IN ('v', 'm') THEN 'VIEW ' ELSE 'TABLE ' END, c.oid::regclass,
@@ -60,10 +62,13 @@ class Postgres:
     @contextmanager
     def _connect(self, read_only: bool) -> Iterator["Connection[Any]"]:
         import psycopg
+        from psycopg.types.string import TextLoader
 
         try:
             with closing(psycopg.connect(**self._options)) as connection:
                 connection.read_only = read_only
+                for name in AS_TEXT:
+                    connection.adapters.register_loader(name, TextLoader)
                 connection.execute(f"SET LOCAL statement_timeout = {math.ceil(self._timeout * 1000)}".encode())
                 yield connection
         except psycopg.errors.QueryCanceled:

@@ -2,14 +2,18 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 from pawl import ToolError
 
 from ._rows import TIMED_OUT, Rows
 
+T = TypeVar("T")
+STEPS = 1000  # of SQLite's virtual machine, between looks at whether to stop
 MAX_VALUE = 100_000_000  # bytes; a query can build a value of any size
 TABLES = "SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY 1"
 # FTS tables ask for data_version as they are read.
@@ -23,36 +27,43 @@ class Sqlite:
         self._path, self._timeout = path, timeout
 
     def tables(self) -> dict[str, str]:
-        with self._connect("ro") as connection:
-            return dict(connection.execute(TABLES))
+        return self._run("ro", lambda connection: dict(connection.execute(TABLES)))
 
     def read(self, sql: str, limit: int) -> Rows:
-        with self._connect("ro") as connection:
+        def fetch(connection: sqlite3.Connection) -> Rows:
             connection.execute("PRAGMA query_only = ON")  # temporary tables too
             connection.set_authorizer(_this_file_only)
             cursor = connection.execute(sql)
             return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(limit))
 
+        return self._run("ro", fetch)
+
     def write(self, sql: str) -> int:
-        with self._connect("rw") as connection:
+        def change(connection: sqlite3.Connection) -> int:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute(sql).fetchall()
             return int(connection.execute("SELECT changes()").fetchone()[0])
 
-    @contextmanager
-    def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
-        uri = f"{self._path.absolute().as_uri()}?mode={mode}"
-        try:
+        return self._run("rw", change)
+
+    def _run(self, mode: str, work: Callable[[sqlite3.Connection], T]) -> T:
+        """In another thread, since a thread that is inside SQLite hears neither the clock nor Ctrl-C."""
+        uri, stop = f"{self._path.absolute().as_uri()}?mode={mode}", threading.Event()
+
+        def connected() -> T:
             with closing(sqlite3.connect(uri, self._timeout, isolation_level=None, uri=True)) as connection:
                 connection.text_factory = lambda data: data.decode(errors="replace")
                 connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE)
-                timer = threading.Timer(self._timeout, connection.interrupt)
-                timer.start()
-                try:
-                    yield connection
-                finally:
-                    timer.cancel()
-                    timer.join()
+                connection.set_progress_handler(stop.is_set, STEPS)
+                return work(connection)
+
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                wait([outcome := pool.submit(connected)], self._timeout)
+            finally:
+                stop.set()
+        try:
+            return outcome.result()
         except sqlite3.Error as error:
             late = str(error) == "interrupted"
             raise ToolError(TIMED_OUT.format(self._timeout) if late else f"SQLite says: {error}") from None

@@ -13,7 +13,7 @@ def describe_schema(ctx: ToolContext, table: str = "") -> str:
     Args:
         table: Only those whose name contains this.
     """
-    source = database(ctx)
+    source = database(ctx.root, ctx.settings.values)
     tables = source.tables()
     chosen = {name: text for name, text in tables.items() if table.lower() in name.lower()}
     if table and not chosen:

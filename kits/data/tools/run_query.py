@@ -2,15 +2,15 @@
 
 from pawl import ToolContext, tool
 
-from ._database import database, require
+from ._database import database, ready, require
 from ._parser import check_read
 from ._rows import MAX_ROWS, render
 
 
-@tool("read_only")
+@tool("read_only", check=ready)
 def run_query(ctx: ToolContext, sql: str) -> str:
     """Run one SELECT. Results stop at 1,000 rows, so count and add up in SQL."""
     require("sqlglot")
-    source = database(ctx)
+    source = database(ctx.root, ctx.settings.values)
     check_read(sql, source.dialect)
     return render(source.read(sql, MAX_ROWS + 1))

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import Any
 from urllib.parse import urlsplit
 
-from pawl import PawlError
+from ._extra import extra
 
 NAT64 = ip_network("64:ff9b::/96")
 SPECIAL = ip_network("192.0.0.0/24")  # older Pythons call most of it global
@@ -36,19 +33,4 @@ def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 def site(url: str) -> str:
     """The registered domain: news.example.co.uk and www.example.co.uk are one site."""
-    host = (urlsplit(url).hostname or "").rstrip(".")
-    with suppress(ValueError):
-        return str(ip_address(host))
-    return _suffixes().privatesuffix(host) or host
-
-
-@cache
-def _suffixes() -> Any:
-    return extra("publicsuffixlist").PublicSuffixList()
-
-
-def extra(module: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise PawlError(f"The research kit needs {module}.", "Install it: pip install 'pawl-kit[research]'") from None
+    return str(extra("courlan").extract_domain(url) or urlsplit(url).hostname)

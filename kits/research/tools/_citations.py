@@ -3,6 +3,7 @@
 import re
 
 CITATION = r"\[\^?(\d{1,9}(?:\s*[,;\u2013-]\s*\d{1,9})*)\]"
+ADDRESS = r"https?://(?:[^\s<>\"()\[\]]|\([^\s()]*\))+"  # brackets may come in pairs, as in Mercury_(planet)
 CODE = r"(?ms)^ {0,3}(```|~~~).*?^ {0,3}\1"
 # Headings, and a table's header with the rule below it.
 NOT_PROSE = r"(?m)^ {0,3}#{1,6} .*|^.+\n(?=.*[-=]{3})[ |:=-]+$|^\*\*[^*\n.]+\*\*:?$"
@@ -20,6 +21,12 @@ def cited(markdown: str) -> set[int]:
             start, end = int(first), int(last or first)
             numbers.update([start, end], range(start, min(end, start + 1000)))
     return numbers
+
+
+def linked(markdown: str) -> list[str]:
+    """The web addresses in the text, without the punctuation that follows them."""
+    found = re.findall(ADDRESS, _without_code(markdown), re.IGNORECASE)
+    return [address.rstrip(".,;:!?'*_") for address in found]
 
 
 def uncited(markdown: str) -> list[str]:

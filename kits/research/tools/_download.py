@@ -14,7 +14,7 @@ from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
 from pawl import ToolError
 
-from ._addresses import extra
+from ._extra import extra
 
 PORTS = {"http": 80, "https": 443}
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -30,7 +30,7 @@ class Response(NamedTuple):
     body: bytes
 
 
-def download(url: str, limits: Mapping[str, Any], guard: Guard) -> Response:
+def download(url: str, limits: Mapping[str, Any], guard: Guard, advice: str = "Try another source.") -> Response:
     deadline = time.monotonic() + limits["timeout"]
     try:
         for _ in range(limits["max_redirects"] + 1):
@@ -39,10 +39,10 @@ def download(url: str, limits: Mapping[str, Any], guard: Guard) -> Response:
                 return response
             url = urljoin(url, quote(target, PLAIN, encoding="latin-1"))  # as http.client decoded it
     except TimeoutError:
-        raise ToolError(f"The server took over {limits['timeout']:g} seconds. Try another source.") from None
+        raise ToolError(f"The server took over {limits['timeout']:g} seconds. {advice}") from None
     except (OSError, HTTPException, ValueError, zlib.error) as error:
-        raise ToolError(f"The address could not be fetched: {error}. Check it, or try another source.") from None
-    raise ToolError(f"The address redirects more than {limits['max_redirects']} times. Try another source.")
+        raise ToolError(f"The address could not be fetched: {error}. {advice}") from None
+    raise ToolError(f"The address redirects more than {limits['max_redirects']} times. {advice}")
 
 
 def _get(url: str, most: int, deadline: float, guard: Guard) -> Response:

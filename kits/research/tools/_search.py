@@ -12,6 +12,8 @@ from pawl import ToolContext, ToolError
 from ._download import download
 
 DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+CHECK_SEARXNG = "The user should check `research.search`, and that SearXNG's `search.formats` lists json."
+USE_SEARXNG = "The user can give a SearXNG address as `research.search`."
 SERVER_TOOL = {"type": "web_search_20250305", "name": "web_search", "max_uses": 1}
 
 
@@ -28,7 +30,7 @@ def searxng(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:
     fields = {"q": query, "format": "json", **({"time_range": spans[0]} if spans else {})}
     address = f"{settings['search'].rstrip('/').removesuffix('/search')}/search?{urlencode(fields)}"
     # The user chose this server, so it may be private. A redirect is the query's doing (`!!`), and is not followed.
-    response = download(address, {**settings, "max_redirects": 0}, lambda host, address: True)
+    response = download(address, {**settings, "max_redirects": 0}, lambda host, address: True, CHECK_SEARXNG)
     try:
         return [
             Hit(hit["url"], hit.get("title") or "", day_of(hit.get("publishedDate")), hit.get("content") or "")
@@ -36,13 +38,16 @@ def searxng(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:
             if hit.get("url")
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
-        fix = "The user should check `research.search`, and that SearXNG's `search.formats` lists json."
-        raise ToolError(f"The search server sent no results in JSON (HTTP {response.status}). {fix}") from None
+        raise ToolError(
+            f"The server sent no results in JSON (HTTP {response.status}). {CHECK_SEARXNG}"
+        ) from None
 
 
 def anthropic(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:
     """The service has no filter for dates, so the query has to ask for them."""
     settings = ctx.settings["research"]
+    if ctx.settings["model"].partition(":")[0] == "local":
+        raise ToolError(f"The local model cannot use Anthropic's search. {USE_SEARXNG}")
     if "overspent" in ctx.flags:
         raise ToolError("A search cost more than `research.search_tokens` allowed for. Finish with what you have.")
     since = f" after:{date.today() - timedelta(days)}" if days else ""
@@ -52,7 +57,7 @@ def anthropic(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:
     )
     found = next((block["content"] for block in reply["content"] if block["type"] == "web_search_tool_result"), None)
     if found is None:
-        raise ToolError("The model service ran no search. The user can give a SearXNG address as `research.search`.")
+        raise ToolError(f"The model service ran no search. {USE_SEARXNG}")
     if isinstance(found, dict):
         raise ToolError(f"The search failed: {found.get('error_code')}.")
     return [Hit(hit["url"], hit["title"], day_of(hit.get("page_age"))) for hit in found]

@@ -7,15 +7,16 @@ from urllib.parse import urljoin, urlsplit
 
 from pawl import ToolContext, ToolError, decode, tool
 
-from ._addresses import extra, permitted
+from ._addresses import permitted
 from ._download import Response, download
+from ._extra import extra, require
 from ._pages import Page
 
 PART, OVERLAP = 11_000, 500  # characters; with the overlap, a sentence is whole in some part
 MAX_ADDRESS = 2000
 
 
-@tool("network")
+@tool("network", check=lambda root, settings: require("trafilatura"))
 def fetch_page(ctx: ToolContext, url: str, part: int = 1) -> str:
     """Fetch a page's readable text. A long one comes in parts."""
     settings = ctx.settings["research"]

@@ -2,19 +2,29 @@
 
 import os
 import re
+from collections.abc import Mapping
 from itertools import count
+from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from pawl import ToolContext, ToolError, tool
+from pawl import PawlError, ToolContext, ToolError, tool
 
-from ._citations import cited, uncited
+from ._citations import cited, linked, uncited
 from ._claims import Claim, claims
 from ._download import PLAIN
+from ._pages import fetched
 
 MOST_SHOWN = 10
 
 
-@tool("write")
+def ready(root: Path, settings: Mapping[str, Any]) -> None:
+    folder = (root / settings["research"]["reports"]).resolve()
+    if not folder.is_relative_to(root.resolve()) or folder.is_file():
+        raise PawlError(f"Reports cannot be saved in {folder}.", f"Set `research.reports` to a folder inside {root}.")
+
+
+@tool("write", check=ready)
 def save_report(ctx: ToolContext, title: str, body: str, gaps: list[str] | None = None) -> str:
     """Save the report; its sources are listed for you. The same title again replaces it.
 
@@ -28,6 +38,8 @@ def save_report(ctx: ToolContext, title: str, body: str, gaps: list[str] | None 
     if unknown := sorted(numbers - known.keys()):
         listed = "".join(f"\n[{number}] {claim.statement}" for number, claim in known.items()) or " none"
         raise ToolError(f"Not saved: no claim is numbered {unknown[:MOST_SHOWN]}. Recorded in this run:{listed}")
+    if unread := [address for address in linked(body) if not fetched(ctx, address)]:
+        raise ToolError(f"Not saved: {unread[0]} has not been fetched in this run. Cite a claim in its place.")
     loose, path = uncited(body), place(ctx, title)
     parts = [f"# {' '.join(title.split())}", body.strip()]
     parts += ["## Not found", "\n".join(f"- {gap}" for gap in gaps)] if gaps else []

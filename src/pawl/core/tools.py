@@ -1,9 +1,11 @@
 """What a tool is, and what passes in and out of one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Privilege = Literal["read_only", "write", "network", "write_gated"]
+Check = Callable[[Path, Mapping[str, Any]], object]  # given the workspace and the settings
 MAX_RESULT = 15_900  # characters; the frame that marks a result as data keeps it within 16,000
 
 
@@ -15,11 +17,15 @@ class Tool(NamedTuple):
     privilege: Privilege
     description: str = ""
     schema: dict[str, Any] | None = None
+    check: Check | None = None
 
 
-def tool(privilege: Privilege = "write") -> Callable[[Callable[..., Any]], Tool]:
-    """Make a typed function a tool. Its docstring describes it; a parameter named `ctx` gets the ToolContext."""
-    return lambda function: Tool(function.__name__, function, privilege)
+def tool(privilege: Privilege = "write", check: Check | None = None) -> Callable[[Callable[..., Any]], Tool]:
+    """Make a typed function a tool. Its docstring describes it; a parameter named `ctx` gets the ToolContext.
+
+    `check` runs before a run that offers the tool, and raises a PawlError if the tool could not work.
+    """
+    return lambda function: Tool(function.__name__, function, privilege, check=check)
 
 
 class Call(NamedTuple):

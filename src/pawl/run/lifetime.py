@@ -21,6 +21,9 @@ def carry_out(
 ) -> RunEnded:
     """`job` returns the exit code, unless a ceiling, the model service or a signal gets there first."""
     journal, settings, model = runtime.journal, runtime.settings, runtime.model
+    for tool in runtime.kit.offered():
+        if tool.check:
+            tool.check(runtime.root, settings.values)
     continued = bool(journal.events)
     journal.write(
         RunStarted(command, model.name, settings.rails._asdict(), task, list(features), str(runtime.ledger.spent))

@@ -32,6 +32,7 @@ def side_call(session: "Session", prompt: str, tool: Mapping[str, Any] | None, f
     conversation, price = Conversation("Do as you are asked, briefly.", tools, prompt), WithFees(*model.price)
     price.fees = usd(fee) * sum(each["max_uses"] for each in tools)
     id = f"{session.task.id}:side"  # under the session's own id, the reply would join its conversation
+    model.check_key()  # `pawl tool` and other engines get this far without one
     model.open()
     intent = runtime.ledger.reserve(
         id, session.task.feature, price, conversation.most_tokens + added_tokens, MAX_TOKENS

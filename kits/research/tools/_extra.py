@@ -1,0 +1,17 @@
+"""The libraries that come with the `research` extra."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from pawl import PawlError
+
+
+def require(module: str) -> None:
+    if not find_spec(module):
+        raise PawlError(f"The research kit needs {module}.", "Install it: pip install 'pawl-kit[research]'")
+
+
+def extra(module: str) -> Any:
+    require(module)
+    return import_module(module)
