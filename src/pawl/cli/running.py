@@ -47,7 +47,7 @@ def display(as_json: bool) -> Iterator[tuple["Listener", Callable[[str], bool] |
     if as_json or not _watched():
         yield progress(), person()
         return
-    from pawl.cli.live import LiveView
+    from pawl.cli.live.view import LiveView
     from pawl.report.progress import Progress
 
     confirm = person()

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
-from pawl.core.redact import for_terminal
+from pawl.report.words import ROLES, one_line
 from pawl.workspace.places import state_dir
-
-ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
 
 
 @dataclass
@@ -124,20 +122,3 @@ class Progress:
             case e.FeatureEnded():
                 return f"{event.feature}: {event.status} {(event.commit or '')[:8]}".rstrip()
         return None
-
-
-def one_line(text: str, width: int = 90) -> str:
-    """Redacted before it is cut, since half a key would no longer be recognised."""
-    line = " ".join(for_terminal(text[: width * 20]).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
-
-
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(max(seconds, 0)), 60)
-    return (
-        f"{minutes // 60} h {minutes % 60} min"
-        if minutes >= 60
-        else f"{minutes} min {rest} s"
-        if minutes
-        else f"{rest} s"
-    )

@@ -20,6 +20,11 @@ def cost(journal: Journal) -> Decimal:
     return sum((Decimal(call.cost) for call in calls), Decimal(0))
 
 
+def stopped(end: e.RunEnded) -> str:
+    """Why the run stopped short, and how to go on. Empty if it did not."""
+    return f"{end.message}\n{NEXT.get(end.code, NEXT[4] * (end.code > 1))}".strip()
+
+
 def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
     owner = {started.session: started.feature for started in journal.all(e.SessionStarted) if not started.parent}
     rows = {feature.id: row_of(feature) for feature in features}
@@ -40,7 +45,7 @@ def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
         "cost_usd": float(cost(journal)),
         "minutes": round(journal.minutes(journal.events[-1].time), 2) if journal.events else 0,
         "scripted": any(reply.scripted for reply in replies),
-        "stopped": f"{end.message}\n{NEXT.get(end.code, NEXT[4] * (end.code > 1))}".strip() or None if end else None,
+        "stopped": stopped(end) or None if end else None,
         "features": list(rows.values()),
     }
 

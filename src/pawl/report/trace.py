@@ -5,10 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from pawl.core import events as e
-from pawl.core.redact import for_terminal
-from pawl.core.text import clip
+from pawl.report.words import excerpt
 
-SHOWN = 800  # characters of one result
 ANY = "*"
 
 
@@ -105,4 +103,4 @@ def describe(event: e.Event) -> str | None:
 
 
 def _entry(label: str, text: str) -> str:
-    return f"{label:<12}" + textwrap.indent(clip(for_terminal(text).strip(), SHOWN), " " * 12).lstrip()
+    return f"{label:<12}" + textwrap.indent(excerpt(text), " " * 12).lstrip()

@@ -1,7 +1,5 @@
 """What the live view shows. Everything is a `Text`, which rich never reads as markup."""
 
-import time
-
 from rich.console import ConsoleDimensions, Group
 from rich.padding import Padding
 from rich.table import Table
@@ -9,13 +7,18 @@ from rich.text import Text
 
 from pawl.core import events as e
 from pawl.core.redact import for_terminal
-from pawl.report.progress import ROLES, Job, Progress, duration, one_line
+from pawl.report.progress import Job, Progress
+from pawl.report.words import ROLES, duration, one_line
 
 SPINNER, BAR = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", 24
 
 
 def news(progress: Progress, event: e.Event) -> Text | None:
-    """What stays on the screen, above the view."""
+    """Take in an event. Returns what of it stays on the screen, above the view."""
+    was_scripted = progress.scripted
+    progress.take(event)
+    if progress.scripted and not was_scripted:
+        return Text("The model is scripted.", "dim")
     job = progress.jobs.get(event.session)
     name = one_line(job.name) if job else ""
     match event:
@@ -30,49 +33,48 @@ def news(progress: Progress, event: e.Event) -> Text | None:
         case e.SentBack():
             return _marked("·", "yellow", one_line(event.feature), "could not land, and goes back to the agent")
         case e.FeatureEnded(status="done"):
-            return _marked(
-                "✓", "green", one_line(event.feature), f"{event.reason or 'done'}, {(event.commit or '')[:8]}"
-            )
+            outcome = f"{event.reason or 'done'}, {(event.commit or '')[:8]}"
+            return _marked("✓", "green", one_line(event.feature), outcome)
         case e.FeatureEnded():
             return _marked("✗", "red", one_line(event.feature), event.status)
     return None
 
 
-def picture(progress: Progress, size: ConsoleDimensions) -> Padding:
+def picture(progress: Progress, size: ConsoleDimensions, now: float) -> Padding:
     """The margin on the right takes the ^C that the terminal echoes, which would otherwise wrap."""
     if not (run := progress.run):
-        return Padding(_line(f"{_spinner()} starting", "dim"), (0, 3, 0, 0))
+        return Padding(_line(f"{_spinner(now)} starting", "dim"), (0, 3, 0, 0))
     jobs = [job for _, job in sorted(progress.open.items(), key=lambda item: item[0].split("/"))]
     room = max((size.height - 9) // 2, 1)
-    rows = [line for job in jobs[:room] for line in _job(progress, run, job)]
+    rows = [line for job in jobs[:room] for line in _job(progress, run, job, now)]
     if len(jobs) > room:
         rows.append(_line(f"  and {len(jobs) - room} more at work", "dim"))
     if not jobs:
-        rows.append(_line(f"{_spinner()} setting up, and running the tests" if run.features else _spinner(), "dim"))
+        rows.append(
+            _line(f"{_spinner(now)} setting up, and running the tests" if run.features else _spinner(now), "dim")
+        )
     busy = {job.feature for job in jobs}
     if waiting := [id for id in run.features if id not in progress.ended and id not in busy]:
         rows.append(_line(f"  to come: {one_line(', '.join(waiting[:40]), 200)}", "dim"))
-    return Padding(Group(Text(), *rows, Text(), _gauges(progress, run)), (0, 3, 0, 0))
+    return Padding(Group(Text(), *rows, Text(), _gauges(progress, run, now)), (0, 3, 0, 0))
 
 
-def _job(progress: Progress, run: e.RunStarted, job: Job) -> tuple[Text, Text]:
+def _job(progress: Progress, run: e.RunStarted, job: Job, now: float) -> tuple[Text, Text]:
     indent = "  " * job.depth
     facts = [ROLES.get(job.role, "")]
     if job.role not in ("land", "slice"):
         facts.append(f"step {job.steps + (job.action == 'thinking')} of {run.rails['max_steps']}")
     if job.feature and not job.depth:
         facts.append(f"${progress.spent_on[job.feature]:.2f} of ${run.rails['max_feature_cost_usd']:.2f}")
-    head = _line(indent, "")
-    head.append(f"{_spinner()} ", "cyan").append(
-        one_line(job.name.rpartition("/")[2] if job.depth else job.name), "bold"
-    )
+    name = job.name.rpartition("/")[2] if job.depth else job.name
+    head = _line(indent, "").append(f"{_spinner(now)} ", "cyan").append(one_line(name), "bold")
     head.append(f"  {' · '.join(filter(None, facts))}")
     step = _line(f"{indent}  ", "").append(one_line(job.action), "cyan")
-    step.append(f" {duration(time.time() - job.since)}  ", "dim").append(one_line(job.reason, 200))
+    step.append(f" {duration(now - job.since)}  ", "dim").append(one_line(job.reason, 200))
     return head, step
 
 
-def _gauges(progress: Progress, run: e.RunStarted) -> Table:
+def _gauges(progress: Progress, run: e.RunStarted, now: float) -> Table:
     grid, rails = Table.grid(padding=(0, 2)), run.rails
     if total := len(run.features):
         statuses = list(progress.ended.values())
@@ -82,7 +84,7 @@ def _gauges(progress: Progress, run: e.RunStarted) -> Table:
     model = one_line(run.model) + " (scripted)" * progress.scripted
     money = _line(f"${progress.spent:.2f} of ${rails['max_cost_usd']:.2f}", "").append(f"  {model}", "dim")
     grid.add_row(_line("spent", "dim"), _bar(rails["max_cost_usd"], cyan=float(progress.spent)), money)
-    seconds, limit = progress.earlier_minutes * 60 + time.time() - run.time, rails["max_minutes"]
+    seconds, limit = progress.earlier_minutes * 60 + now - run.time, rails["max_minutes"]
     clock = _line(f"{duration(seconds)} of {limit:g} min", "")
     grid.add_row(_line("time", "dim"), _bar(limit, cyan=seconds / 60), clock)
     return grid
@@ -103,5 +105,5 @@ def _line(text: str, style: str) -> Text:
     return Text(text, style, no_wrap=True, overflow="ellipsis")
 
 
-def _spinner() -> str:
-    return SPINNER[int(time.monotonic() * 4) % len(SPINNER)]
+def _spinner(now: float) -> str:
+    return SPINNER[int(now * 4) % len(SPINNER)]

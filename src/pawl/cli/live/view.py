@@ -1,7 +1,8 @@
-"""The live view. A step only changes `Progress`; a timer draws it, and it gives way to whoever else needs the screen."""
+"""A step only changes `Progress`; a timer draws it, and gives way to whoever else needs the screen."""
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
@@ -10,7 +11,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from pawl.cli.live_layout import news, picture
+from pawl.cli.live.layout import news, picture
 from pawl.core.events import Event
 from pawl.report.progress import Progress
 
@@ -39,10 +40,7 @@ class LiveView:
 
     def hear(self, event: Event) -> None:
         with self._screen:
-            was_scripted, self._mid_line = self.progress.scripted, False
-            self.progress.take(event)
-            if self.progress.scripted and not was_scripted:
-                self._news.append(Text("The model is scripted.", "dim"))
+            self._mid_line = False
             if text := news(self.progress, event):
                 self._news.append(text)
 
@@ -50,9 +48,6 @@ class LiveView:
         """One question at a time, on a screen that holds still. Other jobs go on, and their news waits."""
 
         def ask(question: str) -> bool:
-            with self._screen, suppress(OSError):
-                if not self._question.locked():
-                    self._make_way()
             with self._question:
                 return confirm(question)
 
@@ -72,7 +67,7 @@ class LiveView:
             )
             self._live.start()
             self.console.show_cursor()  # so that not even kill -9 leaves it hidden
-        self._live.update(picture(self.progress, self.console.size), refresh=True)
+        self._live.update(picture(self.progress, self.console.size, time.time()), refresh=True)
 
     def _write(self, text: str) -> int:
         with self._screen:

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+from pawl.cli.completion import run_ids
+from pawl.cli.output import show, warn
+from pawl.workspace.places import find_root, git_dir, state_dir
+
+
+@click.command("report")
+@click.argument("run", required=False, shell_complete=run_ids)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Write it here; `-` prints it. By default the page goes in the git directory, and Markdown is printed.",
+)
+@click.option("--markdown", is_flag=True, help="The body of a pull request instead; so is a FILE that ends in .md.")
+@click.option("--open", "launch", is_flag=True, help="Open the file once it is written.")
+def command(run: str | None, output: Path | None, markdown: bool, launch: bool) -> None:
+    """Write a run up as one HTML file; by default the newest."""
+    from pawl.core.journal import find_journal
+    from pawl.report.page.gather import gather
+    from pawl.report.page.render import as_html, as_markdown
+
+    root = find_root()
+    report = gather(root, find_journal(state_dir(root), run))
+    markdown = markdown or bool(output and output.suffix.lower() == ".md")
+    content = (as_markdown if markdown else as_html)(report).encode()
+    if output == Path("-") or (markdown and not output):
+        return click.echo(content)
+    path = (output or state_dir(root) / "report.html").absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    show(str(path))
+    if _dirties(root, path.resolve()):
+        warn("git sees that file, and a run needs a clean tree. Move it or ignore it before the next one.")
+    if launch:
+        click.launch(path.as_uri())
+    return None
+
+
+def _dirties(root: Path, path: Path) -> bool:
+    from pawl.workspace.repo import Repo
+
+    if not (git_dir(root) and path.is_relative_to(root)):
+        return False
+    return bool(Repo(root).git("--literal-pathspecs", "status", "--porcelain", "--", str(path), check=False))

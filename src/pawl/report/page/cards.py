@@ -1,0 +1,118 @@
+"""A card for each feature: what the list says of it, and what this run did."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from pawl.core import events as e
+from pawl.core.journal import Journal
+from pawl.features.feature import Feature
+from pawl.report.page.changes import Change
+
+
+@dataclass
+class Sitting:
+    """One session on a feature. Its sub-agents' steps count as its own."""
+
+    id: str
+    role: str
+    steps: int = 0
+    ended: e.SessionEnded | None = None
+
+
+@dataclass(eq=False)
+class Card:
+    feature: Feature
+    anchor: str  # an id can be any text, so links go by position
+    status: str
+    reason: str = ""
+    commit: str | None = None
+    saved: str | None = None
+    change: Change | None = None
+    cost: Decimal = Decimal(0)
+    failure: str = ""  # its last failed call
+    sittings: list[Sitting] = field(default_factory=list)
+    flags: list[e.Guarded] = field(default_factory=list)
+    after: list["Card"] = field(default_factory=list)
+    before: list["Card"] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.feature.id
+
+    @property
+    def steps(self) -> int:
+        return sum(sitting.steps for sitting in self.sittings)
+
+    @property
+    def proof(self) -> str:
+        """The commit knows best: after `--worktree`, the list in this tree has not heard of it."""
+        return self.trailer("Proof", self.reason or self.feature.notes.get("proof") or "proven")[0]
+
+    @property
+    def evidence(self) -> list[str]:
+        return self.trailer("Evidence", *self.feature.evidence)
+
+    @property
+    def checks(self) -> list[str]:
+        return self.trailer("Check", *filter(None, [self.feature.check]))
+
+    @property
+    def tested_by_model(self) -> bool:
+        return any(self.trailer("Evidence-By", self.feature.notes.get("evidence_by", "")))
+
+    def trailer(self, key: str, *otherwise: str) -> list[str]:
+        return (self.change.trailers if self.change else {}).get(key) or list(otherwise)
+
+    def holds_up(self) -> list["Card"]:
+        """All that waits for it, directly or not."""
+        found = [self]
+        for card in found:
+            found += [each for each in card.before if each not in found and each.status != "done"]
+        return found[1:]
+
+
+def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
+    """By id, in the list's order. A feature that has since left the list keeps its card."""
+    listed = {feature.id: feature for feature in features}
+    named = [id for start in journal.all(e.RunStarted) for id in start.features]
+    cards = {}
+    for number, id in enumerate(dict.fromkeys([*listed, *named]), 1):
+        feature = listed.get(id) or Feature(id)
+        cards[id] = Card(feature, f"feature-{number}", feature.status, str(feature.notes.get("reason") or ""))
+    for card in cards.values():
+        card.after = [cards[id] for id in card.feature.depends_on]
+        for earlier in card.after:
+            earlier.before.append(card)
+    _replay(journal, cards)
+    return cards
+
+
+def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
+    owners: dict[str, tuple[Card, Sitting]] = {}  # by session
+    for event in journal.events:
+        match event:
+            case e.SessionStarted() if event.parent in owners:
+                owners[event.session] = owners[event.parent]
+            case e.SessionStarted() if event.feature in cards:
+                owners[event.session] = cards[event.feature], (sitting := Sitting(event.session, event.role))
+                cards[event.feature].sittings.append(sitting)
+            case e.FeatureEnded() if event.feature in cards:
+                card = cards[event.feature]
+                if event.status == "done" or card.feature.status != "done":  # else a later run has finished it
+                    card.status, card.reason, card.commit = event.status, event.reason, event.commit
+            case _ if event.session in owners:
+                _take(*owners[event.session], event)
+
+
+def _take(card: Card, sitting: Sitting, event: e.Event) -> None:
+    match event:
+        case e.ModelReplied():
+            sitting.steps += 1
+            card.cost += Decimal(event.cost)
+        case e.ToolFinished(is_error=True):
+            card.failure = event.text
+        case e.Guarded(action="flag") if event.flag != "approval":  # the queue itself says which still wait
+            card.flags.append(event)
+        case e.SessionEnded() if event.session == sitting.id:
+            sitting.ended, card.saved = event, event.saved or card.saved

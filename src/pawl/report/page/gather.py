@@ -1,0 +1,81 @@
+"""All that a report tells, from the journal, the list, git and the queue of approvals."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pawl.core import events as e
+from pawl.core.errors import PawlError
+from pawl.core.journal import Journal
+from pawl.features.feature_list import FeatureList
+from pawl.kit.settings_cache import cached_settings
+from pawl.report import summary, watching
+from pawl.report.page.cards import Card, deal
+from pawl.report.page.changes import read_changes
+from pawl.session.approvals import Approval, waiting
+from pawl.workspace.places import git_dir, state_dir
+from pawl.workspace.repo import Repo
+
+
+@dataclass
+class Needs:
+    """What needs a person. Flags and the model's own tests are raised once, by the run in which they came about."""
+
+    stopped: str
+    approvals: list[Approval]
+    blocked: list[Card]
+    flagged: list[tuple[Card | None, list[e.Guarded]]]
+    tested_by_model: list[Card]
+
+    def __len__(self) -> int:
+        return bool(self.stopped) + len([*self.approvals, *self.blocked, *self.flagged, *self.tested_by_model])
+
+
+@dataclass
+class Report:
+    project: str
+    journal: Journal
+    run: e.RunStarted  # the latest start, whose ceilings are the ones that held
+    running: bool
+    cards: list[Card]
+    answer: e.SessionEnded | None  # of `pawl ask` or `pawl plan`
+    needs: Needs
+    notes: list[str]
+
+
+def gather(root: Path, journal: Journal) -> Report:
+    if not (run := journal.last(e.RunStarted)):
+        raise PawlError(f"The run {journal.id} has no first event.", "Name another, or start one with `make agent`.")
+    notes = list(dict.fromkeys(notice.text for notice in journal.all(e.Notice)))
+    cards, answer = (_cards(root, journal, notes), None) if run.command == "run" else ([], journal.last(e.SessionEnded))
+    running = watching.is_running(state_dir(root), journal)
+    loose = [] if cards else [each for each in journal.all(e.Guarded) if each.flag not in ("", "approval")]
+    needs = Needs(
+        "" if running else _stopped(journal, answer),
+        waiting(root),
+        [card for card in cards if card.status == "blocked"],
+        [(None, loose)] if loose else [(card, card.flags) for card in cards if card.flags],
+        [card for card in cards if card.commit and card.tested_by_model],
+    )
+    return Report(root.name, journal, run, running, cards, answer, needs, notes)
+
+
+def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
+    """A list that has been broken since is no reason to withhold the report."""
+    path, features = "feature_list.json", []
+    try:
+        path = cached_settings(root)[0]["feature_list"]
+        features = FeatureList(root / path).in_order()
+    except PawlError as error:
+        notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
+    cards = list(deal(journal, features).values())
+    names = {card: name for card in cards if (name := card.commit or card.saved)}
+    changes = read_changes(Repo(root), list(names.values()), path) if names and git_dir(root) else {}
+    for card, name in names.items():
+        card.change = changes.get(name)
+    return cards
+
+
+def _stopped(journal: Journal, answer: e.SessionEnded | None) -> str:
+    if not isinstance(end := journal.events[-1], e.RunEnded):
+        return "It was cut off before it could end.\nRun again to carry on."
+    return summary.stopped(end) or (f"{answer.stop}: {answer.message}" if answer and answer.stop != "done" else "")

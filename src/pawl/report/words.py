@@ -1,0 +1,41 @@
+"""Text, times and amounts, as every view words them."""
+
+from decimal import Decimal
+
+from pawl.core.redact import for_terminal
+from pawl.core.text import clip
+
+ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
+
+
+def one_line(text: str, width: int = 90) -> str:
+    """Redacted before it is cut, since half a key would no longer be recognised."""
+    line = " ".join(for_terminal(text[: width * 20]).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def excerpt(text: str, size: int = 800) -> str:
+    """Its head and its tail, likewise redacted first."""
+    return clip(for_terminal(text).strip(), size)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(seconds, 0)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def timing(seconds: float) -> str:
+    """Like `duration`, for what may take well under a second."""
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else duration(seconds)
+
+
+def dollars(amount: Decimal | float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
