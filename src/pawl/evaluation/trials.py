@@ -68,6 +68,8 @@ def run_trials(trials: Sequence[Trial], jobs: int, ceiling: Decimal, report: Cal
                 ready = wait(list(running)) if running else []
                 for sentinel in [sentinel for sentinel in running if sentinel in ready]:
                     row, spent = (done := running.pop(sentinel)).finish()
+                    if row["code"] > 128:  # stopped by a signal, which is ours if the evaluation got one first
+                        row |= halt
                     rows[done.trial.trace], free = row, free + done.allowance - spent
                     halt = halt or (unscored(row["unscored"], row["code"]) if row["code"] > 2 else {})
                     report(row)
