@@ -1,7 +1,10 @@
 """One call to the model service, through the SDK, with every way it can fail sorted by what to do next."""
 
+import gc
+import json
 import os
 import re
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
@@ -16,7 +19,7 @@ from pawl.kit.prices import is_local, price_of
 from pawl.session.state import Block, Conversation
 
 if TYPE_CHECKING:
-    from anthropic import Anthropic, APIStatusError
+    from anthropic import Anthropic, APIStatusError, MessageStream
 
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
 LOCAL_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt
@@ -70,7 +73,8 @@ class Model:
 
     def warm_up(self) -> None:
         """The SDK takes seconds to import, so let that pass while the project's tests run."""
-        threading.Thread(target=import_module, args=["anthropic"], daemon=True).start()
+        if "anthropic" not in sys.modules:
+            threading.Thread(target=_import_sdk, daemon=True).start()
 
     def open(self) -> "Anthropic":
         from anthropic import Anthropic, Timeout
@@ -120,7 +124,7 @@ class Model:
         import httpx2
 
         try:
-            with self.open().messages.stream(**body) as stream:
+            with self._stream(body) as stream:
                 message: Block = stream.get_final_message().to_dict(warnings=False)
         except anthropic.APIStatusError as error:
             raise _sort(error) from None
@@ -133,6 +137,33 @@ class Model:
         if not message.get("stop_reason"):
             raise ModelError("retry", "The reply ended before it was complete.", billed=True)
         return message
+
+    def _stream(self, body: Block) -> "MessageStream[None]":
+        """`messages.stream`, less its walk over the whole conversation in Python, which grows with every step."""
+        from anthropic import MessageStream, Stream, not_given
+        from anthropic.types import Message, RawMessageStreamEvent
+
+        events = self.open().post(
+            "/v1/messages",
+            cast_to=Message,
+            content=json.dumps({**body, "stream": True}, separators=(",", ":"), check_circular=False).encode(),
+            stream=True,
+            stream_cls=Stream[RawMessageStreamEvent],
+        )
+        return MessageStream(events, not_given)
+
+
+def _import_sdk() -> None:
+    """The collector would search its thousands of classes in vain, and the main thread would wait at each turn."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.0002)
+    gc.disable()
+    try:
+        import_module("anthropic")
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(interval)
 
 
 def _sort(error: "APIStatusError") -> ModelError:
