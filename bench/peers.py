@@ -1,30 +1,19 @@
 """Pawl's harness beside its peers', with a scripted model. Linux only. Usage: python bench/peers.py [RUNS]"""
 
-import json
 import sys
 from itertools import pairwise
 from statistics import mean, median
 
 from agents import AGENTS, Trial, prepare, print_table
+from pawl.testing.prompt import plain, read_prompt
 
 STEPS, EDGE = 200, 20
 FLOOD = "yes 'a line of output' | head -c 200000000"
 
 
-def plain(value):
-    """A request's part without the differences that the API ignores."""
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if isinstance(value.get("content"), str):
-        value = {**value, "content": [{"type": "text", "text": value["content"]}]}
-    return {key: plain(item) for key, item in value.items() if key != "cache_control"}
-
-
 def extends(earlier, later):
-    parts = [plain([each.get("system"), each.get("tools"), *each["messages"]]) for each in (earlier, later)]
-    return json.dumps(parts[0]) == json.dumps(parts[1][: len(parts[0])])
+    before, after = ([(part.section, plain(part.block)) for part in read_prompt(each)] for each in (earlier, later))
+    return before == after[: len(before)]
 
 
 def long_session(agent):

@@ -35,10 +35,18 @@ def count_tokens(value: Any) -> int:
     return len(_encode(value)) // 4 + 1
 
 
+def plain(block: Json) -> Json:
+    """Without the differences that the service ignores: cache markers, and a result's text as a string or a block."""
+    kept = {key: value for key, value in block.items() if key != "cache_control"}
+    if block.get("type") == "tool_result":
+        kept["content"] = [plain(inner) for inner in blocks(block.get("content"))]
+    return kept
+
+
 def read_prompt(request: Json) -> list[Position]:
     positions, running, tokens = [], hashlib.sha256(), 0
     for section, block in _in_order(request):
-        encoded = _encode({key: value for key, value in block.items() if key != "cache_control"})
+        encoded = _encode(plain(block))
         tokens += len(encoded) // 4 + 1
         if block.get("type") not in THINKING:
             running.update(f"{section}{encoded}".encode(errors="surrogatepass"))
