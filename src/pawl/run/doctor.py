@@ -41,7 +41,7 @@ def examine(root: Path) -> Iterator[Finding]:
         return
     runtime, repo, settings, todo = project.runtime, project.repo, project.runtime.settings, project.todo()
     exclude_litter(root)
-    yield Finding("list", "ok", f"{len(project.features.features)} features, {len(todo)} open")
+    yield Finding("list", "ok", f"{len(todo)} of {len(project.features.features)} open")
     yield (kit := _try("kit", runtime.kit.load))
     yield from (Finding("kit", "warning", warning) for warning in (runtime.kit.load() if kit.result == "ok" else ()))
     enforced = (f"{key} {value:g}" for key, value in settings.rails._asdict().items() if value and key != "asked")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
@@ -31,6 +32,8 @@ def verify(root: Path, fresh: bool = False, reopen: bool = False) -> list[Findin
         where = stack.enter_context(tempfile.TemporaryDirectory(prefix="pawl-verify-")) if fresh else root
         if fresh:
             Repo(root).git("clone", "--quiet", "--recurse-submodules", str(root), str(where))
+            if not Path(where, listed := settings["feature_list"]).exists():
+                raise PawlError(f"{listed} is not committed.", "Commit it, or leave out --fresh.")
             checks.set_up(stack.enter_context(Shell(Path(where), settings.sandbox._replace(mode="off"))), settings)
         findings = _findings(Path(where).resolve(), settings)
         if reopen:
