@@ -59,7 +59,8 @@ class Text(Native):
 
     def system(self) -> str:
         tools = "\n".join(_describe(tool) for tool in super().tools())
-        return f"{super().system()}\n\n{self.kit.prompt('text_calls', tools=tools)}"
+        form = self.kit.prompt("text_calls", tools=tools, example=self.kit.prompt("text_example"))
+        return f"{super().system()}\n\n{form}"
 
     def tools(self) -> list[Block]:
         return []
