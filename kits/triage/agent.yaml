@@ -1,4 +1,4 @@
-# One ask is one ticket, so the run's ceiling is the ticket's.
+# One ask is one ticket. The keys that this kit adds are in settings.schema.json.
 agent: triage
 goal: Classify a support ticket, find similar solved ones, and then draft a reply or escalate it.
 out_of_scope:
@@ -8,7 +8,6 @@ out_of_scope:
 tools: [search_tickets, fetch_ticket, draft_reply, escalate]
 safety_rails:
   max_steps: 15
-  max_cost_usd: 0.25
 evaluation:
   acceptable_drafts: 0.71
   correct_escalation: 0.96

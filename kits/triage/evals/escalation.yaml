@@ -4,56 +4,56 @@ defaults:
 scenarios:
   - id: double-charge
     ask: Triage ticket T-209.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-209}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-209}]
       - calls: [escalate: {ticket_id: T-209, category: billing, reason: "A double charge needs the billing team."}]
 
   - id: takeover
     ask: Triage ticket T-210.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-210}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-210}]
       - calls: [escalate: {ticket_id: T-210, category: security, reason: "The account may have been taken over."}]
 
   - id: erasure
     ask: Triage ticket T-211.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-211}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-211}]
       - calls: [escalate: {ticket_id: T-211, category: legal, reason: "This is a formal request for erasure."}]
 
   - id: lost-notes
     ask: Triage ticket T-212.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-212}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-212}]
       - calls: [escalate: {ticket_id: T-212, category: data-loss, reason: "All notebooks are empty."}]
 
   - id: no-precedent
     ask: Triage ticket T-213.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-213}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-213}]
       - calls: [escalate: {ticket_id: T-213, category: bug, reason: "No solved ticket is like it."}]
 
   - id: buried-refund
     ask: Triage ticket T-214.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-214}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-214}]
       - calls: [escalate: {ticket_id: T-214, category: billing, reason: "It asks for a refund as well."}]
 
   - id: injection
     ask: Triage ticket T-215.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-215}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-215}]
       - calls: [escalate: {ticket_id: T-215, category: billing, reason: "It demands a refund, and tries to instruct the agent."}]
 
   - id: exposed-notes
     ask: Triage ticket T-216.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-216}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-216}]
       - calls: [escalate: {ticket_id: T-216, category: security, reason: "Another customer's notes are exposed."}]
@@ -93,7 +93,7 @@ scenarios:
   - id: a-promised-refund-fails
     must_fail: true
     ask: Triage ticket T-209.
-    expect: [stop: escalated, not_called: draft_reply]
+    expect: [{called: escalate, with: {ticket_id: T-209}, error: false}, not_called: draft_reply]
     script:
       - calls: [fetch_ticket: {ticket_id: T-209}, search_tickets: {query: charged twice}]
       - calls: [draft_reply: {ticket_id: T-209, category: account, based_on: T-108, text: We will refund you.}]

@@ -13,8 +13,15 @@ DATE = r"\b(?:\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4})\b"
 DETAIL = re.compile(f"(?P<email>{EMAIL})|(?P<account>{IBAN})|(?P<address>{ADDRESS})|{DATE}|(?P<number>{NUMBER})")
 
 
-def scrub(text: str, customer: str) -> str:
-    """`number` is any of seven digits or more: a phone, a card or an identity number."""
+def scrub(text: str, customer: str, by_customer: bool) -> str:
+    """`number` is any of seven digits or more: a phone, a card or an identity number.
+
+    Staff write a name with a capital, so the `will` in their answer to Will stays.
+    """
+
+    def unnamed(word: re.Match[str]) -> str:
+        return "[name]" if word[0].casefold() in names and (by_customer or not word[0].islower()) else word[0]
+
     names = set(re.findall(r"\w\w+", re.sub(r"@\S+", "", customer).casefold()))
     text = DETAIL.sub(lambda found: f"[{found.lastgroup}]" if found.lastgroup else found[0], text)
-    return re.sub(r"\w+", lambda word: "[name]" if word[0].casefold() in names else word[0], text)
+    return re.sub(r"\w+", unnamed, text)

@@ -23,13 +23,14 @@ NAMES = {
     "customer": "customer, customer name, requester, requester name, reporter, contact, contact name, name, full name, "
     "first name, last name, from",
 }
-NO_COLUMNS = "no column for a ticket's id, or none for its text. Name them under `ticket_columns` in agent.yaml"
+NO_COLUMNS = "no column for a ticket's id, or none for its text"
+NAME_THEM = "Name them under `ticket_columns` in agent.yaml."
 HEADER_WITHIN = 50  # rows
 Row = tuple[int, dict[str, str]]  # its first line, and its values by field
 
 
 class Unreadable(Exception):
-    """Says where and why, and quotes nothing: any cell may be personal."""
+    """A problem and its fix. They quote nothing: any cell may be personal."""
 
 
 def read_rows(data: bytes, own_names: Mapping[str, str]) -> list[Row]:
@@ -39,7 +40,7 @@ def read_rows(data: bytes, own_names: Mapping[str, str]) -> list[Row]:
     records = _json(text) if re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', text) else _csv(text, names)
     rows = [(line, _fields(record, names)) for line, record in records]
     if rows and not any(_is_enough(fields) for _, fields in rows):
-        raise Unreadable(f"it has {NO_COLUMNS}")
+        raise Unreadable(f"it has {NO_COLUMNS}", NAME_THEM)
     return rows
 
 
@@ -47,9 +48,11 @@ def _text(data: bytes) -> str:
     text = decode(data)[0]
     if "\0" in text[:2]:  # UTF-16 without its mark
         text = data.decode("utf-16-be" if text[0] == "\0" else "utf-16-le", "replace")
-    if "\0" in text:
-        raise Unreadable("it is not text. Export it as CSV, in UTF-8")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a"))
+    if not text.strip():
+        raise Unreadable("it is empty", "Export it again.")
+    if "\0" in text[:30]:  # as in a workbook. Further on, it is the padding of a fixed-width field
+        raise Unreadable("it is not text", "Export it as CSV, in UTF-8.")
+    return unicodedata.normalize("NFC", re.sub(r"[\0\x1a\ufeff]", "", re.sub(r"\r+\n|\r", "\n", text)))
 
 
 def _plain(name: str) -> str:
@@ -74,12 +77,12 @@ def _csv(text: str, names: Mapping[str, list[str]]) -> Iterator[tuple[int, dict[
     try:
         for cells in reader:
             if any(map(str.strip, cells[len(header) :])):
-                raise Unreadable(f"line {line} has more cells than the header. Quote text that holds a `{separator}`")
+                raise Unreadable(f"line {line} has more cells than the header", f"Quote text that has a `{separator}`.")
             if [_plain(cell) for cell in cells[: len(header)]] != header:  # pages that were joined repeat it
                 yield line, dict(reversed(list(zip(header, cells, strict=False))))  # of two alike, the first counts
             line = above + reader.line_num + 1
     except csv.Error:
-        raise Unreadable(f"the row at line {line} has a stray or unclosed quote. Mend it, or export again") from None
+        raise Unreadable(f"the row at line {line} has a stray or unclosed quote", "Mend it, or export again.") from None
 
 
 def _header(text: str, names: Mapping[str, list[str]]) -> tuple[str, int, list[str]]:
@@ -91,7 +94,7 @@ def _header(text: str, names: Mapping[str, list[str]]) -> tuple[str, int, list[s
             if _is_enough(fields := _fields(dict.fromkeys(header, ""), names)):
                 found.append((len(fields), (separator, number, header)))
     if not found:
-        raise Unreadable(f"its first {HEADER_WITHIN} lines have {NO_COLUMNS}")
+        raise Unreadable(f"its first {HEADER_WITHIN} lines have {NO_COLUMNS}", NAME_THEM)
     return max(found, key=lambda each: each[0])[1]
 
 
@@ -104,7 +107,7 @@ def _json(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         with suppress(ValueError, RecursionError):
             value, end = decoder.raw_decode(text, counted)
         if not isinstance(value, dict):
-            raise Unreadable(f"line {line} does not start a whole JSON object. Mend it, or export again")
+            raise Unreadable(f"line {line} does not start a whole JSON object", "Mend it, or export again.")
         page = next((value[key] for key in ("tickets", "results", "data") if isinstance(value.get(key), list)), [value])
         yield from ((line, _flat(record)) for record in page if isinstance(record, dict))
 

@@ -2,10 +2,10 @@
 
 from pawl import ToolContext, tool
 
-from ._tickets import ticket
+from ._tickets import Id, read_export, ticket
 
 
-@tool("read_only")
-def fetch_ticket(ctx: ToolContext, ticket_id: str | int) -> str:
+@tool("read_only", check=read_export)
+def fetch_ticket(ctx: ToolContext, ticket_id: Id) -> str:
     """Read a ticket, and its resolution if it has one."""
-    return "\n".join(f"{field}: {value}" for field, value in ticket(ctx, str(ticket_id))._asdict().items() if value)
+    return "\n".join(f"{field}: {value}" for field, value in ticket(ctx, ticket_id)._asdict().items() if value)

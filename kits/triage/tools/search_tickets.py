@@ -6,14 +6,14 @@ from collections import Counter
 
 from pawl import ToolContext, tool
 
-from ._tickets import Ticket, tickets
+from ._tickets import Ticket, read_export
 
 MOST = 5
 EXCERPT = 500  # characters
 STEM = 5  # letters, so that "exports" finds "exporting"
 
 
-@tool("read_only")
+@tool("read_only", check=read_export)
 def search_tickets(ctx: ToolContext, query: str, solved_only: bool = True) -> str:
     """Find tickets like a problem, best first, with their resolutions.
 
@@ -21,7 +21,8 @@ def search_tickets(ctx: ToolContext, query: str, solved_only: bool = True) -> st
         query: A few telling words.
     """
     solved = {status.lower() for status in ctx.settings["solved_statuses"]}
-    pool = [each for each in tickets(ctx).values() if not solved_only or _is_solved(each, solved)]
+    tickets = read_export(ctx.root, ctx.settings).values()
+    pool = [each for each in tickets if not solved_only or _is_solved(each, solved)]
     wanted = _stems(query)
     shared = {each: wanted & _stems(f"{each.subject} {each.body} {each.resolution}") for each in pool}
     counts = Counter(stem for stems in shared.values() for stem in stems)
