@@ -1,18 +1,14 @@
 """Ordinary projects work in the sandbox unconfigured. Each is set up outside it, with local packages only."""
 
 import json
-import os
-import shutil
-import socket
 import subprocess
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
+from databases import postgres_server
 from repos import make_repo, put
-from shells import eventually
 
 from pawl.core.settings import Sandbox
 from pawl.workspace.shell import Shell
@@ -134,23 +130,8 @@ def test_cargo(tmp_path, network):
 
 @pytest.fixture
 def postgres():
-    """A real server on a free port. Its socket file is in /tmp, where PostgreSQL puts it by default."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    owner = {"user": "nobody"} if os.getuid() == 0 else {}  # it refuses to run as root
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory(dir="/tmp") as data:
-        if owner:
-            shutil.chown(data, **owner)
-        options = {"cwd": data, "stdout": subprocess.DEVNULL, **owner}
-        subprocess.run([programs / "initdb", "-D", data, "-U", "test", "-A", "trust", "-N"], check=True, **options)
-        with subprocess.Popen([programs / "postgres", "-D", data, "-p", str(port), "-k", "/tmp"], **options) as server:
-            try:
-                ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port), "-U", "test"]
-                assert eventually(lambda: subprocess.run(ready).returncode == 0)
-                yield port, f"{programs}/psql -p {port} -U test -d postgres -Atc 'select 6 * 7'"
-            finally:
-                server.terminate()
+    with postgres_server() as (programs, port):
+        yield port, f"{programs}/psql -p {port} -U test -d postgres -Atc 'select 6 * 7'"
 
 
 @pytest.mark.parametrize("host", ["localhost", "/tmp"])

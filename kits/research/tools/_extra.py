@@ -1,5 +1,6 @@
 """The libraries that come with the `research` extra."""
 
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -14,4 +15,5 @@ def require(module: str) -> None:
 
 def extra(module: str) -> Any:
     require(module)
-    return import_module(module)
+    with warnings.catch_warnings(action="ignore"):  # urllib3's, about SOCKS proxies, which are not used
+        return import_module(module)

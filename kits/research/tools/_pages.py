@@ -36,8 +36,8 @@ class Page(NamedTuple):
         return {site(self.address), site(self.canonical)}.isdisjoint({site(other.address), site(other.canonical)})
 
     def says(self, quotation: str) -> bool:
-        """Word for word: "5 million" is not in "25 million" or "2.5 million"."""
-        start, end = r"(?<![a-z0-9])(?!(?<=\d[.,])\d)", r"(?![a-z0-9]|(?<=\d)[.,]\d)"
+        """Word for word: "5 million" is not in "25 million", "2.5 million" or "-5 million"."""
+        start, end = r"(?<![a-z0-9])(?!(?<=\d[.,]| -)\d)", r"(?![a-z0-9]|(?<=\d)[.,]\d)"
         return bool(re.search(start + re.escape(_plain(quotation)) + end, _plain(self.text)))
 
 

@@ -38,9 +38,7 @@ def searxng(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:
             if hit.get("url")
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise ToolError(
-            f"The server sent no results in JSON (HTTP {response.status}). {CHECK_SEARXNG}"
-        ) from None
+        raise ToolError(f"The server sent no results in JSON (HTTP {response.status}). {CHECK_SEARXNG}") from None
 
 
 def anthropic(ctx: ToolContext, query: str, days: int | None) -> list[Hit]:

@@ -46,8 +46,9 @@ def read_html(response: Response) -> Page:
     trafilatura = extra("trafilatura")
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
     html = declared(response) or response.body  # given bytes, it finds the encoding itself
-    if (tree := trafilatura.load_html(html)) is None:
-        return Page(response.url, response.url, "", "unknown", "")
+    if (tree := trafilatura.load_html(html)) is None:  # a fragment, which browsers take too
+        html = f"<html><body>{declared(response) or decode(response.body)[0]}</body></html>"
+        tree = trafilatura.load_html(html)
     about = trafilatura.extract_metadata(tree, extensive=False)
     canonical = response.url
     with suppress(ValueError):
@@ -59,7 +60,8 @@ def read_html(response: Response) -> Page:
 
 def declared(response: Response) -> str | None:
     """The text, if the server named its encoding truthfully."""
+    named = response.headers.get_content_charset("")
     try:
-        return response.body.decode(response.headers.get_content_charset(""))
+        return response.body.decode("cp1252" if named == "iso-8859-1" else named)  # as browsers read it
     except (LookupError, ValueError):
         return None
