@@ -7,7 +7,8 @@ which `re` compiles on first use, because every command imports this module.
 import re
 from typing import Any
 
-START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=^-))"  # also after an escaped line end, or a diff's minus
+# Also after an escaped line end, a diff's minus, or a terminal's code for a colour or for erasing.
+START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=^-)|(?<=[\d\[][mJK]))"
 # Shapes that their issuers made recognisable, so a match is next to certain.
 KEYS = {
     "Anthropic key": r"sk-ant-[a-z]{3,8}\d\d-[\w-]{20,}",
