@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from askers import Asker
 from host import PRICE
+from repos import pawl
 
 from pawl.testing import call, say
 from pawl.workspace.places import state_dir
@@ -124,3 +125,10 @@ def test_a_person_can_run_the_tools(desk):
         return desk.cli("tool", "--kit", "triage", "fetch_ticket", "--reasoning", "Look.", "--ticket-id", id)
 
     assert "subject: Error E413" in fetch("T-204").stdout and "made-up sample" in fetch("9").stderr
+
+
+@pytest.mark.slow
+def test_the_suite_passes_as_scripted_and_its_wrong_scripts_fail(tmp_path):
+    done = pawl(tmp_path, "eval", "--kit", "triage", "--scripted", "--repeats", "1")
+    assert done.returncode == 0 and "the scorer failed 2 of 2" in done.stdout and "check of the harness" in done.stdout
+    assert done.stdout.count(": met") == 3
