@@ -42,6 +42,13 @@ def test_a_question_is_answered_and_a_write_waits_for_approval(host, place):
     assert "11950" in by_hand.stdout
 
 
+def test_the_kits_key_does_not_trouble_the_coding_agent_and_a_typo_is_still_caught(host):
+    host.script([claim()])
+    assert host.cli("ask", "Say hello.").exit_code == 0 and "run_query" not in json.dumps(host.model.requests)
+    host.put({"agent.yaml": "databse: shop.db"})
+    assert "Did you mean `database`?" in host.cli("ask", "Say hello.").stderr
+
+
 def test_a_faulty_set_up_is_refused_before_any_model_call(host, monkeypatch):
     def refusal(database):
         host.put({"agent.yaml": json.dumps({"database": database})})

@@ -28,6 +28,8 @@ def load_settings(files: Sequence[Path], overrides: Mapping[str, Any] = {}) -> S
         layers.append((_with_groups(file, schema["properties"]), file.where))
     layers.append((dict(overrides), lambda route: "On the command line"))
     values = _merge(defaults(schema), {group: {"asked": []} for group in LISTABLE})
+    if any(layer.keys() - schema["properties"].keys() for layer, _ in layers):  # perhaps meant for `ask --kit NAME`
+        schema = load_schema([*sorted(paths[0].parent.glob("kits/*")), *(path.parent for path in paths)])
     for layer, where in layers:
         layer = tidy(layer, schema)
         validate(layer, schema, where)
