@@ -1,11 +1,12 @@
 import click
 
+from pawl.cli.completion import feature_ids
 from pawl.cli.output import show
 from pawl.workspace.places import find_root
 
 
 @click.command("apply")
-@click.argument("name", metavar="ID_OR_REF")
+@click.argument("name", metavar="ID_OR_REF", shell_complete=feature_ids)
 def command(name: str) -> None:
     """Put a feature's saved work in the tree."""
     from pawl.run.saved_work import apply

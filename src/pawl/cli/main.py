@@ -4,6 +4,7 @@ Command modules import the rest of Pawl inside their functions, which keeps `paw
 """
 
 import os
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -36,6 +37,7 @@ class Commands(click.Group):
             fail(f"{error.strerror or error}{where}\nMend that and run the same command again.")
 
 
+@cache
 def _modules() -> list[str]:
     return sorted(name[:-3] for name in os.listdir(os.path.dirname(__file__)) if name.endswith(".py"))
 

@@ -19,7 +19,7 @@ from pawl.workspace.places import find_root, git_dir, state_dir
 @click.option("--markdown", is_flag=True, help="The body of a pull request instead; so is a FILE that ends in .md.")
 @click.option("--open", "launch", is_flag=True, help="Open the file once it is written.")
 def command(run: str | None, output: Path | None, markdown: bool, launch: bool) -> None:
-    """Write a run up as one HTML file; by default the newest."""
+    """Write up a run, by default the newest, as one HTML file."""
     from pawl.core.journal import find_journal
     from pawl.report.page.gather import gather
     from pawl.report.page.render import as_html, as_markdown
@@ -30,11 +30,11 @@ def command(run: str | None, output: Path | None, markdown: bool, launch: bool) 
     content = (as_markdown if markdown else as_html)(report).encode()
     if output == Path("-") or (markdown and not output):
         return click.echo(content)
-    path = (output or state_dir(root) / "report.html").absolute()
+    path = (output or state_dir(root) / "report.html").resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     show(str(path))
-    if _dirties(root, path.resolve()):
+    if _dirties(root, path):
         warn("git sees that file, and a run needs a clean tree. Move it or ignore it before the next one.")
     if launch:
         click.launch(path.as_uri())

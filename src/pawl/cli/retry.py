@@ -2,11 +2,12 @@
 
 import click
 
+from pawl.cli.completion import feature_ids
 from pawl.cli.output import show
 
 
 @click.command("retry")
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=feature_ids)
 def command(ids: tuple[str, ...]) -> None:
     """Reopen blocked features, so that the next run tries them again."""
     from pawl.features.editing import reopen

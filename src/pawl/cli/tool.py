@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pawl.cli.completion import tool_names
 from pawl.cli.output import fail, show, warn
 from pawl.cli.running import person
 from pawl.core.errors import PawlError, ToolError
@@ -20,7 +21,7 @@ TYPES = {"string": click.STRING, "integer": click.INT, "number": click.FLOAT, "b
 
 @click.command("tool", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
 @click.option("--kit", "use", metavar="NAME", help="Take the tool from this kit.")
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=tool_names)
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def command(use: str | None, name: str | None, options: tuple[str, ...]) -> None:
     """Run one tool, or list them. See `pawl tool NAME --help`."""

@@ -32,4 +32,4 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         waits and f"waits for {', '.join(waits)}",
         row["flags"] and f"review: {', '.join(row['flags'])}",
     ]
-    return "; ".join(str(remark) for remark in remarks if remark)
+    return "; ".join(str(remark).removesuffix(".") for remark in remarks if remark)

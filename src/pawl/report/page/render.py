@@ -74,7 +74,7 @@ def _environment(finalize: Callable[[object], object], autoescape: bool) -> Envi
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (words.count, words.dollars, words.duration, words.timing, words.one_line, words.excerpt)
+    helpers = (words.count, words.times, words.dollars, words.duration, words.timing, words.one_line, words.excerpt)
     for helper in (*helpers, markdown.code, markdown.cell, shlex.quote, arguments):
         environment.filters[helper.__name__] = helper
     return environment

@@ -56,18 +56,23 @@ def context_sizes(journal: Journal) -> list[Line]:
     for at, event in _timed(journal):
         if isinstance(event, e.ModelReplied) and (size := prompt_tokens(event.usage)):
             lines[event.session].append((at, size))
+        elif isinstance(event, e.SessionEnded) and (line := lines.get(event.session)):
+            line.append((at, line[-1][1]))
     return list(lines.values())
 
 
 def tool_use(journal: Journal) -> list[ToolUse]:
     """The tool that took longest comes first."""
-    calls: dict[tuple[str, str], e.ToolCalled] = {}
+    calls: dict[str, dict[str, e.ToolCalled]] = defaultdict(dict)  # under way, by session and id
     finished: dict[str, list[tuple[e.ToolCalled, e.ToolFinished]]] = defaultdict(list)
     for event in journal.events:
         if isinstance(event, e.ToolCalled):
-            calls[event.session, event.id] = event
-        elif isinstance(event, e.ToolFinished) and (call := calls.get((event.session, event.id))):
+            calls[event.session][event.id] = event
+        elif isinstance(event, e.ToolFinished) and (call := calls[event.session].pop(event.id, None)):
             finished[call.name].append((call, event))
+        elif isinstance(event, e.SessionEnded) and event.exit_code is None:
+            for call in calls.pop(event.session, {}).values():  # such as the claim that passed, which has no result
+                finished[call.name].append((call, e.ToolFinished(call.id, "", False, event.time - call.time)))
     uses = []
     for name, pairs in finished.items():
         times, errors = [end.seconds for _, end in pairs], [pair for pair in pairs if pair[1].is_error]

@@ -1,0 +1,35 @@
+"""A real terminal: a tmux server of the test's own."""
+
+import os
+import subprocess
+import tempfile
+import time
+
+
+class Terminal:
+    def __enter__(self):
+        self.folder = tempfile.TemporaryDirectory()  # a socket's path must be shorter than tmp_path is
+        return self
+
+    def __exit__(self, *_):
+        self.tmux("kill-server")
+        self.folder.cleanup()
+
+    def tmux(self, *arguments):
+        command = ["tmux", "-u", "-S", f"{self.folder.name}/socket", "-f", os.devnull, *arguments]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    def start(self, folder, line, shell="bash --norc"):
+        self.tmux("new-session", "-d", "-x", "100", "-y", "40", "-c", folder, shell)
+        self.type(line, "Enter")
+
+    def type(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def shows(self, text):
+        """The screen and its scrollback, once `text` is there."""
+        deadline = time.monotonic() + 120
+        while text not in (screen := self.tmux("capture-pane", "-p", "-S", "-")):
+            assert time.monotonic() < deadline, screen
+            time.sleep(0.1)
+        return screen
