@@ -58,7 +58,7 @@ def test_a_question_becomes_a_report_with_checked_sources(host, site, place):
         together(fetch(one), fetch(two)),
         together(record(one), record(one, two, confidence="high")),
         save("It opened in 1931 [2]. It is red."),
-        save("It opened in 1931 [2].", gaps=["Its colour."]),
+        save("It opened in 1931 [2].", gaps=["Its <b>colour."]),
         claim(summary="In 1931."),
     ]
     result = host.ask(QUESTION, turns)
@@ -69,7 +69,7 @@ def test_a_question_becomes_a_report_with_checked_sources(host, site, place):
     assert "- It is red.\nUncited statements: 1" in host.model.told(3)
     assert [path.name for path in (host.root / "reports").iterdir()] == ["the-bridge.md"]
     assert host.read("reports/the-bridge.md") == (
-        "# The bridge\n\nIt opened in 1931 [2].\n\n## Not found\n\n- Its colour.\n\n## Sources\n\n"
+        "# The bridge\n\nIt opened in 1931 [2].\n\n## Not found\n\n- Its \\<b\\>colour.\n\n## Sources\n\n"
         "[2] It opened in 1931. (high confidence)\n\n"
         f'- "{OPENED}" The bridge <{site.url}/bridge>\n'
         f'- "{OPENED}" Town \\<img src=x\\> \\[news\\] <{two}>\n\n'

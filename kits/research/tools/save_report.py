@@ -41,8 +41,8 @@ def save_report(ctx: ToolContext, title: str, body: str, gaps: list[str] | None 
     if unread := [address for address in linked(body) if not fetched(ctx, address)]:
         raise ToolError(f"Not saved: {unread[0]} has not been fetched in this run. Cite a claim in its place.")
     loose, path = uncited(body), place(ctx, title)
-    parts = [f"# {' '.join(title.split())}", body.strip()]
-    parts += ["## Not found", "\n".join(f"- {gap}" for gap in gaps)] if gaps else []
+    parts = [f"# {literal(title)}", body.strip()]
+    parts += ["## Not found", "\n".join(f"- {literal(gap)}" for gap in gaps)] if gaps else []
     parts += ["## Sources", *(entry(ctx, number, known[number]) for number in sorted(numbers))]
     parts.append(f"Uncited statements: {len(loose)}")
     ctx.files.write(path, ("\n\n".join(parts) + "\n").encode(errors="replace"))
@@ -68,5 +68,5 @@ def entry(ctx: ToolContext, number: int, claim: Claim) -> str:
 
 
 def literal(text: str) -> str:
-    """A page's words must not become a link, an image or HTML in the report."""
+    """Words that may be a page's must not become a link, an image or HTML in the report."""
     return re.sub(r"[\\`*_\[\]<>]", r"\\\g<0>", " ".join(text.split()))
