@@ -44,9 +44,12 @@ class Baseline:
             self.keep(survey := self.proof.survey(shell))
         return survey
 
+    def failing(self) -> list[str]:
+        return self.proof.unexpected(known) if (known := self.known()) else []
+
     def forget_if_stale(self) -> None:
         """Tests may have failed for want of a package or a service that is there now. They must count again."""
-        if (known := self.known()) and (failing := self.proof.unexpected(known)) and self._rerun(failing):
+        if self._rerun(self.failing()):
             self._path.unlink()
 
     def unreliable(self, ids: list[str]) -> set[str]:

@@ -86,7 +86,7 @@ class FeatureTask(Task):
         self.git_settings = None if session.shell.sandboxed else GitSettings(self.repo.root)
         if self.tests and any(map(is_test_file, self.repo.merge(self.tests))):
             raise Ended("unproven", "The tests written for it no longer fit the repository.")
-        self.base = self.tree.snapshot()
+        self.base = self.tree.snapshot() if self.tests else self.tree.first_snapshot()
         self.protection = self.protect(self.base)
         if saved := [*filter(None, [self.carried, *(end.saved for end in journal.all(SessionEnded, self.id))])]:
             self._take_up(session, saved[-1])

@@ -41,9 +41,10 @@ def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
                 import_own_code(shell, project.runtime.kit.root)
             if not project.repo.branch():
                 journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
-            with Checkpoint.briefly(project.repo):
-                project.baseline().forget_if_stale()
-            if not project.baseline().known():
+            if (baseline := project.baseline()).failing():
+                with Checkpoint.briefly(project.repo):
+                    baseline.forget_if_stale()
+            if not baseline.known():
                 journal.notice("Running the tests, to see what passes before any change.")
             checks.report(survey := project.survey(), todo)
             if failing := project.proof().unexpected(survey):

@@ -37,13 +37,15 @@ class Checkpoint:
         self._folder = state_dir(repo.root) / "checkpoint"
         self._index = {"GIT_INDEX_FILE": str(self._folder / "index")}
         self._users = frozenset(start.ignored)
+        self._was_clean = False
 
     @classmethod
     def take(cls, repo: Repo, run: str = "", ref: str = "") -> "Checkpoint":
-        entries = repo.status()[1]
+        changed, entries = repo.status()
         files = sorted(ignored.files_in(repo.root, entries).difference(ignored.made_by_sessions(repo.root)))
         checkpoint = cls(repo, Start(repo.resolve("HEAD"), repo.branch(), entries, files, run, ref=ref))
         checkpoint.start.unwatched = repo.unwatched()
+        checkpoint._was_clean = bool(checkpoint.start.head) and not changed and not repo.submodules()
         checkpoint.release()
         checkpoint._folder.mkdir()
         with suppress(FileNotFoundError):
@@ -56,7 +58,7 @@ class Checkpoint:
     def briefly(cls, repo: Repo) -> Iterator[None]:
         """Lend the tree out between sessions."""
         checkpoint = cls.take(repo)
-        with checkpoint.lend():
+        with checkpoint.lend(work=checkpoint.first_snapshot()):
             yield
         checkpoint.release()
 
@@ -74,6 +76,10 @@ class Checkpoint:
         ignored.put_back(self.root)
         (self._folder / "start.json").unlink(missing_ok=True)
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def first_snapshot(self) -> str:
+        """For use straight after `take`, which has just looked at every file: in a large tree that takes a while."""
+        return self.repo.resolve("HEAD^{tree}") if self._was_clean else self.snapshot()
 
     def snapshot(self) -> str:
         """The hash of the tree that a commit of the work would have."""
@@ -113,12 +119,12 @@ class Checkpoint:
             self.repo.git("read-tree", "--reset", "-u", tree, env=self._index)
 
     @contextmanager
-    def lend(self, tree: str = "", sealed: bool = True) -> Iterator[None]:
-        """Lend the work tree to a test run, showing `tree` if given, and take it back as it was.
+    def lend(self, tree: str = "", sealed: bool = True, work: str = "") -> Iterator[None]:
+        """Lend the work tree to a test run, showing `tree` if given, and take it back as it was: `work`, if known.
 
         While it is `sealed`, the ignored files that sessions made are out of sight: no commit would hold them.
         """
-        outer, work = self.start.parked, self.snapshot()
+        outer, work = self.start.parked, work or self.snapshot()
         self.start.parked = outer or work
         self._write()
         try:
