@@ -7,6 +7,7 @@ from jsonschema import Draft202012Validator
 from repos import put
 
 from pawl import PawlError
+from pawl.kit.load import Kit
 from pawl.kit.schema import load_schema
 from pawl.kit.settings import load_settings, read_settings
 from pawl.workspace.places import builtin_kit
@@ -197,3 +198,10 @@ def test_a_damaged_file_loads_or_is_refused_but_never_crashes(load):
             assert "line" in error.problem
             refused += 1
     assert 0 < refused < 150
+
+
+def test_a_kit_asked_for_by_name_keeps_its_role_and_takes_the_users_limits(tmp_path):
+    (tmp_path / "agent.yaml").write_text("goal: Write code.\ntools: [bash]\nsafety_rails: {max_cost_usd: 0.1}\n")
+    kit = Kit(tmp_path, use="logistics")
+    assert [tool.name for tool in kit.offered()][:2] == ["track_shipment", "convert_units"]
+    assert "shipments" in kit.settings["goal"] and kit.settings.rails.max_cost_usd == 0.1

@@ -37,6 +37,7 @@ CODING_SET = (
     "scratchpad",
 )
 LOOKUP_SET = ("find_definition", "find_references", "find_symbols", "get_hover_info")
+ROLE = ("agent", "goal", "out_of_scope", "tools")  # a kit asked for by name is not the repository's coding agent
 MAX_PROMPT_BYTES = 100_000
 
 
@@ -48,6 +49,8 @@ class Kit:
         listed = read_settings(root / "agent.yaml").get("kits")
         entries = [entry for entry in listed if isinstance(entry, str)] if isinstance(listed, list) else []
         self.folders = [builtin_kit(), *(kit_folder(root, entry) for entry in [*entries, *filter(None, [use])])]
+        chosen = read_settings(self.folders[-1] / "agent.yaml") if use else {}
+        overrides = {**{key: chosen[key] for key in ROLE if key in chosen}, **overrides}
         self.settings = load_settings([folder / "agent.yaml" for folder in (*self.folders, root)], overrides)
         # A plugin's Python files are programs for its command hooks, not ours to import.
         self._layers = [*(folder for folder in self.folders if not is_plugin(folder)), root / ".pawl"]
