@@ -29,10 +29,12 @@ lint: setup ## ruff, strict mypy and the direction of imports
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+	"$(BIN)/mypy" --explicit-package-bases kits
 	"$(BIN)/lint-imports" --no-logo
 
-bench: setup ## The figures in the docs
-	for name in feature_list skills injection; do "$(BIN)/python" bench/$$name.py || exit 1; done
+bench: setup ## The figures in the docs, on Linux with node; ONLY="peers scaling" chooses
+	for name in $(or $(ONLY),peers scaling stress parallel soak hook_start feature_list skills injection); do \
+		"$(BIN)/python" bench/$$name.py || exit 1; done
 
 lock: setup ## Resolve requirements.lock again
 	"$(BIN)/uv" pip compile --quiet --universal --all-extras --python-version 3.11 --no-header --no-annotate \
