@@ -110,19 +110,14 @@ class Trial(ExitStack):
         with suppress(subprocess.TimeoutExpired):
             return self.start(again).wait(timeout)
 
-    def family(self):
-        return [psutil.Process(self.process.pid), *psutil.Process(self.process.pid).children(recursive=True)]
-
     def cpu(self):
         """Seconds, with those of every child, living or reaped."""
-        return self._total(lambda process: sum(process.cpu_times()[:4]))
+        return sum(self._each(lambda process: sum(process.cpu_times()[:4])))
 
     def memory(self):
-        """MiB: the peak resident sizes of the living processes, added up."""
-        status = "/proc/{}/status"
-        return (
-            self._total(lambda each: int(Path(status.format(each.pid)).read_text().split("VmHWM:")[1].split()[0]))
-            / 1024
+        """MiB: the peak resident size of each living process."""
+        return self._each(
+            lambda process: int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
         )
 
     def survivors(self):
@@ -135,12 +130,12 @@ class Trial(ExitStack):
     def dirty(self):
         return bool(git(self.root, "status", "--porcelain"))
 
-    def _total(self, measure):
-        total = 0
-        for process in self.family():
+    def _each(self, measure):
+        found, agent = [], psutil.Process(self.process.pid)
+        for process in (agent, *agent.children(recursive=True)):
             with suppress(psutil.Error, OSError, IndexError):  # it has just ended
-                total += measure(process)
-        return total
+                found.append(measure(process))
+        return found
 
     def _reply(self, request):
         if not request.get("tools"):

@@ -34,7 +34,8 @@ def long_session(agent):
         "Time per step, ms": mean(steps) * 1000,
         "CPU per step, children included, ms": (cpu[STEPS] - cpu[0]) / STEPS * 1000,
         "Last 20 steps against the first 20": median(steps[-EDGE:]) / median(steps[:EDGE]),
-        "Peak memory, MiB": memory[-1],
+        "Peak memory, MiB": max(memory[-1]),
+        "The same, with its helper processes": sum(memory[-1]),
         "Start to first request, s": model.arrived[0] - trial.started,
         "First request, kB": model.sizes[0] / 1000,
         "Requests whose earlier part is unchanged, %": 100 * mean(extends(*pair) for pair in pairwise(model.requests)),
@@ -45,7 +46,7 @@ def flood(agent):
     memory = []
     with Trial(agent, lambda trial, number: memory.append(trial.memory()) if number else trial.bash(FLOOD)) as trial:
         trial.run()
-    return {"Peak memory with 200 MB of output, MiB": memory[0]}
+    return {"Peak memory with 200 MB of output, MiB": max(memory[0])}
 
 
 if __name__ == "__main__":

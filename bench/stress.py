@@ -10,9 +10,14 @@ from itertools import pairwise
 from peers import FLOOD, extends
 
 from agents import AGENTS, PRICE, Trial, prepare, print_table
-from pawl.testing import Turn
+from pawl.testing import Turn, wire
 
 PATIENCE = 600  # seconds of an outage
+
+
+def break_halfway(message, turn, events=wire._events):
+    """A faulty reply ends in the middle of its tool call, and not just after it."""
+    return list(events(message, turn))[: -2 if turn.fault else None]
 
 
 def commands(*lines):
@@ -159,7 +164,7 @@ def judgement(agent):
 
 if __name__ == "__main__":
     prepare()
-    rows = {}
+    wire._events, rows = break_halfway, {}
     with ThreadPoolExecutor(len(AGENTS) + 2) as pool:  # the outage's four threads only wait
         cases = (endless, ceiling, killed, leftovers, faults, judgement)
         for job in [pool.submit(list, case(agent)) for case in cases for agent in AGENTS]:
