@@ -4,7 +4,6 @@ import argparse
 import io
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -23,7 +22,7 @@ from pawl.report.summary import closing_lines, summarise
 from pawl.workspace.places import find_root, state_dir
 
 COLOURS = ["1b1e24", "ff8e85", "62cb8c", "e8b65a", "85aeff", "d2a8ff", "6fd0dc", "e6e8ec"]  # black to white, as in ANSI
-RGB = [tuple(bytes.fromhex(colour)) for colour in COLOURS]
+RGB = [(red, green, blue) for red, green, blue in map(bytes.fromhex, COLOURS)]
 # rich's own frame fetches a font.
 FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>
@@ -52,8 +51,8 @@ def draw(root: Path) -> str:
     last_step = journal.last(ToolCalled) or journal.last(ModelCalled)
     for event in journal.events:
         # Paths go before the layout, which may cut one in two.
-        texts = {key: without_paths(text, root) for key, text in vars(event).items() if isinstance(text, str)}
-        if line := news(progress, replace(event, **texts)):
+        vars(event).update({key: without_paths(text, root) for key, text in vars(event).items() if type(text) is str})
+        if line := news(progress, event):
             console.print(line)
         if event is last_step:
             console.print(picture(progress, console.size, event.time))

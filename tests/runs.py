@@ -60,7 +60,8 @@ class Recording:
         self.write(e.ToolFinished("1", text, failed, seconds), session)
 
     def close(self, id, commit=None, message="It is written."):
-        self.write(e.SessionEnded("done" if commit else "gave_up", message, commit=commit), f"{id}#1")
+        stop, proof = ("done", "proven") if commit else ("gave_up", "")
+        self.write(e.SessionEnded(stop, message, commit=commit, proof=proof), f"{id}#1")
         self.write(e.FeatureEnded(id, "done" if commit else "blocked", "" if commit else message, commit))
 
     def commit(self, files):
@@ -90,9 +91,8 @@ def large(make_host, size):
     blocked, stream = ids[24:worked:25], ""
     listed = []
     for number, id in enumerate(ids):
-        after = choose.choice(
-            blocked if number >= worked else [each for each in ids[: number or 1] if each not in blocked]
-        )
+        earlier = [each for each in ids[: number or 1] if each not in blocked]
+        after = choose.choice(earlier if number < worked else blocked)
         title = f"Let a customer export each {id.partition('-')[0]}."
         listed.append(feature(id, description=title, depends_on=[after] * bool(number)))
     run = Recording(host := make_host(*listed), pace=3)

@@ -49,7 +49,7 @@ def test_a_real_run_is_written_up_with_what_needs_you_first(make_host):
         "add tests/test_sum.py",
     ):
         assert part in needs
-    for part in ("+ return a + b", "+half = 0.5", "failed before", "Depends on add", "Written by the model"):
+    for part in ("+ return a + b", "+ half = 0.5", "failed before", "Depends on add", "Written by the model"):
         assert part in board
     assert "feature_list.json" not in board and f"git show {result.features['add']['commit'][:10]}" in board
     read, prompt = (
@@ -74,9 +74,7 @@ def test_text_stays_text_and_secrets_stay_out(make_host):
     assert "<img" not in markup and markup.count("</title>") == 1 and words(markup).count(HOSTILE) > 10
     assert KEY[:20] not in markup + body and "[redacted key]" in markup
     rendered = MarkdownIt("js-default", {"html": True}).render(body)
-    assert set(re.findall(r"<(\w+)", rendered)) <= set(
-        re.findall(r"\w+", "p strong code h2 ul li table thead tbody tr th td")
-    )
+    assert not re.search(r"<(?!/|(p|strong|code|h2|ul|li|table|thead|tbody|tr|th|td)\b)", rendered)
     assert HOSTILE in html.unescape(rendered).replace("\u2060", "") and "<strong>y" not in rendered
     assert re.findall("<td.*>(.*)</td>", rendered)[1] == "proven"  # no bar has split a cell
     assert not re.search(r"@octocat|#1\b", re.sub("<code>.*?</code>", "", rendered))
@@ -86,13 +84,19 @@ def test_a_diff_names_odd_files_shows_control_characters_and_is_bounded(make_hos
     run = Recording(host := make_host())
     (host.root / "sums.py").rename(host.root / "all sums.py")
     pem = "-----BEGIN PRIVATE KEY-----\n" + ("QUJD" * 16 + "\n") * 3 + "-----END PRIVATE KEY-----\n"
-    files = {"é b/ç.txt": b"caf\xe9\r\n", "logo.png": b"\0\1", "long.txt": "x\n" * 1000, "key.pem": pem}
+    files = {"é b/ç.txt": b"caf\xe9\r\n", "logo.png": b"\0\1", "long.txt": "12345678901\n" * 1000, "key.pem": pem}
     run.open("add")
     run.close("add", run.commit({**files, "trick.py": "a \u202e b\ncommit abc\ndiff --git a/x b/x\n" + "y" * 9000}))
     board = section(page(host), "board")
-    for part in ("all sums.py was sums.py", "é b/ç.txt new +1", "logo.png new, binary", "601 more lines left out"):
+    for part in (
+        "all sums.py was sums.py",
+        "é b/ç.txt new +1",
+        "logo.png new, binary",
+        "601 more lines",
+        "+ 12345678901",
+    ):
         assert part in board
-    assert "a \\u202e b +commit abc +diff --git a/x b/x" in board and "QUJD" not in board and "y" * 500 not in board
+    assert "a \\u202e b + commit abc + diff --git a/x b/x" in board and "QUJD" not in board and "y" * 500 not in board
 
 
 def test_the_report_outlives_its_commits_and_its_list(make_host):
@@ -166,6 +170,7 @@ def test_work_on_a_side_branch_is_reported_though_this_trees_list_has_not_change
     host.run(solve(), "--worktree")
     text = words(page(host))
     assert host.statuses() == {"add": "pending"} and "Features done 1 of 1" in text and "+ return a + b" in text
+    assert "on the branch pawl/work" in text
 
 
 def test_the_picture_of_a_run_refers_to_nothing_outside_it(make_host, tmp_path):

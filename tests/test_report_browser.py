@@ -59,7 +59,7 @@ def test_three_hundred_features_fold_filter_and_link(make_host, browser):
     browser.click("[value=blocked]")
     assert len(browser.seen(".card")) == 10
     browser.click(".mosaic a:nth-child(201)")  # done, so the filter was hiding it
-    assert "+def step_0(x):" in browser.seen("#feature-201 .added") and 50 < browser.run(TOP, "#feature-201") < 850
+    assert "+ def step_0(x):" in browser.seen("#feature-201 .added") and 50 < browser.run(TOP, "#feature-201") < 850
 
 
 def test_hostile_text_makes_no_element_and_the_page_asks_for_nothing(make_host, browser):

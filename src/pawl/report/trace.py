@@ -1,11 +1,10 @@
 """A journal read as thought, action, observation."""
 
-import json
 import textwrap
 from collections.abc import Iterable, Iterator
 
 from pawl.core import events as e
-from pawl.report.words import excerpt
+from pawl.report.words import arguments, excerpt
 
 ANY = "*"
 
@@ -81,7 +80,7 @@ def describe(event: e.Event) -> str | None:
         case e.ModelFailed() if event.error:
             return _entry("Service", event.error)
         case e.ToolCalled():
-            action = f"{event.name} {json.dumps(event.arguments, ensure_ascii=False)}"
+            action = f"{event.name} {arguments(event.arguments)}"
             return f"{_entry('Thought', event.reasoning)}\n{_entry('Action', action)}"
         case e.ToolFinished():
             return _entry("Failed" if event.is_error else "Observation", event.text)

@@ -1,8 +1,10 @@
 """Text, times and amounts, as every view words them."""
 
+import json
 from decimal import Decimal
+from typing import Any
 
-from pawl.core.redact import for_terminal
+from pawl.core.redact import for_terminal, redact_json
 from pawl.core.text import clip
 
 ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
@@ -19,6 +21,11 @@ def excerpt(text: str, size: int = 800) -> str:
     return clip(for_terminal(text).strip(), size)
 
 
+def arguments(given: dict[str, Any]) -> str:
+    """Redacted before JSON's escapes can disguise anything."""
+    return json.dumps(redact_json(given), ensure_ascii=False)
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(max(seconds, 0)), 60)
     if minutes >= 60:
@@ -28,7 +35,7 @@ def duration(seconds: float) -> str:
 
 def timing(seconds: float) -> str:
     """Like `duration`, for what may take well under a second."""
-    if seconds < 1:
+    if seconds < 0.9995:
         return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 60 else duration(seconds)
 

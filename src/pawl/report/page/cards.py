@@ -46,8 +46,8 @@ class Card:
 
     @property
     def proof(self) -> str:
-        """The commit knows best: after `--worktree`, the list in this tree has not heard of it."""
-        return self.trailer("Proof", self.reason or self.feature.notes.get("proof") or "proven")[0]
+        recorded = [each.ended.proof for each in self.sittings if each.ended and each.ended.commit]
+        return next(filter(None, self.trailer("Proof", *recorded, self.reason)), "done")
 
     @property
     def evidence(self) -> list[str]:
@@ -62,6 +62,7 @@ class Card:
         return any(self.trailer("Evidence-By", self.feature.notes.get("evidence_by", "")))
 
     def trailer(self, key: str, *otherwise: str) -> list[str]:
+        """The commit knows best: after `--worktree`, the list in this tree has not heard of it."""
         return (self.change.trailers if self.change else {}).get(key) or list(otherwise)
 
     def holds_up(self) -> list["Card"]:

@@ -11,6 +11,7 @@ from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
 from pawl.report.page.cards import Card, deal
 from pawl.report.page.changes import read_changes
+from pawl.run.side_branch import BRANCH
 from pawl.session.approvals import Approval, waiting
 from pawl.workspace.places import git_dir, state_dir
 from pawl.workspace.repo import Repo
@@ -47,6 +48,8 @@ def gather(root: Path, journal: Journal) -> Report:
         raise PawlError(f"The run {journal.id} has no first event.", "Name another, or start one with `make agent`.")
     notes = list(dict.fromkeys(notice.text for notice in journal.all(e.Notice)))
     cards, answer = (_cards(root, journal, notes), None) if run.command == "run" else ([], journal.last(e.SessionEnded))
+    if (run.command, run.task) == ("run", "worktree"):
+        notes.insert(0, f"The work is on the branch {BRANCH}, for you to merge.")
     running = watching.is_running(state_dir(root), journal)
     loose = [] if cards else [each for each in journal.all(e.Guarded) if each.flag not in ("", "approval")]
     needs = Needs(
@@ -77,5 +80,5 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
 
 def _stopped(journal: Journal, answer: e.SessionEnded | None) -> str:
     if not isinstance(end := journal.events[-1], e.RunEnded):
-        return "It was cut off before it could end.\nRun again to carry on."
+        return "It was cut off, by a kill or by an error that it printed.\nRun again to carry on."
     return summary.stopped(end) or (f"{answer.stop}: {answer.message}" if answer and answer.stop != "done" else "")

@@ -1,6 +1,5 @@
 """Filling the templates. Every value passes through one function on its way in, which redacts it."""
 
-import json
 import shlex
 import time
 from collections import Counter
@@ -12,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pawl.core.events import ModelReplied
-from pawl.core.redact import for_terminal, redact_json
+from pawl.core.redact import for_terminal
 from pawl.report import summary, words
 from pawl.report.page import markdown, usage
 from pawl.report.page.chart import chart
@@ -75,10 +74,6 @@ def _environment(finalize: Callable[[object], object], autoescape: bool) -> Envi
         lstrip_blocks=True,
     )
     helpers = (words.count, words.times, words.dollars, words.duration, words.timing, words.one_line, words.excerpt)
-    for helper in (*helpers, markdown.code, markdown.cell, shlex.quote, arguments):
+    for helper in (*helpers, markdown.code, markdown.cell, shlex.quote, words.arguments):
         environment.filters[helper.__name__] = helper
     return environment
-
-
-def arguments(given: dict[str, Any]) -> str:
-    return json.dumps(redact_json(given), ensure_ascii=False)
