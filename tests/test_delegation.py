@@ -12,7 +12,9 @@ from decimal import Decimal
 
 import pytest
 from host import ADD, PRICE, alive, bash, claim, solve, wait_until, write
+from repos import put
 
+from pawl.kit.agents import Agents
 from pawl.testing import call, say
 from pawl.workspace.places import builtin_kit
 
@@ -173,6 +175,18 @@ def test_a_faulty_agent_file_is_named(make_host):
     host = make_host(files=agent("odd", maxTurns="many") | agent("narrow", tools="Read, Bash(git diff:*)"))
     warnings = host.run(cast := Cast(coder=[delegate("narrow")], narrow=[say("Done.")])).stderr
     assert "maxTurns is `many`" in warnings and "not granted" in warnings and cast.tools("narrow") == ["read_file"]
+
+
+def test_no_agent_file_is_misread_in_silence(tmp_path):
+    twins = {f".claude/agents/{file}.md": "---\nname: twin\n---\nHelp." for file in "ab"}
+    put(tmp_path, twins | agent("c", permissionMode="plan", disallowedTools="write"))
+    put(tmp_path, {".claude/agents/empty.md": "", "shared/linked.md": "Help."})
+    (tmp_path / ".claude/agents/team").symlink_to(tmp_path / "shared")
+    agents = Agents(tmp_path, [builtin_kit()])
+    assert list(agents.all) == ["explorer", "reviewer", "twin", "c", "linked"]
+    assert agents.get("c").without == ("write_file",)
+    hidden, unsupported, empty = agents.warnings
+    assert "a.md is hidden" in hidden and "`permissionMode` has no effect" in unsupported and "is empty" in empty
 
 
 def test_a_thread_goes_on_and_no_other_sees_it(make_host):

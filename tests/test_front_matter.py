@@ -117,3 +117,9 @@ def test_no_text_makes_the_reader_fail_or_lose_the_body():
     for _ in range(2000):
         document = parse(f"---\n{''.join(chance.choices(pieces, k=12))}\n---\nBody")
         assert document.body.endswith("Body") and all(document.items("paths"))
+
+
+@pytest.mark.parametrize("above", ["# Money\n\n", "```markdown\n", "<!-- Copyright -->\n"])
+def test_front_matter_that_is_not_at_the_top_is_reported(above):
+    assert "not at the top" in parse(f"{above}---\ntools: Read\n---\nBody").warnings[0]
+    assert parse(f"{above}---\nNote: a horizontal rule.\n").warnings == []

@@ -5,8 +5,11 @@ import json
 import pytest
 from repos import commit, git, make_repo, pawl, put
 
+from pawl import Call
 from pawl.kit.load import Kit
+from pawl.kit.plugins import HOOKS, MANIFEST
 from pawl.memory.memory import Memory
+from pawl.run.by_hand import use
 
 
 @pytest.fixture
@@ -72,6 +75,22 @@ def test_adding_a_plugin_shows_its_hook_commands(host):
     shown = pawl(host, "kit", "add", "plugin").stdout
     assert "runs the hook python3 guard.py" in shown and "imports" not in shown
     assert "Ship it" in Kit(host).skills.load("ship").text
+
+
+GUARD = {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo Not here. >&2; exit 2"}]}]}
+
+
+@pytest.mark.parametrize(
+    ("hooks", "file"),
+    [(GUARD, "unused.json"), ({"hooks": GUARD}, "unused.json"), (["./g.json"], "g.json"), ("./" + HOOKS, HOOKS)],
+)
+def test_the_hooks_and_agents_in_a_plugins_manifest_are_shown_and_used(host, hooks, file):
+    manifest = json.dumps({"name": "p", "hooks": hooks, "agents": ["./team/critic.md"]})
+    put(host / "plugin", {MANIFEST: manifest, file: json.dumps({"hooks": GUARD}), "team/critic.md": "Find fault."})
+    assert pawl(host, "kit", "add", "plugin").stdout.count("runs the hook echo Not here.") == 1
+    kit = Kit(host)
+    assert use(kit, kit.tool("list_files"), Call("1", "list_files", {}, "Look.")).text.endswith("hook: Not here.")
+    assert kit.agents.get("critic").goal == "Find fault."
 
 
 @pytest.mark.parametrize(("source", "named"), [("api", "is not a kit"), ("bad", "max_steps")])

@@ -9,8 +9,11 @@ from pawl.core.errors import PawlError, ToolError
 from pawl.core.text import read_text
 from pawl.kit import front_matter
 from pawl.kit.claude_names import OUR_NAMES
+from pawl.kit.plugins import places
+from pawl.kit.walk import markdown_files
 
-TOOL_NAMES = {**OUR_NAMES, "Agent": "delegate", "Task": "delegate"}
+TOOL_NAMES = {name.lower(): ours for name, ours in {**OUR_NAMES, "Agent": "delegate", "Task": "delegate"}.items()}
+UNSUPPORTED = ("hooks", "permissionMode", "mcpServers", "skills", "isolation")  # its author may be relying on these
 MAX_SCHEMA = 100_000  # bytes
 
 
@@ -33,14 +36,9 @@ class Agents:
     def __init__(self, root: Path, kits: Sequence[Path]) -> None:
         self.all: dict[str, Agent] = {}
         self.warnings: list[str] = []
-        for folder in [*(kit / "agents" for kit in kits), root / ".claude/agents"]:
-            for path in sorted(folder.rglob("*.md")):
-                try:
-                    if path.name.lower() != "readme.md":
-                        agent = self._read(path)
-                        self.all[agent.name] = agent
-                except PawlError as error:
-                    self.warnings.append(f"The agent in {path} is left out. {error.problem} {error.fix}")
+        seen: set[str] = set()
+        for place in [*(place for kit in kits for place in places(kit, "agents")), root / ".claude/agents"]:
+            self._add(place, seen)
         self.custom = any(not agent.path.is_relative_to(kits[0] / "agents") for agent in self.all.values())
 
     def get(self, name: str) -> Agent:
@@ -52,12 +50,27 @@ class Agents:
         lines = (f"- {agent.name}: {agent.description[:300]}" for agent in self.all.values())
         return "\n".join(["Agents that you can delegate to:", *lines])
 
+    def _add(self, place: Path, seen: set[str]) -> None:
+        found = (Path(name) for name, _ in markdown_files(place, self.warnings, seen))
+        for path in (path for path in found if path.name.lower() != "readme.md"):
+            try:
+                agent = self._read(path)
+            except PawlError as error:
+                self.warnings.append(f"The agent in {path} is left out. {error.problem} {error.fix}")
+                continue
+            if (earlier := self.all.get(agent.name)) and earlier.path.is_relative_to(place):
+                self.warnings.append(f"{earlier.path} is hidden by {path}: both are called {agent.name}. Rename one.")
+            self.all[agent.name] = agent
+
     def _read(self, path: Path) -> Agent:
         document = front_matter.read(path)
         self.warnings += document.warnings
         tools, turns = document.items("tools"), document.text("maxTurns")
         for narrowed in [tool for tool in tools if "(" in tool]:
             self.warnings.append(f"{path}: `{narrowed}` is not granted, since Pawl cannot narrow a tool that way.")
+        self.warnings += [f"{path}: `{key}` has no effect in Pawl." for key in UNSUPPORTED if document.get(key)]
+        if not (document.body or document.text("description")):
+            raise PawlError("It is empty.", "Write its goal, or delete the file.")
         if turns and not (turns.isdecimal() and int(turns)):
             raise PawlError(f"maxTurns is `{turns}`.", "Give a whole number above zero.")
         return Agent(
@@ -75,7 +88,8 @@ class Agents:
 
 
 def _ours(names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(TOOL_NAMES.get(word, word) for name in names for word in (name.split() if "(" not in name else ()))
+    words = (word for name in names if "(" not in name for word in name.split())
+    return tuple(TOOL_NAMES.get(word.lower(), word) for word in words)
 
 
 def _schema(path: Path) -> dict[str, Any]:

@@ -47,6 +47,12 @@ def scripts(config: Mapping[str, Any], root: Path, plugin_root: Path | None = No
     return sorted({name for command in _read(config, root, plugin_root, []) for name in command.scripts})
 
 
+def command_lines(config: Mapping[str, Any], plugin: Path) -> list[str]:
+    """What a plugin's hooks would run, in full."""
+    programs = ((hook.entry["command"], hook.program.args) for hook in _read(config, plugin, plugin, []))
+    return [f"{command} {json.dumps(args)}" if args else command for command, args in programs]
+
+
 class CommandHook:
     def __init__(self, event: str, matcher: str, entry: Mapping[str, Any], root: Path, plugin: Path | None) -> None:
         self.event, self.matcher, self.entry, self.plugin = event, matcher, entry, plugin

@@ -13,6 +13,7 @@ from pawl.core.text import read_text
 MAX_BYTES = 500_000
 PROSE = ("description", "when-to-use")  # in these, "fixes #12" is not a comment and "[draft]" is not a list
 OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
+MISPLACED = re.compile(r"(?:.*\n){1,4}?-{3,}[ \t]*\n(?:name|description|paths|tools):")  # as below a title or a fence
 CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*(?:\n|\Z)", re.M)
 FIELD = re.compile(r"""^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?:[ #\]}-].*|$))*)""", re.M)
 # Plain, quoted or folded text with nothing to interpret. Most values are, and importing YAML is dearer than they are.
@@ -55,7 +56,8 @@ def read(path: Path) -> Document:
 def parse(text: str) -> Document:
     opening = OPENING.match(text)
     if not opening:
-        return Document({}, text.strip(), [])
+        misplaced = ["the front matter is not read, since it is not at the top. Delete or move what is above it."]
+        return Document({}, text.strip(), misplaced if MISPLACED.match(text) else [])
     closing = CLOSING.search(text, opening.end())
     warnings = []
     if closing:

@@ -1,6 +1,5 @@
 """A kit as the runner uses it: the built-in one, those under `kits:`, and the repository's own, layered by name."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +15,11 @@ from pawl.kit.command_hooks import command_hooks
 from pawl.kit.hooks import load_hook
 from pawl.kit.mcp.servers import PREFIX, Servers
 from pawl.kit.modules import is_builtin, python_files
+from pawl.kit.plugins import hook_configs, is_plugin
 from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
 from pawl.kit.skills import Skills
-from pawl.kit.sources import is_plugin, kit_folder
+from pawl.kit.sources import kit_folder
 from pawl.workspace.places import builtin_kit
 
 CODING_SET = (
@@ -52,8 +52,7 @@ class Kit:
         chosen = read_settings(self.folders[-1] / "agent.yaml") if use else {}
         overrides = {**{key: chosen[key] for key in ROLE if key in chosen}, **overrides}
         self.settings = load_settings([folder / "agent.yaml" for folder in (*self.folders, root)], overrides)
-        # A plugin's Python files are programs for its command hooks, not ours to import.
-        self._layers = [*(folder for folder in self.folders if not is_plugin(folder)), root / ".pawl"]
+        self.layers = [*(folder for folder in self.folders if not is_plugin(folder)), root / ".pawl"]
         self._hook_warnings: list[str] = []
 
     @cached_property
@@ -73,8 +72,9 @@ class Kit:
         """Those that might rewrite a call come first, so that the built-in guards judge what will really run."""
         hooks = command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
         for plugin in filter(is_plugin, self.folders):
-            hooks += command_hooks(_plugin_hooks(plugin), self.root, plugin, warnings=self._hook_warnings)
-        files = python_files(self._layers, "hooks").values()
+            for config in hook_configs(plugin):
+                hooks += command_hooks(config, self.root, plugin, warnings=self._hook_warnings)
+        files = python_files(self.layers, "hooks").values()
         return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
 
     @cached_property
@@ -112,7 +112,7 @@ class Kit:
 
     @cached_property
     def _tool_files(self) -> dict[str, Path]:
-        return python_files(self._layers, "tools")
+        return python_files(self.layers, "tools")
 
     @cached_property
     def _own_tools(self) -> dict[str, Tool]:
@@ -152,13 +152,5 @@ class Kit:
 
     @cached_property
     def _prompts(self) -> dict[str, str]:
-        files = (file for layer in self._layers for file in (layer / "prompts").glob("*.md"))
+        files = (file for layer in self.layers for file in (layer / "prompts").glob("*.md"))
         return {file.stem: read_text(file, MAX_PROMPT_BYTES) for file in files}
-
-
-def _plugin_hooks(plugin: Path) -> dict[str, Any]:
-    path = plugin / "hooks/hooks.json"
-    try:
-        return dict(json.loads(read_text(path, MAX_PROMPT_BYTES))["hooks"]) if path.exists() else {}
-    except (ValueError, KeyError, TypeError) as error:
-        raise PawlError(f"{path} cannot be read: {error}.", 'It should be JSON with a "hooks" object.') from None

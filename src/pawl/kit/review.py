@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.core.text import read_text
-from pawl.kit.front_matter import MAX_BYTES, read
+from pawl.kit.command_hooks import command_lines
+from pawl.kit.front_matter import read
+from pawl.kit.plugins import MANIFEST, hook_configs, is_plugin
 from pawl.kit.settings import load_settings, read_settings
-from pawl.kit.skill_files import MANIFEST, Skill, find, kit_places
-from pawl.kit.sources import is_plugin
+from pawl.kit.skill_files import Skill, find, kit_places
 from pawl.workspace.places import builtin_kit
 
 PARTS = ("agent.yaml", "skills", "commands", "tools", "hooks", "prompts", "agents", MANIFEST)
@@ -21,7 +21,8 @@ def code_in(kit: Path) -> list[str]:
     if not any((kit / part).exists() for part in PARTS):
         raise PawlError(f"{kit} is not a kit.", f"A kit holds at least one of {', '.join(PARTS)}.")
     lines = [f"imports {path.relative_to(kit)}" for path in _python_files(kit)]
-    lines += [f"runs the hook {command}" for command in _plugin_commands(kit)]
+    for config in hook_configs(kit) if is_plugin(kit) else ():
+        lines += [f"runs the hook {command}" for command in command_lines(config, kit)]
     settings = read_settings(kit / "agent.yaml")
     return lines + [f"sets {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
 
@@ -57,19 +58,3 @@ def skill_advice(skill: Skill) -> list[str]:
 
 def _python_files(kit: Path) -> list[Path]:
     return [] if is_plugin(kit) else [path for part in ("tools", "hooks") for path in sorted(kit.glob(f"{part}/*.py"))]
-
-
-def _plugin_commands(kit: Path) -> list[str]:
-    commands: list[str] = []
-
-    def collect(handler: dict[str, object]) -> dict[str, object]:
-        if handler.get("type", "command") == "command" and "command" in handler:
-            commands.append(f"{handler['command']} {json.dumps(handler['args']) if 'args' in handler else ''}".strip())
-        return handler
-
-    if is_plugin(kit) and (path := kit / "hooks/hooks.json").exists():
-        try:
-            json.loads(read_text(path, MAX_BYTES), object_hook=collect)
-        except ValueError as error:
-            raise PawlError(f"{path} is not JSON: {error}.", "Mend it.") from None
-    return commands

@@ -37,12 +37,10 @@ def _stamps(root: Path, kits: list[str]) -> dict[str, str]:
 def _refresh(root: Path, path: Path) -> tuple[Settings, list[Path]]:
     from pawl.core.text import write_atomic
     from pawl.kit.load import Kit
-    from pawl.kit.sources import is_plugin
 
     before = _stamps(root, [])  # so that an edit made while the kit loads is not missed
     kit = Kit(root)
     kits = [str(folder) for folder in kit.folders]
-    layers = [*(folder for folder in kit.folders if not is_plugin(folder)), root / ".pawl"]
-    copy = {"stamps": _stamps(root, kits) | before, "kits": kits, "layers": layers, "values": kit.settings.values}
+    copy = {"stamps": _stamps(root, kits) | before, "kits": kits, "layers": kit.layers, "values": kit.settings.values}
     write_atomic(path, json.dumps(copy, default=str).encode())
-    return kit.settings, layers
+    return kit.settings, kit.layers

@@ -1,6 +1,5 @@
 """Finding the skills in a folder, in every layout that people use."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -8,13 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pawl.core.errors import PawlError
-from pawl.core.text import read_text
 from pawl.kit import front_matter
+from pawl.kit.plugins import places
 from pawl.kit.walk import markdown_files
-from pawl.workspace.places import builtin_kit
 
 NOT_SKILLS = ("README.md", "readme.md", "LICENSE.md", "CHANGELOG.md", "CLAUDE.md", "AGENTS.md")
-MANIFEST = ".claude-plugin/plugin.json"
 
 
 class Skill(NamedTuple):
@@ -30,19 +27,8 @@ class Skill(NamedTuple):
 
 
 def kit_places(kit: Path) -> list[Path]:
-    """Where a kit keeps skills. A Claude Code plugin also has commands, and may list more in its manifest."""
-    if kit == builtin_kit() or not (kit / MANIFEST).exists():  # our own manifest lists commands for Claude Code alone
-        return [kit / "skills", kit / "commands"]
-    try:
-        manifest = json.loads(read_text(kit / MANIFEST, front_matter.MAX_BYTES))
-        listed = [manifest.get(key) or [] for key in ("skills", "commands")]
-        places = [kit / name for names in listed for name in ([names] if isinstance(names, str) else names)]
-    except (ValueError, AttributeError, TypeError) as error:
-        raise PawlError(f"{kit / MANIFEST} is not a plugin manifest: {error}.", "Mend its JSON.") from None
-    for place in places:
-        if not place.exists() or not place.resolve().is_relative_to(kit.resolve()):
-            raise PawlError(f"{kit / MANIFEST} lists {place}, which is not in the plugin.", "Correct the path.")
-    return [kit / "skills", kit / "commands", *places]
+    """A Claude Code plugin's commands are skills too."""
+    return places(kit, "skills", "commands")
 
 
 def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterator[Skill]:

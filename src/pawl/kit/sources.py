@@ -32,12 +32,6 @@ def kit_folder(root: Path, entry: str) -> Path:
     return folder.resolve()
 
 
-def is_plugin(folder: Path) -> bool:
-    """A Claude Code plugin's Python files are programs for its command hooks, not ours to import."""
-    marks = (folder / ".claude-plugin", folder / "hooks/hooks.json")
-    return any(mark.exists() for mark in marks) and not (folder / "agent.yaml").exists()
-
-
 def pin(root: Path, source: str) -> str:
     """`URL` or `URL@BRANCH_OR_TAG` as `URL@COMMIT`."""
     if PINNED.fullmatch(source):
