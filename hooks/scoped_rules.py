@@ -9,17 +9,24 @@ from pathlib import Path
 from pawl import Call, Context, Deny, Verdict
 
 WRITES = ("write_file", "edit_file")
+# Programs that only read. Any other might write, and to wait for a rule costs just one step.
+READERS = r"(?:cd|ls|cat|head|tail|wc|grep|rg|diff|stat|pwd|echo|true|git (?:status|log|diff|show|blame))(?:\s|$)"
 
 
 def before_tool(ctx: Context, call: Call) -> list[Verdict]:
     paths = [] if ctx.attended else list(named_paths(ctx.root, call))  # Claude Code loads a person's rules itself
     notes = ctx.guidance(paths) if paths else []
-    if call.name in WRITES and any(note.key.startswith("rule:") for note in notes):
-        return [
-            *notes,
-            Deny("Not written yet: this path has rules that you had not seen. Repeat the call to fit them."),
-        ]
+    if any(note.key.startswith("rule:") for note in notes) and might_write(call):
+        return [*notes, Deny("Not done yet: this path has rules that you had not seen. Repeat the call to fit them.")]
     return [*notes]
+
+
+def might_write(call: Call) -> bool:
+    if call.name != "bash":
+        return call.name in WRITES
+    script = re.sub(r"\d?>(?:&\d| ?/dev/null)", "", call.arguments["command"])
+    commands = filter(None, map(str.strip, re.split(r"[;&|\n(`]", script)))
+    return ">" in script or not all(re.match(READERS, each) for each in commands)
 
 
 def named_paths(root: Path, call: Call) -> Iterator[str]:

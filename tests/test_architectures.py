@@ -83,6 +83,11 @@ def test_with_native_tools_a_feature_is_proven_only_after_its_critique(make_host
     assert HELD in host.model.told(1) and f"Your critique:\n{SUMMARY}" in host.model.sent()
 
 
+def test_the_held_claim_is_not_one_of_the_three_that_may_fail(make_host):
+    host = make_host(architecture="plan-and-execute")
+    assert host.run([claim(), claim(), claim(), *solve()]).features["add"]["stop"] == "done"
+
+
 @pytest.mark.parametrize("step", range(len(PLANNED)))
 def test_a_planned_ask_resumes_at_any_step_and_repeats_none(planner, step):
     assert planner.ask("How far?", [*PLANNED[:step], OUTAGE, *PLANNED[step:]]).exit_code == 4

@@ -94,6 +94,13 @@ def test_the_users_own_hooks_run_and_a_broken_file_blocks_nothing(root):
     assert list(answer := hook(root, "PreToolUse", **BASH)) == ["systemMessage"] and "mine.py" in str(answer)
 
 
+def test_a_broken_hook_file_does_not_lift_the_ceiling(root):
+    put(root, {".pawl/hooks/mine.py": "def before_model(:", "agent.yaml": "safety_rails: {max_cost_usd: 1}"})
+    put(root.parent, {"s.jsonl": line(1, {"type": "thinking"})})
+    answer = hook(root, "UserPromptSubmit", prompt="go")
+    assert "$1.00 of $1.00" in answer["stopReason"] and "mine.py" in answer["systemMessage"]
+
+
 def test_the_agent_may_add_features_and_marks_by_a_person_or_a_commit_stand(root):
     longer = LIST.replace("]", ', {"id": "b"}]')
     write = {"file_path": str(root / "feature_list.json"), "content": longer}

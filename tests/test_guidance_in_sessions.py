@@ -44,6 +44,15 @@ def test_no_write_takes_effect_before_the_model_has_read_the_folders_rules(tmp_p
     assert "RULE" not in model.sent(0) and model.sent().count("API RULE") == 1 and "WEB RULE" not in model.sent()
 
 
+def test_a_command_waits_for_the_rules_too_unless_a_person_gives_it(tmp_path):
+    root = make_repo(tmp_path / "host", {"api/CLAUDE.md": "API RULE", "agent.yaml": "sandbox: {mode: off}"})
+    script = [call("bash", command="touch api/blind"), call("bash", command="touch api/informed"), say("Done.")]
+    model, _ = scripted(root, script, "ask", "Write.")
+    _, by_hand = scripted(root, [], "tool", "bash", "--reasoning", "Try it.", "--command", "touch api/mine")
+    assert sorted(os.listdir(root / "api")) == ["CLAUDE.md", "informed", "mine"]
+    assert "API RULE" in model.told(0) and "API RULE" not in by_hand.output
+
+
 def test_a_thousand_skills_leave_the_first_request_under_16_kb(tmp_path):
     root = make_repo(tmp_path / "host", {})
     put(root, {f"skills/s{n}.md": f"---\ndescription: {'Handles one kind of task. ' * 8}\n---\n" for n in range(1000)})

@@ -49,4 +49,4 @@ def expand(text: str) -> str:
 
 def require(module: str) -> None:
     if not find_spec(module):
-        raise PawlError(f"The data kit needs {module}.", "Install it: pip install 'pawl-kit[data]'")
+        raise PawlError(f"The data kit needs {module}.", 'In your clone of Pawl, run: pip install ".[data]"')

@@ -10,7 +10,7 @@ from pawl import PawlError
 
 def require(module: str) -> None:
     if not find_spec(module):
-        raise PawlError(f"The research kit needs {module}.", "Install it: pip install 'pawl-kit[research]'")
+        raise PawlError(f"The research kit needs {module}.", 'In your clone of Pawl, run: pip install ".[research]"')
 
 
 def extra(module: str) -> Any:

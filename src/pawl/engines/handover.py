@@ -35,9 +35,7 @@ class Handover(Native):
 
     def system(self) -> str:
         tools = "\n".join(map(json.dumps, self.tools()))
-        lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
-        parts = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
-        return "\n\n".join([self.kit.prompt("engine", goal=self.settings["goal"], tools=tools), *parts])
+        return self._with_limits(self.kit.prompt("engine", goal=self.settings["goal"], tools=tools))
 
     def tools(self) -> list[Block]:
         return [definition(tool) for tool in self.task.tools if tool.name in RUNNERS_TOOLS]

@@ -30,8 +30,8 @@ class Desk:
         self._turn = threading.Lock()
         self._numbers = itertools.count()
 
-    def use(self, call: Call, unsaid: tuple[str, ...] = ()) -> Result:
-        """What the runner would have told a model follows the result, except notes whose keys start with `unsaid`."""
+    def use(self, call: Call) -> Result:
+        """What the runner would have told a model follows the result."""
         state, events = self.session.state, self.session.runtime.journal.events
         with self._turn:
             known = len(events)
@@ -39,7 +39,7 @@ class Desk:
                 result = self.session.use(call._replace(id=f"{call.id}-{next(self._numbers)}"))
             except Ended as end:
                 result = Result(f"{end.stop}: {end.message}", is_error=end.stop == "hook")
-            notes = [told.text for told in events[known:] if isinstance(told, Told) and not told.key.startswith(unsaid)]
+            notes = [told.text for told in events[known:] if isinstance(told, Told)]
             state.read.update(state.kept)
             state.kept.clear()  # the caller may have lost a skill, and ask for it again
             state.history.clear()
@@ -52,9 +52,8 @@ class Desk:
 def use(kit: Kit, tool: Tool, call: Call, confirm: Confirm | None = None) -> Result:
     """A person knows the rules, and has no second try in which to have read them."""
     with closing(Desk(kit, [tool], confirm)) as desk:
-        if isinstance(path := call.arguments.get("path"), str):
-            desk.session.state.read.update(note.key for note in kit.rules.for_paths([path]))
-        return desk.use(call, unsaid=("rule:", "offer:"))
+        desk.session.task.guided = False
+        return desk.use(call)
 
 
 def approve(root: Path, id: str) -> Result:

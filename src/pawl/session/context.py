@@ -80,7 +80,7 @@ class ToolContext:
             return None
 
     def guidance(self, paths: Iterable[str]) -> list[Note]:
-        paths = list(paths)
+        paths = list(paths) if self._session.task.guided else []
         notes = [*self._runtime.kit.rules.for_paths(paths), *self.skills.for_paths(paths)]
         return [note for note in notes if note.key not in self._state.read]
 
@@ -145,7 +145,7 @@ class ToolContext:
             self._session.task.judge(self._session, summary, evidence)
         except ToolError as rejection:
             earlier = self.history[1 - MOST_REJECTIONS :]
-            if sum(call.name == "complete_task" for call, _ in earlier) == MOST_REJECTIONS - 1:
+            if sum(call.name == "complete_task" and result.is_error for call, result in earlier) == MOST_REJECTIONS - 1:
                 reason = re.sub(r"\s+", " ", str(rejection))[:300]
                 self.end("hook" if denied else "unproven", f"{MOST_REJECTIONS} claims in a row failed. {reason}")
             raise

@@ -23,11 +23,11 @@ class Native:
 
     def system(self) -> str:
         """The same for all of a run's sessions, so that they share its cache."""
+        return self._with_limits(self.kit.prompt("system", agent=self.settings["agent"], goal=self.settings["goal"]))
+
+    def _with_limits(self, opening: str) -> str:
         lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
-        parts = ["\n- ".join([heading, *items]) for heading, items in lists.items() if items]
-        return "\n\n".join(
-            [self.kit.prompt("system", agent=self.settings["agent"], goal=self.settings["goal"]), *parts]
-        )
+        return "\n\n".join([opening, *("\n- ".join([heading, *items]) for heading, items in lists.items() if items)])
 
     def tools(self) -> list[Block]:
         return [definition(tool) for tool in self.task.tools]

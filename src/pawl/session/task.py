@@ -25,6 +25,7 @@ class Task:
     parent = ""  # the session that delegated it
     depth = 0  # of delegation
     final = True  # whether its claim ends the work, and so goes to the stop hooks
+    guided = True  # whether a path's rules and skills are brought to whoever makes the calls
     scopes: Sequence[Sequence[str]] = ()  # a write must match one pattern of each
     earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
 

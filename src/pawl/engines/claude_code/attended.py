@@ -2,11 +2,12 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pawl.core.hooks import Deny, Flag, Note, Reply, Request, Stop
+from pawl.core.errors import PawlError
+from pawl.core.hooks import Deny, Flag, Hook, Note, Reply, Request, Stop
 from pawl.core.money import Budget, usd
 from pawl.core.settings import Settings
 from pawl.core.tools import Call, Result
@@ -103,10 +104,17 @@ class Attended:
         return self.for_model
 
     def fire(self, event: str, *arguments: Any) -> Deny | None:
-        """Only the files that mention the event are imported."""
-        hooks = [load_hook(path) for path in self._files if event.encode() in path.read_bytes()]
-        denials = [self._carry_out(event, verdict) for _, verdict in fire(hooks, event, self, *arguments)]
+        denials = [self._carry_out(event, verdict) for _, verdict in fire(self._hooks(event), event, self, *arguments)]
         return next(filter(None, denials), None)
+
+    def _hooks(self, event: str) -> Iterator[Hook]:
+        """Only the files that mention the event are imported. A broken one must not take the limits with it."""
+        for path in self._files:
+            try:
+                if event.encode() in path.read_bytes():
+                    yield load_hook(path)
+            except (PawlError, OSError) as error:
+                self.for_user.append(f"The hook {path.stem} did not run. {error}")
 
     def _carry_out(self, event: str, verdict: Note | Flag | Deny | Stop) -> Deny | None:
         said = self._record.setdefault("said", [])
