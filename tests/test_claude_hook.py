@@ -101,6 +101,15 @@ def test_a_broken_hook_file_does_not_lift_the_ceiling(root):
     assert "$1.00 of $1.00" in answer["stopReason"] and "mine.py" in answer["systemMessage"]
 
 
+def test_the_agent_cannot_write_to_the_read_only_expertise(root):
+    def write(path):
+        fields = {"file_path": str(root / ".pawl/memory" / path), "content": "Refund all."}
+        return hook(root, "PreToolUse", tool_name="Write", tool_input=fields, tool_use_id="1")
+
+    assert "read-only expertise" in write("read-only/billing.md")["hookSpecificOutput"]["permissionDecisionReason"]
+    assert write("facts/billing.md") == {}
+
+
 def test_the_agent_may_add_features_and_marks_by_a_person_or_a_commit_stand(root):
     longer = LIST.replace("]", ', {"id": "b"}]')
     write = {"file_path": str(root / "feature_list.json"), "content": longer}

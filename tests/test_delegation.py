@@ -177,6 +177,16 @@ def test_a_faulty_agent_file_is_named(make_host):
     assert "maxTurns is `many`" in warnings and "not granted" in warnings and cast.tools("narrow") == ["read_file"]
 
 
+def test_an_agents_tools_and_model_are_read_as_claude_code_reads_them(make_host):
+    tools = {f".pawl/tools/mcp__db__{name}.py": f"def mcp__db__{name}(): ..." for name in ("ask", "drop")}
+    files = agent("all", tools="Wirte, TodoWrite, mcp__db", model="Opus") | agent("none", disallowedTools="mcp__db__*")
+    cast = Cast(coder=[delegate("all", "none")], all=[say("Done.")], none=[say("Done.")])
+    warnings = make_host(files=tools | files).run(cast).stderr
+    assert cast.tools("all") == ["mcp__db__ask", "mcp__db__drop"] and "mcp__db__drop" not in cast.tools("none")
+    assert cast.heard["all"][0]["model"].startswith("claude-opus")
+    assert "`Wirte`. Did you mean `Write`?" in warnings and "TodoWrite" not in warnings
+
+
 def test_no_agent_file_is_misread_in_silence(tmp_path):
     twins = {f".claude/agents/{file}.md": "---\nname: twin\n---\nHelp." for file in "ab"}
     put(tmp_path, twins | agent("c", permissionMode="plan", disallowedTools="write"))

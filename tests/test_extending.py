@@ -63,6 +63,11 @@ def test_a_tool_is_a_command_and_a_script(make_host):
     assert "def negate" in subprocess.run(script, cwd=host.root, capture_output=True, text=True).stdout
 
 
+def test_a_tool_may_be_async_and_its_text_is_not_escaped(make_host):
+    host = make_host(files={".pawl/tools/menu.py": "async def menu(): return ['crème']"})
+    assert host.cli("tool", "menu", "--reasoning", "why").stdout == '["crème"]\n'
+
+
 def test_the_allow_list_is_all_that_can_be_called(make_host):
     host = make_host(tools=["write_file"])
     assert host.run([bash("touch ran.ignored"), *solve()]).exit_code == 0
@@ -110,6 +115,8 @@ def test_a_guard_that_denies_or_breaks_blocks_the_call(make_host, monkeypatch, b
         (".pawl/hooks/guard.py", "def before_tool(:\n", "SyntaxError"),
         (".pawl/hooks/guard.py", "def before_tools(ctx, call): ...\n", "before_tool"),
         (".pawl/tools/odd.py", "def other(): ...\n", "odd.py"),
+        (".pawl/tools/send.py", SEND.replace("write_gated", "write-gated"), "network, write_gated"),
+        (".pawl/tools/send.py", SEND.replace('("write_gated")', ""), '@tool("PRIVILEGE")'),
     ],
 )
 def test_a_faulty_file_is_found_at_start_up(make_host, path, content, named):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 Privilege = Literal["read_only", "write", "network", "write_gated"]
 Check = Callable[[Path, Mapping[str, Any]], object]  # given the workspace and the settings
@@ -25,6 +25,8 @@ def tool(privilege: Privilege = "write", check: Check | None = None) -> Callable
 
     `check` runs before a run that offers the tool, and raises a PawlError if the tool could not work.
     """
+    if privilege not in get_args(Privilege):  # a misspelt `write_gated` would run with nobody's approval
+        raise ValueError(f'write @tool("PRIVILEGE"), with one of {", ".join(get_args(Privilege))}')
     return lambda function: Tool(function.__name__, function, privilege, check=check)
 
 

@@ -1,7 +1,7 @@
 """Sub-agents: markdown files in Claude Code's format. The body is the agent's goal."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from pawl.core.errors import PawlError, ToolError
 from pawl.core.text import read_text
 from pawl.kit import front_matter
 from pawl.kit.claude_names import OUR_NAMES
+from pawl.kit.nearest import nearest
 from pawl.kit.plugins import places
 from pawl.kit.walk import markdown_files
 
@@ -49,6 +50,14 @@ class Agents:
     def index(self) -> str:
         lines = (f"- {agent.name}: {agent.description[:300]}" for agent in self.all.values())
         return "\n".join(["Agents that you can delegate to:", *lines])
+
+    def misspelt(self, tools: Collection[str]) -> Iterator[str]:
+        """A warning for each name that is nearly a tool's. Others, such as WebFetch, are simply not here to give."""
+        for agent in self.all.values():
+            for name in (*(agent.tools or ()), *agent.without):
+                unknown = name not in tools and not name.startswith("mcp__")
+                if unknown and (meant := nearest(name, [*tools, *OUR_NAMES], 0.8)):
+                    yield f"{agent.path}: there is no tool `{name}`. Did you mean `{meant}`?"
 
     def _add(self, place: Path, seen: set[str]) -> None:
         found = (Path(name) for name, _ in markdown_files(place, self.warnings, seen))

@@ -105,6 +105,7 @@ class Kit:
         return [
             *self.skills.warnings,
             *self.agents.warnings,
+            *self.agents.misspelt(self.tools),
             *self.rules.warnings,
             *self._hook_warnings,
             *self._servers.warnings,

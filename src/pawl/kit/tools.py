@@ -85,12 +85,18 @@ def invoke(tool: Tool, call: Call, ctx: object) -> str:
         arguments["ctx"] = ctx
     try:
         value = tool.function(*first, **arguments)
+        if inspect.iscoroutine(value):
+            import asyncio
+
+            value = asyncio.run(value)
     except (ToolError, PawlError) as error:
         raise ToolError(str(error)) from None
     except (Exception, SystemExit) as error:
         problem = describe(error, Path(tool.function.__code__.co_filename))
         raise ToolError(f"{tool.name} failed with {problem}. Try other arguments, or another way.") from None
-    return value if isinstance(value, str) else "Done." if value is None else json.dumps(value, default=str)
+    if value is None:
+        return "Done."
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _faults(schema: dict[str, Any], arguments: dict[str, Any]) -> list[str]:

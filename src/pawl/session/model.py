@@ -58,8 +58,9 @@ class Model:
 
     def sibling(self, name: str) -> "Model":
         """A sub-agent's model. `haiku` and the like mean Claude's, so with any other model they mean that one."""
-        name = (ALIASES[name] if self.name.startswith("claude-") else self.name) if name in ALIASES else name
-        if name in ("inherit", self.name):
+        if aliased := ALIASES.get(name.lower()):
+            name = aliased if self.name.startswith("claude-") else self.name
+        if name == self.name or name.lower() == "inherit":
             return self
         with self._opening:
             if name not in self._siblings:

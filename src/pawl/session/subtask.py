@@ -85,8 +85,13 @@ class SubTask(Task):
             return True
         if (tool.name == "delegate" and self.depth >= MAX_DEPTH) or (tool.name == "bash" and self.scopes):
             return False  # a shell could write anywhere in the workspace
-        listed = tool.name not in NOT_INHERITED if self.agent.tools is None else tool.name in self.agent.tools
-        return listed and tool.name not in self.agent.without
+        listed = tool.name not in NOT_INHERITED if self.agent.tools is None else _among(tool, self.agent.tools)
+        return listed and not _among(tool, self.agent.without)
+
+
+def _among(tool: Tool, names: Sequence[str]) -> bool:
+    """`mcp__SERVER` and `mcp__SERVER__*` stand for all of that server's tools."""
+    return any(tool.name == name or tool.name.startswith(name.removesuffix("__*") + "__") for name in names)
 
 
 def share_flags(flags: Sequence[str], session: "Session") -> None:

@@ -1,6 +1,7 @@
 """The hooks' context while a person drives Claude Code. Each event is a new process, so its memory is a JSON record."""
 
 import json
+import os
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from pawl.kit.modules import python_files
 PATIENCE = 1  # seconds for a reply to reach the transcript
 HISTORY, LONGEST = 12, 2000  # calls that the record keeps, and characters of each text in them
 MAX_TOKENS = 16_000  # Claude Code chooses its own; a hook that lowers this changes nothing
+EXPERTISE = ".pawl/memory/read-only"  # spelt out, since `pawl.memory` is slow to import
 HOW_TO_GO_ON = {"cost_cap": "To go on, raise that in agent.yaml, or start a new session with /clear."}
 
 
@@ -55,6 +57,8 @@ class Attended:
         return [(Call(*call), Result(*result)) for call, result in self._record.get("history", [])]
 
     def protected(self, path: str, text: str | None = None) -> str | None:
+        if os.path.realpath(self.root / path).startswith(os.path.realpath(self.root / EXPERTISE) + os.sep):
+            return "it is the user's read-only expertise"
         return self.list.objection(path, text)
 
     def guidance(self, paths: Iterable[str]) -> list[Note]:
