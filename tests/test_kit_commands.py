@@ -6,6 +6,7 @@ import pytest
 from repos import commit, git, make_repo, pawl, put
 
 from pawl import Call
+from pawl.kit.authoring import eject, ejectable
 from pawl.kit.load import Kit
 from pawl.kit.plugins import HOOKS, MANIFEST
 from pawl.memory.memory import Memory
@@ -75,6 +76,13 @@ def test_adding_a_plugin_shows_its_hook_commands(host):
     shown = pawl(host, "kit", "add", "plugin").stdout
     assert "runs the hook python3 guard.py" in shown and "imports" not in shown
     assert "Ship it" in Kit(host).skills.load("ship").text
+
+
+def test_each_built_in_file_works_once_ejected(host):
+    for name in [name for name in ejectable() if not name.endswith(".json")]:
+        eject(host, name)
+    kit = Kit(host)
+    assert kit.load() == [] and kit.agents.get("reviewer").path.is_relative_to(host)
 
 
 GUARD = {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo Not here. >&2; exit 2"}]}]}

@@ -82,14 +82,17 @@ def eject(root: Path, name: str) -> Path:
         each for each in ejectable() if wanted in (each, os.path.splitext(each)[0], Path(each).name, Path(each).stem)
     ]
     if not found:
-        raise PawlError(f"Nothing built in is called {name}.", suggest(name, ejectable()))
+        fix = f"{suggest(name, ejectable())} `pawl kit eject` lists them."
+        raise PawlError(f"No built-in file is called {name}.", fix)
     if len(found) > 1:
         raise PawlError(f"Several built-in files are called {name}.", f"Give one of: {', '.join(found)}.")
     source, copy = builtin_kit() / found[0], _vacant(root / HOMES[found[0].partition("/")[0]] / found[0])
     if source.is_dir():
         shutil.copytree(source, copy, copy_function=shutil.copyfile)
     else:
-        write_atomic(copy, source.read_bytes())
+        for file in source.parent.glob(f"{source.stem}.*"):  # an agent's schema goes with it
+            if not os.path.lexists(beside := copy.with_name(file.name)):
+                write_atomic(beside, file.read_bytes())
     return copy
 
 
