@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from host import ADD, FILES, PRICE, unit_test, wait_until
 
 from pawl.evaluation import trials
+from pawl.session.local.server import Server
 from pawl.testing import Turn, call, say
 
 COUNT = '''from pawl import ToolContext, tool
@@ -224,6 +226,28 @@ def test_a_workspace_can_be_copied_set_up_and_served_and_a_gated_call_is_only_qu
     }
     result = evaluate(make_host(files=files), "--scripted", look=scenario)
     assert outcomes(result) == {"look": True} and result["figures"]["uncited_statements"] is None
+
+
+@pytest.mark.slow
+def test_hidden_tests_are_not_run_on_work_that_was_set_aside(make_host):
+    result = evaluate(make_host(), "--scripted", add=adding(ADD, script=[calls("give_up", reason="Too hard.")]))
+    assert result["rows"]["add"]["failures"] == ['expected stop "done", but it ended with gave_up: Too hard.']
+
+
+@pytest.mark.slow
+def test_a_local_model_is_served_once_for_all_trials_and_named_in_full(make_host, monkeypatch):
+    host, served = make_host(model="local"), []
+    model = host.script(lambda request: say("Thought: I know.\nFinal Answer: Lima."))
+
+    def serve(name, window):
+        served.append(name)
+        return nullcontext(Server(model.url, 8192))
+
+    monkeypatch.setattr("pawl.evaluation.evaluate.serve", serve)
+    broken = CAPITAL | {"setup": "false"}  # with no scripted reply to relabel it, this one shows the name
+    result = evaluate(host, "--repeats", "2", peru=CAPITAL, broken=broken)
+    assert (served, len(model.requests), outcomes(result)["peru"]) == (["local"], 2, True)
+    assert result["rows"]["broken"]["model"].startswith("local:HuggingFaceTB/")
 
 
 @pytest.mark.slow

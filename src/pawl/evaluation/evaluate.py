@@ -22,6 +22,7 @@ from pawl.kit.load import Kit
 from pawl.kit.prices import is_local, price_of
 from pawl.kit.sources import builtin_names, kit_folder
 from pawl.run.lifetime import uses_api
+from pawl.session.local.download import DEFAULT
 from pawl.session.local.server import Server, serve
 from pawl.session.model import Model
 from pawl.workspace.places import state_dir
@@ -63,7 +64,7 @@ def evaluate(root: Path, options: Options, report: Callable[[Json], None]) -> Js
                 repeat,
                 root,
                 folder / f"{scenario.id}-{repeat}.jsonl",
-                settings["model"] if settings["engine"] != "command" else "engine: command",
+                _model_name(settings),
                 usd(min(settings.rails.max_cost_usd, settings.rails.max_feature_cost_usd)),
                 options.scripted,
                 servers.get(settings["model"]),
@@ -111,6 +112,13 @@ def _serve(settings: Sequence[Settings], resources: ExitStack) -> dict[str, Serv
     window = max(each["context"]["max_tokens"] for each in settings)
     names = {each["model"] for each in settings if is_local(each["model"]) and uses_api(each)}
     return {name: resources.enter_context(serve(name, window)) for name in names}
+
+
+def _model_name(settings: Settings) -> str:
+    """In full, since a result may outlive what `local` means today."""
+    if settings["engine"] == "command":
+        return "engine: command"
+    return f"local:{DEFAULT}" if settings["model"] == "local" else str(settings["model"])
 
 
 def _new_folder(root: Path) -> Path:

@@ -28,8 +28,11 @@ class Use(NamedTuple):
 
 def failures(scenario: Scenario, runtime: Runtime, end: SessionEnded) -> list[str]:
     """One line for each expectation that is not met."""
-    implied = [] if any("stop" in line for line in scenario.expect) else [{"stop": "done"}]
-    found = ((line, _instead(line, runtime, end)) for line in [*implied, *scenario.expect])
+    stops = [line for line in scenario.expect if "stop" in line] or [{"stop": "done"}]
+    rest = [line for line in scenario.expect if "stop" not in line]
+    if scenario.feature and end.stop != "done" and any(_instead(line, runtime, end) for line in stops):
+        rest = [line for line in rest if "hidden_tests" not in line]  # its work is set aside, so they would mislead
+    found = ((line, _instead(line, runtime, end)) for line in [*stops, *rest])
     return [f"expected {_shown(line)}, but {clip(redact(instead), 400)}" for line, instead in found if instead]
 
 
