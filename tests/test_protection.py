@@ -1,6 +1,7 @@
 """What a check runs through cannot be changed, and ordinary work can."""
 
 import json
+import re
 
 import pytest
 from host import ADD, BOTH, FILES, bash, claim, feature, solve, unit_test, write
@@ -110,3 +111,23 @@ def test_a_change_may_write_the_test_that_it_names(make_host):
     host = make_host(feature("cover", kind="change"), files={"sums.py": ADD})
     result = host.run([write("tests/test_cover.py", unit_test("assert add(0, 1) == 1")), claim()])
     assert result.exit_code == 0 and host.listed()["cover"]["pawl"] == {"proof": "checked", "evidence_by": "model"}
+
+
+@pytest.mark.parametrize("linked", ["tests/test_add.py", "feature_list.json"])
+def test_the_file_behind_a_protected_link_is_protected_and_a_linked_source_is_not(make_host, linked):
+    host = make_host()
+    (host.root / linked).rename(host.root / "real")
+    (host.root / linked).symlink_to("../" * linked.count("/") + "real")
+    (host.root / "tests/source.py").symlink_to("../sums.py")
+    host.commit()
+    result = host.run([bash("sed -i 's/assert.*/pass/; s/Write/Skip/' real"), claim(), *solve()])
+    assert "Not proven" in host.model.told(1) and result.features["add"]["flags"] == ["protected"]
+    assert result.exit_code == 0 and not re.search("pass|Skip", host.read("real"))
+
+
+def test_a_rebase_that_a_session_began_does_not_outlast_it(make_host):
+    script = "git switch -c other; echo 1 > f; git add f; git commit -m 1; git switch main\n"
+    script += "echo 2 > f; git add f; git commit -m 2; git rebase other; rm f"
+    host = make_host(files={"meddle.sh": script}, mode="off")
+    assert host.run([bash("sh meddle.sh"), *solve()]).exit_code == 0 and "CONFLICT" in host.model.told(0)
+    assert "rebas" not in host.git("status") and host.clean()

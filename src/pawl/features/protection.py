@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,7 @@ from pawl.workspace.repo import Repo
 Patterns = Mapping[str, Iterable[str]]  # by the reason for them
 CONFIG_NAMES = ("{}.toml", ".{}.toml", "{}.ini", ".{}.ini", "{}.config.*", ".{}rc", ".{}rc.*", ".{}ignore")
 TEST = "it is an existing test, or a test's data"
+SYMLINK = "120000"  # git's mode for one
 
 
 class Protection:
@@ -56,7 +58,8 @@ class FeatureProtection(Protection):
         super().__init__(kit)
         suite, features = proof.suite, proof.features
         self._repo, self._base, self._setup = repo, base, feature.kind == "setup"
-        self._existing = set(repo.paths("ls-tree", "-r", "--name-only", base))
+        entries = [entry.partition("\t") for entry in repo.paths("ls-tree", "-r", base)]
+        self._existing = {path for _, _, path in entries}
         self._reach = Reach(repo.root)
         for folder, command in suite.commands.items():
             self._reach.follow(command, folder)
@@ -87,6 +90,8 @@ class FeatureProtection(Protection):
             self._rules += _compile(_table()["test_configuration"]) + _compile(runs_through)
         folders = [literal(path) + "/" for path in tests if (repo.root / path).is_dir() and path != "."]
         self._if_existing = _compile(_table()["existing"]) + _compile({TEST: folders})
+        links = [path for mode, _, path in entries if mode.startswith(SYMLINK)]
+        self._rules += _compile(self._behind_links([*links, *self._evidence]))
 
     def reason(self, path: str, text: str | None = None) -> str | None:
         if never := _match(self._never, path):
@@ -108,6 +113,17 @@ class FeatureProtection(Protection):
         suspects = [path for path in self._repo.changes(self._base, tree) if self.reason(path)]
         found = {path: self.reason(path, decode(self._repo.content(tree, path))[0]) for path in suspects}
         return {path: reason for path, reason in found.items() if reason}
+
+    def _behind_links(self, paths: Iterable[str]) -> Patterns:
+        """The files that protected ones really are. A source that is merely linked into a test folder stays open."""
+        root, found = self._repo.root, defaultdict(list)
+        for path in paths:
+            real = os.path.relpath(os.path.realpath(root / path), root)
+            if real != path and (root / real).is_file() and not has_test_section(path):
+                reason = self.reason(path)
+                if reason and (reason != TEST or is_test_file(path)):
+                    found[reason].append(literal(real))
+        return found
 
     def _alters_tests(self, path: str, text: str) -> bool:
         if path not in self._existing and path.endswith(("package.json", "Cargo.toml", ".rs")) and "/" in path:

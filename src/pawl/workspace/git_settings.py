@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pawl.core.text import write_atomic
 from pawl.workspace.kept import displace
-from pawl.workspace.places import common_git_dir
+from pawl.workspace.places import common_git_dir, git_dir
 
 
 class GitSettings:
@@ -27,6 +27,9 @@ class GitSettings:
                 else:
                     write_atomic(path, content)
                     path.chmod(mode)
+        for name in ("rebase-merge", "rebase-apply"):  # no run starts during a rebase, and no reset ends one
+            if (rebase := (git_dir(self._root) or self._folder) / name).exists():
+                displace(self._root, rebase)
         return [f".git/{path.relative_to(self._folder)}" for path in changed]
 
     def _read(self) -> dict[Path, tuple[bytes, int, str]]:
