@@ -103,6 +103,19 @@ def test_a_dependency_is_rolled_back_with_the_attempt_that_added_it(tmp_path):
     assert_proven(root, "two")
 
 
+def test_pip_loses_what_a_failed_attempt_added_and_keeps_the_rest(tmp_path):
+    files = {f"tests/test_{id}.py": f"def test_it():\n    import {id}\n" for id in ("one", "two", "three")}
+    evidence = {id: [f"tests/test_{id}.py"] for id in ("one", "two", "three")}
+    root = project(tmp_path, files | {"requirements.txt": ""}, evidence)
+    probe = bash("python -m pip list")
+    turns = [call("add_dependency", name="idna"), write("one.py", "import idna\n"), claim()]
+    turns += [call("add_dependency", name="markdown_it_py"), probe, call("give_up", reason="It did not help.")]
+    model = drive(root, [*turns, probe, write("three.py", ""), claim()], code=1)
+    packages = {"idna", "pytest", "markdown-it-py", "mdurl"}
+    assert packages <= set(model.told(4).split()) and packages & set(model.told(6).split()) == {"idna", "pytest"}
+    assert_proven(root, "one", "three")
+
+
 def test_a_dependency_that_the_tests_brought_is_still_there_for_the_build(tmp_path):
     root = uv_project(tmp_path)
     pawl(root, "add", "Write one.", "--id", "one")

@@ -154,3 +154,19 @@ def test_worktree_works_on_a_branch_while_the_user_keeps_a_dirty_tree(make_host)
         listed,
     )
     assert len(host.git("worktree", "list").splitlines()) == 1
+
+
+def test_worktree_says_what_it_leaves_out_and_where_it_cannot_work(make_host):
+    host = make_host("add")
+    assert "lacks" not in host.run(solve(), "--worktree").stderr
+    host.put({"feature_list.json": json.dumps({"features": [feature("add"), feature("negate")]})})
+    assert "lacks negate" in host.run([], "--worktree").stderr
+    host.git("switch", "--force", "pawl/work")
+    assert "You are on pawl/work" in host.run([], "--worktree").stderr
+    host.git("checkout", "--orphan", "unborn")
+    assert "needs a commit" in host.run([], "--worktree").stderr
+
+
+def test_an_init_sh_that_needs_an_ignored_file_is_explained(make_host):
+    result = make_host(files={"init.sh": "cat mine.ignored\n", "mine.ignored": ""}).run([], "--jobs", "2")
+    assert result.exit_code == 2 and "none of your ignored files" in result.stderr

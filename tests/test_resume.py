@@ -129,3 +129,14 @@ def test_only_active_minutes_count(tmp_path):
     ):
         journal.write(event)
     assert Journal(tmp_path / "run.jsonl").minutes(now=20_030) == 3.5
+
+
+def test_no_other_command_trusts_or_changes_the_tree_of_a_killed_run(make_host):
+    host = make_host()
+    host.script([bash(f"echo 'touch ran.ignored' > init.sh; sleep {NAP}"), *solve()])
+    stop_when(host, lambda: alive(NAP))
+    for command in ("doctor", "run --dry-run", "verify", "prove add", "ask why", "plan more", "add more", "retry add"):
+        result = host.cli(*command.split())
+        assert result.exit_code == 2 and "cut off" in result.output, command
+    assert host.run().exit_code == 0 and not (host.root / "ran.ignored").exists()
+    assert host.cli("verify").exit_code == 0

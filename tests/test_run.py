@@ -75,9 +75,9 @@ def test_the_run_goes_on_past_a_blocked_feature_but_not_to_its_dependents(make_h
     result = host.cli("run")
     assert result.exit_code == 1 and host.clean()
     assert host.statuses() == {"add": "blocked", "later": "pending", "negate": "done"}
-    for part in ("gave_up: Too hard.", "waits for add", "pawl apply add", "1 of 3 done", "scripted"):
+    for part in ("gave_up: Too hard", "waits for add", "pawl apply add", "1 of 3 done", "scripted"):
         assert part in result.stdout
-    assert "Too hard." in host.cli("status").stdout
+    assert "Too hard" in host.cli("status").stdout
     assert host.cli("apply", "add").exit_code == 2 and host.clean()  # sums.py has moved on
 
 
@@ -106,6 +106,19 @@ def test_an_uncommitted_plan_is_committed_first(make_host):
     assert result.exit_code == 0 and "Committed the plan first" in result.stderr
     plan = host.git("show", "--name-only", "--format=", "HEAD^").split()
     assert plan == ["CLAUDE.md", "feature_list.json", "tests/test_new.py"]
+
+
+def test_a_folder_called_skills_is_part_of_the_plan_only_if_it_holds_skills(make_host):
+    host = make_host()
+    host.put({"skills/__init__.py": "# mine\n", "skills/README.md": "A package.\n"})
+    assert "uncommitted changes: skills/" in host.run([]).stderr
+    host.put({"skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidy up.\n---\nTidy.\n"})
+    assert "Committed the plan first: skills/" in host.run([]).stderr
+
+
+def test_the_run_says_that_a_feature_waits_for_a_skipped_one(make_host):
+    result = make_host(feature("add", status="skipped"), feature("negate", depends_on=["add"])).run([])
+    assert result.exit_code == 1 and "negate waits for add, which is skipped" in result.stderr
 
 
 MISTAKES = {

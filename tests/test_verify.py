@@ -40,3 +40,10 @@ def test_tests_that_a_done_feature_replaced_need_not_hold(make_host):
     assert verify(host) == (0, {"add": "holds", "gone": "unproven", "negate": "holds"})
     host.put({"sums.py": BOTH.replace("a + b", "0")})
     assert verify(host)[1]["add"] == "fails"
+
+
+def test_a_runner_that_is_not_installed_reopens_nothing(make_host):
+    host = make_host(done("add"), files={"sums.py": ADD}, test="no-such-folder/pytest")
+    assert verify(host) == (1, {"add": "fails"})
+    result = host.cli("verify", "--reopen")
+    assert result.exit_code == 2 and "Nothing was reopened" in result.stderr and host.clean()

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+from pawl.workspace.managers import MAKEFILES
+
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Words that come before the real program: wrappers, and interpreters, whose first argument is a script.
 LEADING = re.compile(

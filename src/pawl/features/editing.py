@@ -8,6 +8,7 @@ from pawl.core.errors import PawlError
 from pawl.features.entry import is_reference
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
+from pawl.workspace.checkpoint import require_settled
 
 
 def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
@@ -29,4 +30,5 @@ def reopen(root: Path, ids: Sequence[str]) -> None:
 
 
 def _open(root: Path) -> FeatureList:
+    require_settled(root)
     return FeatureList(root / Kit(root).settings["feature_list"])

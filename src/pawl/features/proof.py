@@ -61,9 +61,13 @@ class Proof:
         """Tests that the feature names and nobody has written yet."""
         return [test for test in self.tests(feature) if not self._is_written(*split_id(test))]
 
+    def is_runnable(self, feature: Feature) -> bool:
+        """Paths that merely exist prove nothing."""
+        return bool(self.tests(feature) or feature.check)
+
     def needs_tests(self, feature: Feature) -> bool:
-        """Whether a first session must write its tests. Paths that merely exist prove nothing."""
-        return feature.kind == "feature" and bool(self.unwritten(feature) or not (self.tests(feature) or feature.check))
+        """Whether a first session must write its tests."""
+        return feature.kind == "feature" and bool(self.unwritten(feature) or not self.is_runnable(feature))
 
     def run(self, shell: Shell, tests: Sequence[str]) -> Results:
         others = [test for test in self.unproven if test not in tests]

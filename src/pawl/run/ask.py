@@ -20,6 +20,7 @@ from pawl.session.runtime import Confirm, Runtime
 from pawl.session.session import Session
 from pawl.session.signals import interruptible
 from pawl.session.task import Task
+from pawl.workspace.checkpoint import require_settled
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import find_root, state_dir
 
@@ -55,6 +56,7 @@ def ask(
     root = find_root(root)
     request = "".join(f"[{name} {value}] " for name, value in (("kit", kit), ("thread", thread)) if value) + task
     with exclusive(root, "ask"), interruptible():
+        require_settled(root)
         journal = continue_or_start(state_dir(root), "ask", request, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, settings, kit), journal, confirm)

@@ -25,7 +25,7 @@ class Delivery(NamedTuple):
 
 def build(project: Project, feature: Feature) -> Delivery:
     journal, proof = project.runtime.journal, project.proof()
-    runnable = bool(proof.tests(feature) or feature.check) and not proof.unwritten(feature)
+    runnable = proof.is_runnable(feature) and not proof.unwritten(feature)
     red = project.unmet(feature) if runnable and feature.kind != "change" else None
     if red == {}:
         return Delivery(None)

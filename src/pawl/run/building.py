@@ -12,14 +12,16 @@ from pawl.core.text import clip
 from pawl.features.baseline import Baseline
 from pawl.features.feature import Feature
 from pawl.features.proof import PATH, Survey
-from pawl.features.results import covers, overlap, split_id
+from pawl.features.results import split_id
 from pawl.run.briefing import fenced, files_concerned
 from pawl.run.feature_task import FeatureTask
 from pawl.run.landing import Landing
 from pawl.run.review import review
+from pawl.run.verdict import not_replaced, refuse_failures, refuse_regressions, require_green
 from pawl.session.session import Session
 
 FAILURE_BUDGET = 2500  # characters
+NOT_PROVEN = "Not proven. "
 
 
 class Build(FeatureTask):
@@ -109,26 +111,16 @@ class Build(FeatureTask):
                 raise ToolError(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
 
     def _prove(self, session: Session, subject: Feature) -> Survey:
-        """The evidence first, because it is quick and fails most often; the whole suite last."""
-        proof = self.project.proof(subject)
-        with self.tree.lend(), proof.shell() as shell:
-            if unmet := proof.unmet(shell, subject) or proof.check(shell):
-                raise ToolError(f"Not proven. {next(iter(unmet.values()))}")
-            after = proof.survey(shell)
-        if after.problem:
-            raise ToolError(f"The evidence passes, but the whole suite gave no result. {after.problem}")
+        with self.tree.lend():
+            after = require_green(self.project.proof(subject), subject, NOT_PROVEN)
         changed = self.repo.changes(self.tree.start.head, self.tree.snapshot())
-        for test, failure in after.failures.items():
-            if any(overlap(item, test) for item in proof.tests(subject)) or changed.get(split_id(test)[0]) == "A":
-                raise ToolError(f"Not proven. In the whole suite, {test} failed:\n{failure}")
+        refuse_failures([test for test in after.failures if changed.get(split_id(test)[0]) == "A"], after, NOT_PROVEN)
         self._blame(session, after)
         return after
 
     def _blame(self, session: Session, after: Survey) -> None:
         """Reject the claim for what used to pass and now does not, unless that is unreliable on the old tree too."""
-        lost = sorted(self.before.passed - after.passed)
-        lost = [id for id in lost if not any(covers(test, id) for test in self.subject.replaces)]
-        if not lost:
+        if not (lost := not_replaced(self.before.passed - after.passed, self.subject)):
             return
         with self.tree.lend(self.tree.start.head):
             excused = self.baseline.unreliable(lost)
@@ -136,6 +128,4 @@ class Build(FeatureTask):
             self.before.passed -= excused  # a later claim need not find this out again
             names = clip(", ".join(sorted(excused)), 600)
             session.flag("baseline", Flag("flaky", f"Not counted, as they fail without this feature too: {names}"))
-        if broken := [id for id in lost if id not in excused]:
-            detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0], "It no longer runs.")
-            raise ToolError(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail}")
+        refuse_regressions([id for id in lost if id not in excused], after)

@@ -12,6 +12,7 @@ from pawl.features.results import split_id
 from pawl.features.suite import NO_COMMAND
 from pawl.run.drop_in import plan_files
 from pawl.workspace.ignored import inside
+from pawl.workspace.pip_added import remove_undeclared
 from pawl.workspace.repo import Repo
 from pawl.workspace.shell import Shell
 
@@ -70,11 +71,21 @@ def test_command(proof: Proof, todo: Sequence[Feature]) -> None:
 
 def set_up(shell: Shell, settings: Settings) -> None:
     """Run init.sh. It is the user's own and needs the network, so `shell` should not be sandboxed."""
+    remove_undeclared(shell)
     if (script := shell.root / "init.sh").exists():
         done = shell.run("./init.sh" if os.access(script, os.X_OK) else "bash init.sh", settings["test_timeout"])
         if done.code:
             how = "timed out" if done.timed_out else f"exited with {done.code}"
             raise PawlError(f"init.sh {how}:\n{clip(done.output.strip(), 3000)}", "Run it yourself, and mend it.")
+
+
+def set_up_copy(shell: Shell, settings: Settings) -> None:
+    """Here init.sh may fail although it works for the user."""
+    try:
+        set_up(shell, settings)
+    except PawlError as error:
+        fix = "It ran in a new checkout, which has none of your ignored files. Make it work in a fresh clone."
+        raise PawlError(error.problem, fix) from None
 
 
 def report(survey: Survey, todo: Sequence[Feature]) -> None:

@@ -19,7 +19,7 @@ from pawl.run.project import Project
 from pawl.run.writing_tests import WriteTests
 from pawl.session.runtime import Runtime
 from pawl.session.session import Session
-from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.checkpoint import Checkpoint, require_settled
 from pawl.workspace.ignored import exclude_litter
 from pawl.workspace.lock import exclusive
 from pawl.workspace.repo import Repo
@@ -35,6 +35,7 @@ class Finding(NamedTuple):
 
 def examine(root: Path) -> Iterator[Finding]:
     try:
+        require_settled(root)
         project = Project.of(Runtime.of(Kit(root), Journal()))
     except PawlError as error:
         yield Finding("set-up", "problem", error.problem, error.fix)
@@ -71,13 +72,16 @@ def examine(root: Path) -> Iterator[Finding]:
 
 def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
     """The order of work, the first session's request, and how long the proofs should take."""
+    require_settled(root)
     project = Project.of(Runtime.of(Kit(root, overrides), Journal()))
     runtime, proof, todo = project.runtime, project.proof(), project.todo(only)
     shown: dict[str, Any] = {"order": [feature.id for feature in todo], "model": runtime.model.name}
     if not todo:
         return shown
     exclude_litter(root)
-    _ = uses_api(runtime.settings) and runtime.model.price, runtime.kit.load()
+    if uses_api(runtime.settings):
+        _ = runtime.model.price  # refuses a model that has none
+    runtime.kit.load()
     checks.test_command(proof, todo)
     with exclusive(root, "run --dry-run"), runtime.open_shell() as outside:
         checks.set_up(outside, runtime.settings)
@@ -108,8 +112,6 @@ def _first_request(project: Project, feature: Feature) -> dict[str, Any]:
 
 def _survey(project: Project) -> Survey:
     """Kept under the hash of the tree as it stands, so that the run which commits it need not measure again."""
-    if Checkpoint.left_behind(project.repo):
-        raise PawlError("The last run was cut off, and its work is still in the tree.", "`make agent` carries on.")
     checkpoint = Checkpoint.take(project.repo)
     baseline = Baseline(project.repo, project.proof(), checkpoint.snapshot())
     checkpoint.release()

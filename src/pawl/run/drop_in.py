@@ -17,13 +17,13 @@ from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
 from pawl.run import claude_setup
 from pawl.run.init_script import install_lines
+from pawl.workspace.managers import MAKEFILES
 from pawl.workspace.places import builtin_kit, common_git_dir, find_root
 from pawl.workspace.tooling import LIMIT, detect_test, has_target
 
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make looks for them
-KIT = (".pawl", ".claude/skills", ".claude/agents", ".agents/skills", "skills", "settings.schema.json")
+KIT = (".pawl", ".claude/skills", ".claude/agents", ".agents/skills", "settings.schema.json")
 OTHER_LISTS = ("prd.json", ".taskmaster/tasks/tasks.json")
 MARK, EXAMPLE = ">>> pawl", ".claude/skills/changelog/SKILL.md"
 
@@ -38,6 +38,8 @@ class DropIn(NamedTuple):
 def plan_files(root: Path, settings: Settings) -> list[str]:
     """The files and folders of the host's kit, from its root, whether or not they exist."""
     own = ["agent.yaml", os.path.normpath(settings["feature_list"]), "init.sh", makefile_of(root).name, "CLAUDE.md"]
+    if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
+        own.append("skills")
     return [*own, *KIT, claude_setup.SETTINGS]
 
 

@@ -68,11 +68,9 @@ class FeatureTask(Task):
 
     def own_files(self, base: str) -> list[str]:
         """The test files that this session is to write. A change or a set-up has no earlier session to do that."""
-        return (
-            []
-            if self.tests
-            else [path for path, _ in map(split_id, self.unwritten) if not self.repo.content(base, path)]
-        )
+        if self.tests:
+            return []
+        return [path for path, _ in map(split_id, self.unwritten) if not self.repo.content(base, path)]
 
     @property
     def tree(self) -> Checkpoint:
@@ -88,8 +86,9 @@ class FeatureTask(Task):
             raise Ended("unproven", "The tests written for it no longer fit the repository.")
         self.base = self.tree.snapshot() if self.tests else self.tree.first_snapshot()
         self.protection = self.protect(self.base)
-        if saved := [*filter(None, [self.carried, *(end.saved for end in journal.all(SessionEnded, self.id))])]:
-            self._take_up(session, saved[-1])
+        paused = [end.saved for end in journal.all(SessionEnded, self.id) if end.saved]
+        if saved := paused[-1] if paused else self.carried:
+            self._take_up(session, saved)
         self.tree.hand_to(self.id)
 
     def test(self, session: Session, target: str | None) -> str:

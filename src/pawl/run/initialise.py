@@ -1,7 +1,7 @@
 """Everything that comes before the first model call."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from pawl.core.text import clip
 from pawl.features.feature import Feature
@@ -41,6 +41,9 @@ def initialised(project: Project, todo: Sequence[Feature]) -> Iterator[None]:
                 import_own_code(shell, project.runtime.kit.root)
             if not project.repo.branch():
                 journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
+            for feature in todo:
+                if skipped := [id for id in feature.depends_on if project.features.get(id).status == "skipped"]:
+                    journal.notice(f"{feature.id} waits for {skipped[0]}, which is skipped: `pawl retry` reopens it.")
             if (baseline := project.baseline()).failing():
                 with Checkpoint.briefly(project.repo):
                     baseline.forget_if_stale()
@@ -69,9 +72,12 @@ def _commit_plan(project: Project) -> None:
         if not (paths := checks.plan_changes(repo, project.proof(), after=" after running init.sh")):
             break
         repo.git("add", "--all")
-        with suppress(*() if last_try else (CommitRefused,)):
-            repo.commit("chore: record the plan", *["--amend"] * bool(committed))
+        try:
+            repo.commit("chore: record the plan", *(["--amend"] if committed else []))
             committed += paths
+        except CommitRefused:
+            if last_try:
+                raise
     if committed:
         project.features.refresh()
         project.runtime.journal.notice(f"Committed the plan first: {clip(', '.join(dict.fromkeys(committed)), 400)}")

@@ -52,8 +52,8 @@ def run(root: Path, options: Options, listener: Listener, confirm: Confirm | Non
         journal.listeners.append(listener)
         project = Project.of(Runtime.of(Kit(root, options.overrides), journal, confirm))
         if options.worktree:
-            project = Project.of(replace(project.runtime, root=side_branch.check_out(project).root))
-            listener(Notice(f"Working on the branch {side_branch.BRANCH}. Merge it when you like what you see."))
+            home, project = project, Project.of(replace(project.runtime, root=side_branch.check_out(project).root))
+            listener(Notice(side_branch.notice(home, project)))
         code, todo = project.exit_code(options.only), project.todo(options.only)
         if todo:
             check(project, todo, calls_model=not options.cluster)

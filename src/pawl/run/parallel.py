@@ -80,7 +80,7 @@ def set_up_elsewhere(project: Project) -> Iterator[Project]:
     with project.runtime.open_shell() as shell:
         if project.repo.submodules():
             project.repo.git("submodule", "update", "--init", "--recursive")
-        checks.set_up(shell, project.runtime.settings)
+        checks.set_up_copy(shell, project.runtime.settings)
         project.repo.git("reset", "--quiet", "--hard")  # what init.sh regenerates is no feature's work
         import_own_code(shell, project.runtime.kit.root)
         yield project

@@ -21,6 +21,7 @@ from pawl.session.runtime import Runtime
 from pawl.session.session import Session
 from pawl.session.signals import interruptible
 from pawl.session.task import Task
+from pawl.workspace.checkpoint import require_settled
 from pawl.workspace.files import Files
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import state_dir
@@ -45,6 +46,7 @@ def plan(root: Path, goal: str, overrides: Mapping[str, Any], new: bool, listene
     if not text.strip():
         raise PawlError("The goal is empty.", "Say what to build, or name a file that does.")
     with exclusive(root, "plan"), interruptible():
+        require_settled(root)
         journal = continue_or_start(state_dir(root), "plan", goal, new)
         journal.listeners.append(listener)
         return answer(Plan(Project.of(Runtime.of(Kit(root, overrides), journal)), text, file), "plan", goal)

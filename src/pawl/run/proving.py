@@ -10,7 +10,6 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.journal import Journal
-from pawl.core.text import clip
 from pawl.engines.claude_code.marks import receipts
 from pawl.features.baseline import Baseline
 from pawl.features.feature import Feature
@@ -20,8 +19,9 @@ from pawl.features.suite import TEST_FOLDERS, is_test_file
 from pawl.kit.load import Kit
 from pawl.run import checks
 from pawl.run.project import Project
+from pawl.run.verdict import not_replaced, refuse_regressions, require_green
 from pawl.session.runtime import Runtime
-from pawl.workspace.checkpoint import Checkpoint
+from pawl.workspace.checkpoint import require_settled
 from pawl.workspace.ignored import is_installed
 from pawl.workspace.lock import exclusive
 from pawl.workspace.repo import Repo
@@ -47,17 +47,18 @@ def next_feature(root: Path, id: str | None) -> str:
 def prove(root: Path, id: str, evidence: Sequence[str]) -> str:
     """Marks the feature done and says on what grounds, or raises a ToolError. Changes no other file."""
     with exclusive(root, "prove"):
+        require_settled(root)
         project = _project(root)
         if not project.todo([id]):
             raise PawlError(f"{id} is done already.", "`pawl verify` proves done features again.")
-        if Checkpoint.left_behind(project.repo):
-            raise PawlError("The last run was cut off, and its work is still in the tree.", "`make agent` carries on.")
         if not project.repo.resolve("HEAD"):
             raise PawlError("There is no commit to compare the work with.", "Commit the project without the feature.")
         listed = project.features.get(id)
         feature = replace(listed, status="done", evidence=tuple(dict.fromkeys([*listed.evidence, *evidence])))
-        after = _green(proof := project.proof(feature), feature)
-        label = _against_head(project, proof, feature, after)
+        checks.test_command(proof := project.proof(feature), [feature])
+        if feature.kind != "change" and not proof.is_runnable(feature):
+            raise ToolError("It has no test. Write one, and name it with `--evidence TEST_FILE`.")
+        label = _against_head(project, proof, feature, require_green(proof, feature))
         notes = {"reason": None, "proof": None if label == "proven" else label}
         with receipts(root).open("a", encoding="utf-8") as file:
             file.write(f"{feature.id}\n")
@@ -69,22 +70,6 @@ def _project(root: Path) -> Project:
     return Project.of(Runtime.of(Kit(root), Journal()))
 
 
-def _green(proof: Proof, feature: Feature) -> Survey:
-    checks.test_command(proof, [feature])
-    if feature.kind != "change" and not (proof.tests(feature) or feature.check):
-        raise ToolError("It has no test. Write one, and name it with `--evidence TEST_FILE`.")
-    with proof.shell() as shell:
-        if unmet := proof.unmet(shell, feature) or proof.check(shell):
-            raise ToolError(next(iter(unmet.values())))
-        after = proof.survey(shell)
-    if after.problem:
-        raise ToolError(f"The evidence passes, but the whole suite gave no result. {after.problem}")
-    for test, failure in after.failures.items():
-        if any(overlap(item, test) for item in proof.tests(feature)):
-            raise ToolError(f"In the whole suite, {test} failed:\n{failure}")
-    return after
-
-
 def _against_head(project: Project, proof: Proof, feature: Feature, after: Survey) -> str:
     """Nothing that passed there may be lost, and today's tests must fail there."""
     changed = [path for path in project.repo.status()[0] if path != proof.settings["feature_list"]]
@@ -94,12 +79,11 @@ def _against_head(project: Project, proof: Proof, feature: Feature, after: Surve
         old = Proof(copy.root, proof.settings, project.features.features)
         baseline = Baseline(copy, old, "HEAD")
         before = baseline.measure()
-        lost = sorted((before.passed - after.passed) | (set(proof.unexpected(after)) - set(before.failures)))
-        lost = [id for id in lost if not any(covers(test, id) for test in feature.replaces)]
+        newly_failing = set(proof.unexpected(after)) - set(before.failures)
+        lost = not_replaced((before.passed - after.passed) | newly_failing, feature)
         excused = baseline.unreliable(known) if (known := [id for id in lost if id in before.passed]) else set()
-        if broken := [id for id in lost if id not in excused]:
-            detail = after.failures.get(broken[0], "It no longer runs. If that is meant, list it under `replaces`.")
-            raise ToolError(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail}")
+        broken = [id for id in lost if id not in excused]
+        refuse_regressions(broken, after, if_gone=" If that is meant, list it under `replaces`.")
         if feature.kind != "feature":
             return "checked"
         for path in [path for path in tests if (proof.root / path).is_file()]:
@@ -128,7 +112,7 @@ def _copy_of_head(project: Project) -> Iterator[Repo]:
         if (repo.root / "init.sh").exists() and not (root / "init.sh").exists():
             shutil.copy(repo.root / "init.sh", root)
         with Shell(root, settings.sandbox._replace(mode="off")) as shell:
-            checks.set_up(shell, settings)
+            checks.set_up_copy(shell, settings)
             for entry in filter(is_installed, repo.status()[1]):
                 if (root / entry).parent.is_dir() and not (root / entry).exists():
                     (root / entry).symlink_to(repo.root / entry)

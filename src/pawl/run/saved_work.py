@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.run.feature_task import SAVED, saved_refs
+from pawl.workspace.checkpoint import require_settled
 from pawl.workspace.lock import exclusive
 from pawl.workspace.repo import Repo
 
@@ -16,6 +17,7 @@ def apply(root: Path, name: str) -> tuple[str, list[str]]:
     if not ref:
         raise PawlError(f"No work is saved for {name}.", f"`git for-each-ref {SAVED}` lists what there is.")
     with exclusive(root, "apply"):
+        require_settled(root)
         if not repo.apply(ref):
             raise PawlError(f"{ref} no longer fits the tree, which is unchanged.", f"Try `git cherry-pick -n {ref}`.")
     return ref, list(repo.changes(f"{ref}^", ref))

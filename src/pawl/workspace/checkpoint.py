@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from pawl.core.errors import PawlError
 from pawl.core.text import write_atomic
 from pawl.workspace import ignored
 from pawl.workspace.kept import displace, sweep
@@ -29,6 +30,13 @@ class Start:
     ref: str = ""  # where unfinished work goes
     parked: str = ""  # the session's work, while the tree is lent to a test run
     unwatched: list[str] = field(default_factory=list)  # tracked files that the user has told git not to look at
+
+
+def require_settled(root: Path) -> None:
+    """Until a session is settled its changes stand, to init.sh, hooks and tests too, and the user's would be undone."""
+    if (state_dir(root) / "checkpoint/start.json").exists():
+        problem = "A run is under way or was cut off, and its work is still in the tree."
+        raise PawlError(problem, "Let it end, or carry on with `make agent`.")
 
 
 class Checkpoint:

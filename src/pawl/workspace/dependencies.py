@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, write_atomic
-from pawl.workspace.managers import Tooling
+from pawl.workspace.managers import PIP, VENV, Tooling
+from pawl.workspace.pip_added import noting
 
 NAME, VERSION = r"[A-Za-z0-9][A-Za-z0-9._-]*", r"[0-9][A-Za-z0-9.*+-]*"
 BOUND = rf"(?:==|~=|!=|>=|<=|<|>){VERSION}"
@@ -27,9 +28,14 @@ def add_with(tooling: Tooling, root: Path, package: str, run: Callable[[str], No
     if len(package) > 200 or not re.fullmatch(form, package) or ARCHIVE.search(package):
         fix = f"Give one name with an optional version, such as `{example}`: no flag, URL or path."
         raise PawlError(f"`{package[:200]}` is not a plain {tooling.name} package name.", fix)
-    run(str(tooling.add).replace("{package}", shlex.quote(package)))
-    if tooling.name == "pip":
-        _record(root, package)
+    command = str(tooling.add).replace("{package}", shlex.quote(package))
+    if tooling.name != "pip":
+        run(command)
+        return
+    run(f"{VENV} && {PIP} --only-binary :all: pytest")  # apart, so that a rollback does not take it for the package's
+    with noting(root, _name(package)):
+        run(command)
+    _record(root, package)
 
 
 def _record(root: Path, package: str) -> None:

@@ -13,6 +13,7 @@ class Tooling(NamedTuple):
     add: str | None  # the command that adds {package}, running none of its code
 
 
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make looks for them
 PYTEST = "python -m pytest"
 REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
 PIP_FILES = ("pyproject.toml", "setup.py", *REQUIREMENTS)
@@ -61,7 +62,7 @@ MANAGERS = (
             "[ $# = 0 ] || once .venv 'pyproject.toml setup.py setup.cfg *requirements*.txt' pip_install \"$@\"",
         ),
         PYTEST,
-        f"{VENV} && {PIP} --only-binary :all: pytest {{package}}",
+        f"{PIP} --only-binary :all: {{package}}",
     ),
     Tooling(
         "pnpm",
@@ -113,5 +114,5 @@ MANAGERS = (
         "cargo test",
         "cargo add {package} && cargo fetch",
     ),
-    Tooling("make", "make", ("GNUmakefile", "makefile", "Makefile"), (), (), "make test", None),
+    Tooling("make", "make", MAKEFILES, (), (), "make test", None),
 )

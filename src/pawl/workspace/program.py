@@ -26,7 +26,7 @@ class Program:
     def __init__(self, root: Path, command: str, sandbox: Sandbox, env: Mapping[str, str] = {}) -> None:
         self._shell = Shell(root, sandbox, env)
         self._unsent: SimpleQueue[bytes] = SimpleQueue()
-        self._ending = ""
+        self.ending = ""  # how it ended, with its last words; empty while it runs
         stdin, stdout = self._shell.tmp / "stdin", self._shell.tmp / "stdout"
         (its_input, our_output), (our_input, its_output) = _named_pipe(stdin), _named_pipe(stdout)
         self.output = os.fdopen(our_input, "rb")
@@ -39,11 +39,6 @@ class Program:
         """Never waits, not even for a program that has stopped reading."""
         self._unsent.put(data)
 
-    @property
-    def ending(self) -> str:
-        """How it ended, with its last words; empty while it runs."""
-        return self._ending
-
     def close(self) -> None:
         self._unsent.put(b"")
         self._thread.join(GRACE)
@@ -55,9 +50,9 @@ class Program:
     def _run(self, command: str, *its_ends: int) -> None:
         try:
             done = self._shell.run(command, math.inf)
-            self._ending = f"it ended with exit code {done.code}. {clip(done.output.strip(), 600)}".strip()
+            self.ending = f"it ended with exit code {done.code}. {clip(done.output.strip(), 600)}".strip()
         except (PawlError, OSError) as error:
-            self._ending = f"it could not start. {error}"
+            self.ending = f"it could not start. {error}"
         finally:
             self._shell.stop()  # a child that it left would hold the pipes open
             for end in its_ends:

@@ -12,8 +12,7 @@ from typing import Any
 from pawl.core.errors import PawlError
 from pawl.core.text import read_text
 from pawl.workspace.dependencies import add_with
-from pawl.workspace.managers import MANAGERS
-from pawl.workspace.managers import Tooling as Tooling
+from pawl.workspace.managers import MANAGERS, Tooling
 
 LIMIT = 50_000_000  # bytes; lock files grow large
 EXTRAS = ("dev", "test", "testing", "tests")
