@@ -123,6 +123,6 @@ def test_the_user_hears_that_their_evidence_is_skipped(make_host):
 
 
 def test_a_secret_is_not_committed(make_host):
-    host = make_host()
+    host = make_host(files={".gitattributes": "* -diff\n"})
     assert host.run(solve(f"{ADD}KEY = 'ghp_{'aB3dE5gH7' * 4}'\n")).exit_code == 1
     assert "sums.py adds a secret" in host.model.told(1)

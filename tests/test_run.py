@@ -121,12 +121,19 @@ def test_the_run_says_that_a_feature_waits_for_a_skipped_one(make_host):
     assert result.exit_code == 1 and "negate waits for add, which is skipped" in result.stderr
 
 
+def ignore_the_evidence(host):
+    host.git("rm", "--cached", "tests/test_add.py")
+    host.put({".gitignore": "test_add.py\n"})
+    host.commit()
+
+
 MISTAKES = {
     "an unknown key": (lambda host: host.configure(safety_rails={"max_step": 3}), "max_steps"),
     "no price": (lambda host: host.configure(model="claude-sonet-5-6"), "Did you mean claude-sonnet-5-6"),
     "no key": (lambda host: os.environ.pop("ANTHROPIC_API_KEY"), "ANTHROPIC_API_KEY"),
     "no identity": (lambda host: host.git("config", "--unset", "user.email"), "git config user.email"),
     "other changes": (lambda host: host.put({"sums.py": "# mine\n"}), "sums.py"),
+    "ignored evidence": (ignore_the_evidence, "git ignores tests/test_add.py"),
     "init.sh fails": (lambda host: host.put({"init.sh": "echo no compiler; exit 3\n"}), "no compiler"),
     "no report": (lambda host: host.configure(test="python -m no_such_runner"), "no_such_runner"),
     "an unknown tool": (lambda host: host.configure(tools=["read_fil"]), "read_file"),

@@ -102,8 +102,9 @@ class Build(FeatureTask):
         changed = [path for path in self.repo.changes(self.base, work) if not path.startswith(".pawl/memory/")]
         if not changed and self.subject.kind == "change":
             raise ToolError("Nothing has changed yet. Make the change, or give up and say why.")
-        patch = self.repo.git("diff-tree", "--patch", "--unified=0", "--find-renames", self.tree.start.head, work)
-        for section in patch.split("\ndiff --git "):
+        options = ("--patch", "--unified=0", "--find-renames", "--text")  # .gitattributes can call any file binary
+        patch = self.repo.git("diff-tree", *options, self.tree.start.head, work)
+        for section in [section for section in patch.split("\ndiff --git ") if "\0" not in section]:
             path = section.partition("\n")[0].rpartition(" b/")[2]
             if "\n+<<<<<<< HEAD" in section and (self.carried or path in self.conflicts):
                 raise ToolError(f"{path} still has conflict markers. Resolve them.")

@@ -23,6 +23,7 @@ UNDER_WAY = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+OPEN = ("pending", "in_progress", "blocked")
 # init.sh writes these where a project has none yet, and they belong in the repository.
 LOCK_FILES = ("uv.lock", "poetry.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "Cargo.lock", "go.sum")
 
@@ -53,13 +54,17 @@ def in_plan(paths: Sequence[str], proof: Proof) -> list[str]:
 
 def plan_changes(repo: Repo, proof: Proof, after: str = "") -> list[str]:
     """The uncommitted paths, all of which belong to the plan. Any other is the user's work, and stops the run."""
-    changed, ignored = repo.status()
+    changed, entries = repo.status()
+    ignored = set(entries)
     if others := sorted(set(changed).difference(in_plan(changed, proof))):
         shown = ", ".join(others[:20]) + (f" and {len(others) - 20} more" if others[20:] else "")
         fix = "Add them to .gitignore, or commit them." if after else "Commit or stash them; they are untouched."
         raise PawlError(f"There are uncommitted changes{after}: {shown}", fix)
     if inside(listed := os.path.normpath(proof.settings["feature_list"]), ignored):
         raise PawlError(f"git ignores {listed}, so no progress could be committed.", "Take it out of .gitignore.")
+    for path in [split_id(test)[0] for each in proof.features if each.status in OPEN for test in proof.tests(each)]:
+        if inside(path, ignored) or f"{path}/" in ignored:
+            raise PawlError(f"git ignores {path}, so a change to it would go unseen.", "Take it out of .gitignore.")
     return changed
 
 
