@@ -1,6 +1,6 @@
 # What a session may not change, as gitignore patterns, under the reason that the model is given.
 
-# Under any task, `pawl ask` too.
+# Under any task. Each starts from the root, so that `pawl ask` can find and copy them without a search.
 kit:
   it is part of the agent's own set-up:
     [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json, /.mcp.json]

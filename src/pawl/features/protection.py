@@ -1,10 +1,12 @@
 """Which files a session may not change: the kit, and whatever its proof runs through."""
 
+import glob
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import yaml
@@ -34,6 +36,10 @@ class Protection:
     def __init__(self, kit: Kit) -> None:
         settings, root = kit.settings, kit.root
         own_kits = [str(folder.relative_to(root)) for folder in kit.folders[1:] if folder.is_relative_to(root)]
+        hook_scripts = scripts(settings["hooks"], root)
+        code = [f"{folder}/{part}" for folder in own_kits for part in ("agent.yaml", "hooks", "tools", "prompts")]
+        # As globs from the root: what a later run would execute or obey. A kit's data may be large, and is left out.
+        self.set_up = [*chain(*_table()["kit"].values()), *READ_ONLY, *map(glob.escape, [*code, *hook_scripts])]
         self._never = _compile(
             {
                 "only the runner updates the feature list": [literal(settings["feature_list"])],
@@ -42,7 +48,7 @@ class Protection:
         )
         self._rules = _compile(_table()["kit"]) + _compile(
             {
-                "it is part of the agent's own set-up": map(literal, [*own_kits, *scripts(settings["hooks"], root)]),
+                "it is part of the agent's own set-up": map(literal, [*own_kits, *hook_scripts]),
                 "agent.yaml lists it under `protect`": settings["protect"],
             }
         )

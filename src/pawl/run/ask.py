@@ -9,10 +9,9 @@ from pawl.core.errors import Ended, PawlError, ToolError
 from pawl.core.events import ModelReplied, SessionEnded
 from pawl.core.hooks import Flag
 from pawl.core.journal import Listener, continue_or_start
-from pawl.core.text import write_atomic
+from pawl.core.text import clip
 from pawl.engines.work import work
 from pawl.kit.load import Kit
-from pawl.memory.memory import READ_ONLY
 from pawl.run.lifetime import carry_out, check_model
 from pawl.run.threads import Thread
 from pawl.session.context import ToolContext
@@ -21,6 +20,7 @@ from pawl.session.session import Session
 from pawl.session.signals import interruptible
 from pawl.session.task import Task
 from pawl.workspace.checkpoint import require_settled
+from pawl.workspace.copies import Copies, walk
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import find_root, state_dir
 
@@ -87,7 +87,11 @@ class Ask(Task):
         kit = runtime.kit.folders[-1] if runtime.kit.used else None
         self._thread = Thread(runtime.root, thread, kit) if thread else None
         self.earlier = self._thread.before(runtime.journal.id) if self._thread else ()
-        self._expertise = self._read_expertise()  # no commit stands behind this session, so a copy guards it
+        self._copies: Copies | None = None
+
+    def begin(self, session: Session) -> None:
+        root, patterns = self.runtime.root, [Path(each.strip("/")).parts for each in self.protection.set_up]
+        self._copies = Copies(root, lambda: [path for pattern in patterns for path in walk(root, pattern)])
 
     def release(self) -> None:
         events = self.runtime.journal.sessions[self.id]
@@ -95,13 +99,6 @@ class Ask(Task):
             self._thread.add(self.runtime.journal.id, events)
 
     def settle(self, session: Session, ended: SessionEnded) -> None:
-        if (now := self._read_expertise()) != self._expertise:
-            for path in now.keys() - self._expertise.keys():
-                path.unlink()
-            for path, content in self._expertise.items():
-                write_atomic(path, content)
-            session.flag("protection", Flag("protected", "Changes to the read-only expertise were undone."))
-
-    def _read_expertise(self) -> dict[Path, bytes]:
-        found = (path for folder in READ_ONLY for path in (self.runtime.root / folder.strip("/")).rglob("*"))
-        return {path: path.read_bytes() for path in found if path.is_file()}
+        if self._copies and (changed := self._copies.restore()):
+            names = clip(", ".join(str(path.relative_to(self.runtime.root)) for path in changed), 1000)
+            session.flag("protection", Flag("protected", f"Changes to protected files were undone: {names}"))
