@@ -25,7 +25,8 @@ test-slow: ## Real toolchains, servers and models, then whole runs again in the 
 	@./init.sh local
 	$(PYTEST) -m "slow or whole" --sandbox=required
 
-lint: setup ## ruff, strict mypy and the direction of imports
+lint: ## ruff, strict mypy and the direction of imports
+	@./init.sh local # mypy reads the types of its libraries
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
