@@ -68,7 +68,7 @@ def test_an_installed_pawl_does_the_main_job_from_off_the_path(make_host, tmp_pa
     sh("uv", "venv", "--quiet", "--python", sys.executable, venv)
     sh("uv", "pip", "install", "--quiet", "--native-tls", "--python", venv, "-c", ROOT / "requirements.lock", wanted)
     shutil.rmtree(checkout)
-    host = make_host(test=f"{sys.executable} -m unittest")
+    host = make_host(test=f"{venv}/bin/python -m unittest")
     host.script(solve())
     os.environ["PATH"] = "/usr/bin:/bin"
     sh(venv / "bin/pawl", "init", cwd=host.root)
