@@ -1,5 +1,7 @@
 """The line added to a failure names the setting that would have let the command through."""
 
+import tempfile
+
 import pytest
 
 from pawl.core.settings import Sandbox
@@ -30,6 +32,13 @@ def test_a_network_failure_names_the_setting_unless_it_is_already_open(output):
 )
 def test_other_failures_name_their_own_way_in(output, expected):
     assert expected in sandbox_hint(output, Sandbox("auto"))
+
+
+def test_a_file_is_said_to_be_hidden_in_tmp_only_if_the_host_has_it():
+    with tempfile.NamedTemporaryFile(dir="/tmp") as file:
+        output = f"bash: line 3: {file.name}: No such file or directory"
+        assert f"{file.name} exists" in sandbox_hint(output, Sandbox("auto"))
+    assert sandbox_hint(output, Sandbox("auto")) is None
 
 
 def test_an_ordinary_failure_gets_no_hint():

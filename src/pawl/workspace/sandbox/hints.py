@@ -13,6 +13,7 @@ NO_NETWORK = (
     r"|name or service not known|nodename nor servname|dns error|dial tcp: lookup"
 )
 REFUSED = r"connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't) connect|\.s\.PGSQL"
+MISSING_IN_TMP = r"(?<![\w./])((?:/var)?/tmp/[^:\n]+): No such file"
 
 
 def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
@@ -29,6 +30,8 @@ def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
         return "Commands may write in the workspace and $TMPDIR. sandbox.writable in agent.yaml opens other paths."
     if says(r"\.sock\b") and says(r"connect|no such file"):
         return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
+    if hidden := next(filter(os.path.exists, re.findall(MISSING_IN_TMP, output)), None):
+        return f"{hidden} exists, but commands get an empty /tmp. Move it, or name it under sandbox.writable."
     if not sandbox.network and says(NO_NETWORK):
         return "Commands have no network. sandbox.network in agent.yaml opens it."
     if not sandbox.network and says(REFUSED):
