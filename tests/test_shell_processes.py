@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from host import bash, solve
 from repos import make_repo
 from shells import MODES, escapees, eventually, napping, unique_nap
 
@@ -56,6 +57,19 @@ def test_stop_kills_every_escapee_and_no_bystander(shell):
         shell.stop()
         assert napping(nap) == [] == shell.processes() and napping(other)
         assert shell.run("echo again", 30).output == "again\n"
+
+
+def test_a_run_leaves_none_of_the_processes_that_its_session_started(make_host):
+    host, nap = make_host(), unique_nap()
+    turns = [bash(escapees(nap) + "true"), *solve()]
+
+    def reply(_):
+        if len(turns) == 1:  # just before the claim
+            assert eventually(lambda: len(napping(nap)) == 4)
+        return turns.pop(0)
+
+    host.run(reply)
+    assert host.statuses() == {"add": "done"} and napping(nap) == []
 
 
 def test_a_timeout_kills_only_that_commands_processes(shell):
