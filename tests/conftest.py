@@ -18,6 +18,7 @@ PASSED_ON = (
     "HF_HUB_DISABLE_XET",
     "HF_HUB_DOWNLOAD_TIMEOUT",
     "HF_HUB_ETAG_TIMEOUT",
+    "TMPDIR",  # so that a test and the processes it starts look in the same temporary folder
 )
 TOOLCHAINS = Path(__file__).parent.parent / ".toolchains"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLCHAINS / "bin"), "/usr/bin", "/bin"])
