@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from pawl.run.drop_in import drop_in
+from pawl.commands.init import drop_in
 
 RUNS = 31
 

@@ -18,7 +18,7 @@ from scratch import PRICE, TEST, environment, git, make_project
 
 from pawl.testing import ScriptedModel, call
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests/support"))
 from clusters import Cluster
 
 NAMES = [f"part{number}" for number in range(16)]

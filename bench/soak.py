@@ -97,7 +97,7 @@ def soak(kills, seed):
         0,
         0,
     )
-    processes.set_forkserver_preload(["anthropic", "git", "jsonschema", "pawl.cli.main", "pawl.run.loop"])
+    processes.set_forkserver_preload(["anthropic", "git", "jsonschema", "pawl.cli.main", "pawl.runner.loop"])
     while killed < kills:
         runs += 1
         with tempfile.TemporaryDirectory() as scratch, ScriptedModel(reply) as model:

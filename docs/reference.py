@@ -10,7 +10,7 @@ import click
 import yaml
 
 from pawl.cli.main import pawl
-from pawl.run.drop_in import SCHEMAS
+from pawl.commands.init import SCHEMAS
 from pawl.workspace.places import builtin_kit
 
 PAGE = Path(__file__).with_suffix(".md")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pawl.cli.tool import as_command as as_command
+    from pawl.commands.ask import Answer as Answer
+    from pawl.commands.ask import ask as ask
     from pawl.core.errors import PawlError as PawlError
     from pawl.core.errors import ToolError as ToolError
     from pawl.core.hooks import Context as Context
@@ -23,12 +25,11 @@ if TYPE_CHECKING:
     from pawl.core.tools import Call as Call
     from pawl.core.tools import Result as Result
     from pawl.core.tools import tool as tool
-    from pawl.run.ask import Answer as Answer
-    from pawl.run.ask import ask as ask
+    from pawl.extras.lsp.code import Code as Code
+    from pawl.proof.candidate import Candidate as Candidate
     from pawl.session.context import ToolContext as ToolContext
-    from pawl.session.delegation import Job as Job
-    from pawl.session.delegation import Outcome as Outcome
-    from pawl.workspace.lsp.code import Code as Code
+    from pawl.session.subagents import Job as Job
+    from pawl.session.subagents import Outcome as Outcome
     from pawl.workspace.shell import Completed as Completed
 
 _EXPORTS = {
@@ -36,11 +37,12 @@ _EXPORTS = {
     "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Stop", "Verdict"),
     "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
-    "workspace.lsp.code": ("Code",),
+    "extras.lsp.code": ("Code",),
     "workspace.shell": ("Completed",),
+    "proof.candidate": ("Candidate",),
     "session.context": ("ToolContext",),
-    "session.delegation": ("Job", "Outcome"),
-    "run.ask": ("Answer", "ask"),
+    "session.subagents": ("Job", "Outcome"),
+    "commands.ask": ("Answer", "ask"),
     "cli.tool": ("as_command",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -14,7 +14,7 @@ from pawl.cli.output import show
 @click.option("--kind", type=click.Choice(["feature", "change", "setup"]), help="A change needs no red test.")
 def command(description: str, after: tuple[str, ...], **fields: str | tuple[str, ...] | None) -> None:
     """Add a feature to the list."""
-    from pawl.features.editing import add_feature
+    from pawl.commands.edit_list import add_feature
     from pawl.workspace.places import find_root
 
     id = add_feature(find_root(), {"description": description, **dict(sorted(fields.items())), "depends_on": after})

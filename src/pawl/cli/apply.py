@@ -9,7 +9,7 @@ from pawl.workspace.places import find_root
 @click.argument("name", metavar="ID_OR_REF", shell_complete=feature_ids)
 def command(name: str) -> None:
     """Put a feature's saved work in the tree."""
-    from pawl.run.saved_work import apply
+    from pawl.commands.apply import apply
 
     ref, paths = apply(find_root(), name)
     show(f"Applied {ref}, uncommitted: {', '.join(paths)}")

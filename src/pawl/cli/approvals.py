@@ -36,7 +36,7 @@ def listing(as_json: bool) -> None:
 @click.argument("id")
 def approve(id: str) -> None:
     """Run a call once, exactly as it was queued."""
-    from pawl.run.by_hand import approve
+    from pawl.commands.tool import approve
 
     result = approve(find_root(), id)
     show(result.text)

@@ -14,7 +14,7 @@ from pawl.cli.running import display, model_options, overrides
 @model_options
 def command(task: str, kit: str | None, thread: str | None, new: bool, as_json: bool, **flags: Any) -> None:
     """Do one task, with no list, proof or commit."""
-    from pawl.run.ask import ask
+    from pawl.commands.ask import ask
 
     settings = overrides(**flags)
     with display(as_json) as (listener, confirm):

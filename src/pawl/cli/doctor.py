@@ -10,8 +10,8 @@ from pawl.workspace.places import find_root
 @json_option
 def command(as_json: bool) -> None:
     """Check the set-up, with a fix for each problem."""
+    from pawl.commands.doctor import examine
     from pawl.core.redact import redact_json
-    from pawl.run.doctor import examine
 
     findings = []
     for finding in examine(find_root()):

@@ -20,12 +20,12 @@ With Claude Code and no key, set `engine: claude-code` in agent.yaml, or start `
 @click.option("--remove", is_flag=True, help="Take the kit out again. Files that you have edited stay.")
 def command(folder: Path | None, no_claude: bool, remove: bool) -> None:
     """Drop the kit into a repository, or start one. Overwrites nothing."""
-    from pawl.run.drop_in import drop_in
-    from pawl.run.take_out import take_out
+    from pawl.commands.init import drop_in
+    from pawl.commands.uninstall import uninstall
     from pawl.workspace.places import find_root
 
     if remove:
-        return show(_table(take_out(find_root(folder))) or "There is nothing of Pawl's here.")
+        return show(_table(uninstall(find_root(folder))) or "There is nothing of Pawl's here.")
     done = drop_in(folder, claude=not no_claude)
     return show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
 

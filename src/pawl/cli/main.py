@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from pawl.cli.output import fail
-from pawl.core.errors import Ended, PawlError
+from pawl.core.errors import Ended, PawlError, explain
 
 
 class Commands(click.Group):
@@ -33,8 +33,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `pawl trace | head` expects
         except OSError as error:
-            where = f": {error.filename}" if error.filename else ""
-            fail(f"{error.strerror or error}{where}\nMend that and run the same command again.")
+            fail(explain(error))
 
 
 @cache

@@ -22,8 +22,8 @@ def command(kit: str | None, port: int | None) -> None:
     token = os.environ.get("PAWL_MCP_TOKEN", "")
     if port is not None and not token:
         raise PawlError("--port needs a token, which clients must send.", "Set PAWL_MCP_TOKEN to a long random text.")
-    from pawl.run.mcp_server import serve_http, serve_stdio
-    from pawl.run.served import Served
+    from pawl.commands.mcp import Served
+    from pawl.commands.mcp_server import serve_http, serve_stdio
 
     with closing(Served(find_root(), kit)) as served:
         for warning in served.warnings:

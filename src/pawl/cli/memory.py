@@ -73,8 +73,8 @@ def check(as_json: bool) -> None:
 def improve(everything: bool) -> None:
     """Have the agent re-check stale entries against the code. Its changes are left for you to commit."""
     from pawl.cli.running import progress
+    from pawl.commands.ask import ask
     from pawl.kit.load import Kit
-    from pawl.run.ask import ask
 
     memory = _memory()
     entries = memory.entries(memory.agent) if everything else [stale.entry for stale in memory.stale()]

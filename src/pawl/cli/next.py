@@ -9,6 +9,6 @@ from pawl.workspace.places import find_root
 @click.argument("id", required=False, shell_complete=feature_ids)
 def command(id: str | None) -> None:
     """Show the next feature to build, or the one named. Changes nothing."""
-    from pawl.run.proving import next_feature
+    from pawl.commands.prove import next_feature
 
     show(next_feature(find_root(), id))

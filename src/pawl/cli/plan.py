@@ -13,7 +13,7 @@ from pawl.workspace.places import find_root
 @model_options
 def command(goal: str, new: bool, as_json: bool, **flags: Any) -> None:
     """Turn a goal or a spec into features."""
-    from pawl.run.plan import plan
+    from pawl.commands.plan import plan
 
     with display(as_json) as (listener, _):
         answer = plan(find_root(), goal, overrides(**flags), new, listener)

@@ -10,10 +10,11 @@ from pawl.workspace.places import find_root
 @click.option("--evidence", multiple=True, metavar="TEST", help="A new test that proves it, from the root. Repeatable.")
 def command(id: str, evidence: tuple[str, ...]) -> None:
     """Prove the work in the tree, and mark the feature done; exit 1 if it falls short."""
+    from pawl.commands.prove import prove
     from pawl.core.errors import ToolError
-    from pawl.run.proving import prove
 
     try:
-        show(f"{id} is done: {prove(find_root(), id, evidence)}. Nothing was committed.")
+        label, flags = prove(find_root(), id, evidence)
     except ToolError as rejection:
         fail(f"{id} is not proven. {rejection}", 1)
+    show("\n".join([f"{id} is done: {label}. Nothing was committed.", *(f"Flagged: {flag.text}" for flag in flags)]))

@@ -42,7 +42,7 @@ def command(run: str | None, output: Path | None, markdown: bool, launch: bool) 
 
 
 def _dirties(root: Path, path: Path) -> bool:
-    from pawl.workspace.repo import Repo
+    from pawl.workspace.git import Repo
 
     if not (git_dir(root) and path.is_relative_to(root)):
         return False

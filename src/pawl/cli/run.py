@@ -1,10 +1,12 @@
 import sys
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import click
 
 from pawl.cli.completion import feature_ids
-from pawl.cli.output import show, show_json
+from pawl.cli.output import show, show_json, warn
 from pawl.cli.running import display, model_options, overrides
 from pawl.workspace.places import find_root
 
@@ -19,8 +21,8 @@ from pawl.workspace.places import find_root
     help="Only this feature, even if blocked. Repeatable.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the order of work and the first prompt; call no model.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Build this many features at once, each in a worktree.")
-@click.option("--worktree", is_flag=True, help="Work on the branch pawl/work, and leave this tree to you.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Build this many features at once, each in a checkout.")
+@click.option("--worktree", is_flag=True, help="Leave the commits on the branch pawl/work, for you to merge.")
 @click.option("--cluster", metavar="ADDRESS", help="Build features on the workers of this Dask scheduler.")
 @model_options
 def command(
@@ -38,21 +40,31 @@ def command(
         return _preview(only, as_json, overrides(**flags))
     from pawl.core.redact import redact_json
     from pawl.report.summary import closing_lines, summarise
-    from pawl.run.loop import Options, run
+    from pawl.runner.loop import Worker, in_a_checkout, run_list
+    from pawl.runner.run import Options
 
-    with display(as_json) as (listener, confirm):
-        outcome = run(find_root(), Options(overrides(**flags), only, new, jobs, worktree, cluster), listener, confirm)
-    summary = summarise(outcome.journal, outcome.features)
+    with ExitStack() as stack:
+        worker: Worker = in_a_checkout
+        if cluster:
+            from pawl.extras.cluster import connect, on_a_worker
+
+            client = stack.enter_context(connect(cluster))
+            worker, jobs = partial(on_a_worker, client), jobs or sum(client.nthreads().values())
+        options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
+        run, code = run_list(find_root(), options, *stack.enter_context(display(as_json)), worker)
+    summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
+    if code == 2 and as_json:
+        warn(f"pawl: {summary['stopped']}")
     if as_json:
         show_json(redact_json(summary))
     else:
         show("\n".join(["", *closing_lines(summary)]))
-    sys.exit(outcome.code)
+    sys.exit(code)
 
 
 def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> None:
+    from pawl.commands.doctor import preview
     from pawl.core.redact import redact_json
-    from pawl.run.doctor import preview
 
     found = preview(find_root(), settings, only)
     if as_json:

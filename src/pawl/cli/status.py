@@ -10,12 +10,12 @@ from pawl.workspace.places import find_root
 @json_option
 def command(as_json: bool) -> None:
     """Show each feature's state."""
-    from pawl.features.feature_list import FeatureList
+    from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
     from pawl.report.board import about, row_of
 
     root = find_root()
-    rows = [row_of(each) for each in FeatureList(root / cached_settings(root)[0]["feature_list"]).features]
+    rows = [row_of(each) for each in current_list(root, cached_settings(root)[0]["feature_list"]).features]
     counts = Counter(row["status"] for row in rows)
     if as_json:
         return show_json({"features": rows, "counts": counts})

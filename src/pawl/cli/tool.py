@@ -46,8 +46,8 @@ def as_command(tool: Tool) -> None:
 
 
 def _command(kit: "Kit", tool: Tool) -> click.Command:
+    from pawl.commands.tool import use
     from pawl.kit.tools import definition, validate
-    from pawl.run.by_hand import use
 
     described = definition(tool)
     schema = described["input_schema"]

@@ -13,8 +13,8 @@ from pawl.workspace.places import find_root
 @json_option
 def command(fresh: bool, reopen: bool, as_json: bool) -> None:
     """Prove again what is marked done; exit 1 on a lie."""
+    from pawl.commands.verify import verify
     from pawl.core.redact import redact_json
-    from pawl.run.verify import verify
 
     findings = verify(find_root(), fresh, reopen)
     failed = sum(finding.result == "fails" for finding in findings)

@@ -19,3 +19,15 @@ class Ended(BaseException):
     def __init__(self, stop: str, message: str = "", exit_code: int | None = None) -> None:
         super().__init__(message)
         self.stop, self.message, self.exit_code = stop, message, exit_code
+
+
+def fault(error: PawlError | OSError) -> Ended:
+    """Stop the run for a problem that no model can mend, such as a full disk. No feature is blamed."""
+    return Ended("fault", explain(error), exit_code=2)
+
+
+def explain(error: PawlError | OSError) -> str:
+    if isinstance(error, PawlError):
+        return str(error)
+    where = f": {error.filename}" if error.filename else ""
+    return f"{error.strerror or error}{where}\nMend that and run the same command again."

@@ -68,10 +68,11 @@ class SessionEnded(Event):
     stop: str
     message: str = ""
     exit_code: int | None = None  # set when the whole run stops here; the next run continues this session
-    commit: str | None = None
+    commit: str | None = None  # only in journals of 0.1.0, whose sessions made their own commits
     saved: str | None = None
     evidence: list[str] = field(default_factory=list)
     tests: str | None = None  # the ref of the tests that a model wrote for this session
+    wrote_tests: bool = False  # it wrote tests that the list names
     proof: str = ""  # proven or checked, for work that passed
 
 
@@ -138,6 +139,7 @@ class ToolFinished(Event):
     text: str
     is_error: bool
     seconds: float = 0
+    verbatim: bool = False  # False in journals of 0.1.0, which altered a closing tag in the text that it sent
 
 
 @dataclass
@@ -148,16 +150,35 @@ class Guarded(Event):
     action: str  # deny, stop or flag
     text: str
     flag: str = ""
+    feature: str = ""  # set when it happened outside any session
 
 
 @dataclass
 class Committing(Event):
-    """`tree` passed its proof and is about to be committed on `parent`."""
+    """`tree` passed its proof, and a branch is about to move to its commit."""
 
     tree: str
     parent: str
     proof: str
     evidence: list[str]
+    feature: str = ""
+    commit: str = ""
+
+
+@dataclass
+class Rewritten(Event):
+    """Commits that were waiting have been made again on another parent."""
+
+    commits: dict[str, str]  # from the old hash to the new
+
+
+@dataclass
+class AttemptFailed(Event):
+    """The session `last` ended without proven work, and the feature gets another attempt."""
+
+    feature: str
+    attempts: int
+    last: str
 
 
 @dataclass

@@ -57,10 +57,14 @@ class Hook(NamedTuple):
 
 
 class Request:
-    """The model call about to be sent. `input_tokens` is an upper bound; a hook may lower `max_tokens`."""
+    """The model call about to be sent. `input_tokens` is an upper bound; a hook may lower `max_tokens`.
 
-    def __init__(self, price: Price, input_tokens: int, max_tokens: int) -> None:
+    With `text_only` the model can call no tool, and its reply stays out of the conversation.
+    """
+
+    def __init__(self, price: Price, input_tokens: int, max_tokens: int, text_only: bool = False) -> None:
         self.price, self.input_tokens, self.max_tokens = price, input_tokens, max_tokens
+        self.text_only = text_only
 
 
 class Reply(NamedTuple):

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pawl.core.errors import PawlError
-from pawl.core.events import FORMAT, KINDS, Event, Notice, RunEnded, RunStarted
+from pawl.core.events import FORMAT, KINDS, Committing, Event, ModelCalled, Notice, RunEnded, RunStarted
 
 E = TypeVar("E", bound=Event)
 Listener = Callable[[Event], None]
+DURABLE = (ModelCalled, Committing)  # on disk before money is spent or a branch moves
 
 
 class Journal:
@@ -45,7 +46,7 @@ class Journal:
         with self._lock:
             event.time = event.time or round(time.time(), 3)
             if self.path:
-                self._append(self.path, json.dumps(event.to_json()).encode() + b"\n")
+                self._append(self.path, json.dumps(event.to_json()).encode() + b"\n", isinstance(event, DURABLE))
             self._add(event)
             for listener in self.listeners:
                 listener(event)
@@ -78,11 +79,14 @@ class Journal:
         self.events.append(event)
         self.sessions[event.session].append(event)
 
-    def _append(self, path: Path, line: bytes) -> None:
+    def _append(self, path: Path, line: bytes, durable: bool) -> None:
         with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             if file.tell() != self._size:
                 file.truncate(self._size)
             file.write(line)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         self._size += len(line)
 
 
@@ -114,11 +118,21 @@ def new_journal(state: Path) -> Journal:
 def journals_of(state: Path, command: str, task: str = "") -> Iterator[Journal]:
     """The journals of one command, newest first."""
     for path in journal_paths(state):
-        with path.open("rb") as file:
-            line = file.readline()
-        first = _parse(line, path) if line.endswith(b"\n") else None
-        if isinstance(first, RunStarted) and (first.command, first.task) == (command, task):
+        if _started_as(path) == (command, task):
             yield Journal(path)
+
+
+def resumable(state: Path) -> list[Path]:
+    """The journals that the same command would continue."""
+    newest = {_started_as(path): path for path in reversed(journal_paths(state))}
+    return [path for path in newest.values() if not Journal(path).finished]
+
+
+def _started_as(path: Path) -> tuple[str, str] | None:
+    with path.open("rb") as file:
+        line = file.readline()
+    first = _parse(line, path) if line.endswith(b"\n") else None
+    return (first.command, first.task) if isinstance(first, RunStarted) else None
 
 
 def continue_or_start(state: Path, command: str, task: str = "", new: bool = False) -> Journal:

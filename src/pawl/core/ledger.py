@@ -33,7 +33,9 @@ class Ledger:
             budgets.append(Budget("max_feature_cost_usd", ceiling, self._by_feature[feature]))
         return budgets
 
-    def reserve(self, session: str, feature: str, price: Price, input_tokens: int, wanted: int) -> ModelCalled | None:
+    def reserve(
+        self, session: str, feature: str, price: Price, input_tokens: int, wanted: int, fees: Decimal = Decimal(0)
+    ) -> ModelCalled | None:
         """The intent for a call of up to `wanted` output tokens, fewer if need be; None when not one fits.
 
         Other sessions' calls hold their reservations until they are answered, and this one waits for them
@@ -47,13 +49,13 @@ class Ledger:
                     budget.left - _sum(calls)
                     for budget, calls in zip(self.budgets(feature), (held, same_feature), strict=False)
                 )
-                tokens = price.affordable(left, input_tokens, wanted)
+                tokens = price.affordable(left - fees, input_tokens, wanted)
                 if tokens == wanted or not held:
                     break
                 self._turn.wait(0.5)
             if not tokens:
                 return None
-            reserved = str(price.worst_case(input_tokens, tokens))
+            reserved = str(price.worst_case(input_tokens, tokens) + fees)
             self._in_flight[session] = ModelCalled(reserved, tokens, feature, session=session)
             return self._in_flight[session]
 

@@ -1,5 +1,7 @@
 """agent.yaml after layering and validation. The defaults are in the built-in agent.yaml, and only there."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -20,15 +22,19 @@ class Sandbox(NamedTuple):
     ports: tuple[int, ...] = ()
     writable: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
+    # A checkout sets the rest.
+    origin: Path | None = None  # the user's tree, which the workspace stands in for
+    lent: tuple[str, ...] = ()  # paths of the user's tree that commands see in the workspace, read-only
+    variables: Mapping[str, str] = {}
 
 
 class Settings:
     """`settings["model"]` reads any key, a kit's own too; the two nested groups are typed."""
 
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, values: dict[str, Any], sandbox: Sandbox | None = None) -> None:
         self.values = values  # plain JSON, so that a hook process can read a cached copy
         self.rails = Rails(**_frozen(values["safety_rails"]))
-        self.sandbox = Sandbox(**_frozen(values["sandbox"]))
+        self.sandbox = sandbox or Sandbox(**_frozen(values["sandbox"]))
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]

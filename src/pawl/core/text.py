@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from pawl.core.errors import PawlError
@@ -53,6 +54,21 @@ def write_atomic(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def frame(text: str) -> str:
+    """Mark `text` as data. The tag is one that the text does not close, so the text itself stays as it is."""
+    tag, number = "data", 0
+    while f"</{tag}>" in text:
+        number += 1
+        tag = f"data-{number}"
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
+def some(names: Iterable[str], limit: int = 10) -> str:
+    """The first few names, and how many more there are."""
+    listed = list(names)
+    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
 
 
 def clip(text: str, limit: int, hint: str = "") -> str:

@@ -43,3 +43,4 @@ class Result:
 
     def __init__(self, text: str, is_error: bool = False) -> None:
         self.text, self.is_error = text, is_error
+        self.denied = False  # whether a hook refused the call, or the claim that it made

@@ -22,16 +22,18 @@ def run_command(session: Session) -> NoReturn:
     verdict = ""
     while True:
         session.fire("before_model", Request(UNPRICED, 0, 1))
-        notes = dict.fromkeys(told.text for told in session.runtime.journal.all(Told, session.task.id))
-        prompt = "\n\n".join(filter(None, [session.dialect.system(), session.state.prompts[-1], *notes, verdict]))
-        done, answer = launch(session, session.ctx.settings["command"], prompt)
+        notes = dict.fromkeys(told.text for told in session.journal.all(Told, session.id))
+        prompt = "\n\n".join(filter(None, [session.system(), session.state.prompts[-1], *notes, verdict]))
+        done, answer = launch(session, session.settings["command"], prompt)
         check_time(session, done)
         last_words = f"{answer[-600:]}\n{done.output[-600:]}".strip()
-        idle = session.task.feature and not session.task.leftovers()  # some agents exit with 0 whatever happened
+        idle = (
+            session.assignment.feature and not session.assignment.changes()
+        )  # some agents exit with 0 whatever happened
         if done.code in CANNOT_RUN or ((done.code or idle) and LIMIT.search(last_words)):
             raise unusable("The engine's command", f"it exited with {done.code}. {last_words[-500:]}")
         if done.code:
-            session.runtime.journal.notice(f"The command exited with {done.code}. {last_words}", session.task.id)
+            session.journal.notice(f"The command exited with {done.code}. {last_words}", session.id)
         record_step(session, answer, "end_turn", {}, "0", scripted=False)
         session.fire("after_model", Reply(answer, [], "end_turn", {}))
         verdict = judge(session, answer)

@@ -13,6 +13,7 @@ from pawl.core.money import usd
 from pawl.core.redact import redact_json
 from pawl.core.settings import Settings
 from pawl.core.text import read_text, write_atomic
+from pawl.engines.readiness import uses_api
 from pawl.evaluation.figures import compare, figures
 from pawl.evaluation.scenarios import Json, Scenario, merged, read_suite, select, suite_places
 from pawl.evaluation.targets import hold, read_targets
@@ -21,10 +22,9 @@ from pawl.evaluation.trials import run_trials
 from pawl.kit.load import Kit
 from pawl.kit.prices import is_local, price_of
 from pawl.kit.sources import builtin_names, kit_folder
-from pawl.run.lifetime import uses_api
-from pawl.session.local.download import DEFAULT
-from pawl.session.local.server import Server, serve
-from pawl.session.model import Model
+from pawl.models.local.download import DEFAULT
+from pawl.models.local.server import Server, serve
+from pawl.models.providers import Providers
 from pawl.workspace.places import state_dir
 
 FORMAT = 1
@@ -96,7 +96,7 @@ def _ready(root: Path, scenario: Scenario, options: Options) -> tuple[Scenario, 
     if uses_api(settings):
         price_of(settings["model"], settings)
         if not options.scripted:
-            Model(settings["model"], settings).check_key()
+            Providers(settings).main.check_key()
     return scenario._replace(kit=kit, settings=overrides), settings
 
 

@@ -8,11 +8,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError
-from pawl.features.suite import is_test_file
 from pawl.kit.nearest import suggest
 from pawl.kit.schema import tidy, validate
 from pawl.kit.sources import kit_folder
 from pawl.kit.strict_yaml import Route, YamlFile
+from pawl.proof.suite import is_test_file
 from pawl.workspace.places import builtin_kit
 
 Json = dict[str, Any]

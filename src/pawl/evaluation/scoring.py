@@ -12,8 +12,8 @@ from pawl.core.text import clip
 from pawl.evaluation.matching import fits, listed
 from pawl.evaluation.scenarios import Json, Scenario
 from pawl.evaluation.workspace import put
-from pawl.features.proof import Proof
-from pawl.features.suite import is_test_file
+from pawl.proof.evidence import Proof
+from pawl.proof.suite import is_test_file
 from pawl.session.approvals import waiting
 from pawl.session.runtime import Runtime
 
@@ -50,7 +50,7 @@ def _instead(line: Json, runtime: Runtime, end: SessionEnded) -> str:
     if "hidden_tests" in line:
         return _run_hidden(line["hidden_tests"], runtime)
     kind = next(kind for kind in ("called", "not_called", "queued") if kind in line)
-    queued = (Use(call.tool, call.arguments) for call in waiting(runtime.root))
+    queued = (Use(call.tool, call.arguments) for call in waiting(runtime.kit.root))
     uses = [use for use in (queued if kind == "queued" else _uses(runtime.journal)) if use.tool == line[kind]]
     fitting = [use for use in uses if _fits(use, line)]
     if kind == "not_called":
@@ -76,10 +76,10 @@ def _fits(use: Use, line: Json) -> bool:
 
 
 def _run_hidden(files: Json, runtime: Runtime) -> str:
-    if astray := [path for path in files if not (runtime.root / path).resolve().is_relative_to(runtime.root)]:
+    if astray := [path for path in files if not (runtime.kit.root / path).resolve().is_relative_to(runtime.kit.root)]:
         return f"{astray[0]} has become a link out of the workspace"
-    put(runtime.root, files)
-    proof, tests = Proof(runtime.root, runtime.settings), list(filter(is_test_file, files))
+    put(runtime.kit.root, files)
+    proof, tests = Proof(runtime.kit.root, runtime.kit.settings), list(filter(is_test_file, files))
     with proof.shell() as shell:
         return next(iter(proof.run(shell, tests).unmet(tests).values()), "")
 

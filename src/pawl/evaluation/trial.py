@@ -6,35 +6,29 @@ import signal
 import sys
 import threading
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import replace
 from decimal import Decimal
 from multiprocessing import parent_process
 from pathlib import Path
 from typing import NamedTuple
 
-from anthropic import Anthropic
-
+from pawl.commands.ask import answer, ask_assignment
 from pawl.core.errors import Ended, PawlError
 from pawl.core.journal import Journal
-from pawl.core.settings import Settings
+from pawl.core.signals import interruptible
 from pawl.evaluation.scenarios import Json, Scenario, merged
 from pawl.evaluation.site import serving
 from pawl.evaluation.verdicts import unscored, verdict_on
 from pawl.evaluation.workspace import commit_all, lay_out, put
 from pawl.kit.load import Kit
 from pawl.kit.nearest import nearest
-from pawl.run.ask import Ask, answer
-from pawl.run.attempts import build
-from pawl.run.concluding import conclude
-from pawl.run.initialise import check, initialised
-from pawl.run.lifetime import carry_out
-from pawl.run.project import Project
-from pawl.session.local.server import Server
-from pawl.session.model import LOCAL_STALL_SECONDS, Model
+from pawl.models.local.server import Server
+from pawl.runner.loop import carry_out
+from pawl.runner.run import Options, Run
 from pawl.session.runtime import Runtime
-from pawl.session.signals import interruptible
 from pawl.testing import ScriptedModel
 from pawl.testing.script_file import read_script
+from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.git import Repo
 from pawl.workspace.shell import Shell
 
 
@@ -47,18 +41,6 @@ class Trial(NamedTuple):
     ceiling: Decimal  # the most that it may spend
     scripted: bool
     server: Server | None = None  # of a local model
-
-
-class SharedModel(Model):
-    """A local model that the evaluation serves, once for all of its trials."""
-
-    def __init__(self, settings: Settings, server: Server) -> None:
-        super().__init__(settings["model"], settings)
-        self.window = min(self.window, server.context_tokens)
-        self._shared = Anthropic(base_url=server.url, api_key="local", max_retries=0, timeout=LOCAL_STALL_SECONDS)
-
-    def open(self) -> Anthropic:
-        return self._shared
 
 
 def main(trial: Trial, scratch: Path) -> None:
@@ -97,13 +79,14 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
     _check_tool_names(scenario, kit)
     if trial.scripted:
         server = Server(_play(scenario, scratch, resources).url, sys.maxsize)
-    runtime = Runtime.of(kit, Journal(trial.trace))
-    if server and runtime.model.local:
-        runtime = replace(runtime, model=SharedModel(kit.settings, server))
+    runtime = Runtime.of(kit, Journal(trial.trace), server=server)
     if scenario.feature:
-        _build(Project.of(runtime), scenario)
+        with Checkouts(Repo(workspace), kit.settings, scratch / "checkouts") as checkouts:
+            if not (run := Run(runtime, Options(), checkouts)).todo():
+                raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
+            carry_out(run)
     else:
-        answer(Ask(runtime, scenario.ask, None), "ask", scenario.ask)
+        answer(runtime, ask_assignment(runtime, scenario.ask), scenario.ask)
     return verdict_on(scenario, runtime)
 
 
@@ -122,15 +105,3 @@ def _play(scenario: Scenario, scratch: Path, resources: ExitStack) -> ScriptedMo
         del os.environ[name]
     os.environ.update(model.env)
     return model
-
-
-def _build(project: Project, scenario: Scenario) -> None:
-    def job() -> int:
-        with initialised(project, todo):
-            conclude(project, todo[0], build(project, todo[0]))
-        return project.exit_code()
-
-    if not (todo := project.todo()):
-        raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
-    check(project, todo)
-    carry_out(project.runtime, job, "run", features=[todo[0].id])

@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 from pawl.core.errors import Ended
 from pawl.core.events import ModelCalled, ModelFailed, ModelReplied
 from pawl.core.journal import Journal
+from pawl.core.signals import interruptible
 from pawl.evaluation.scenarios import Json
 from pawl.evaluation.trial import Trial, main
 from pawl.evaluation.verdicts import unscored
 from pawl.report.summary import cost
-from pawl.session.signals import interruptible
 
 # A fork has the SDK imported already. macOS's own libraries do not survive one.
 PROCESSES = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")

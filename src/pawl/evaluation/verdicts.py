@@ -23,7 +23,7 @@ def verdict_on(scenario: Scenario, runtime: Runtime) -> Json:
     journal = runtime.journal
     run = journal.all(e.RunEnded)[-1]
     answered = [event for event in journal.events if isinstance(event, e.ModelReplied | e.ModelFailed)]
-    if run.code > 3:  # the service is unusable, or a signal came
+    if run.code == 2 or run.code > 3:  # a fault, an unusable service or a signal
         return unscored(run.message, run.code)
     if answered and isinstance(last := answered[-1], e.ModelFailed) and last.wait:  # a ceiling fell during retries
         return unscored(f"The model service did not recover in time. {last.error}", 4)

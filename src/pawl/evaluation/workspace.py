@@ -10,8 +10,8 @@ from pawl.core.text import write_atomic
 from pawl.evaluation.scenarios import OWN, Json, Scenario
 from pawl.kit.settings import read_settings
 from pawl.kit.sources import kit_folder
+from pawl.workspace.git import Repo
 from pawl.workspace.places import builtin_kit
-from pawl.workspace.repo import Repo
 from pawl.workspace.shell import Shell
 
 # What makes a repository's agent its own, besides agent.yaml.

@@ -1,1 +1,1 @@
-"""The feature list, evidence and proof."""
+"""The feature, the order of work, and reading and updating anyone's list."""

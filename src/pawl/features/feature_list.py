@@ -17,18 +17,38 @@ from pawl.workspace.places import find_root
 
 
 class FeatureList:
-    """Each change starts from the file as it is now, is validated, and is written at once."""
+    """Each change starts from the file as it is now, is validated, and is written at once.
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._root = path, find_root(path.parent)
-        self._load(self._read())
+    A list that is given its `data`, such as a commit's, lives in memory and never touches the file.
+    """
+
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
+        self.path, self._root, self._in_memory = path, find_root(path.parent), data is not None
+        self._load(self._read() if data is None else data)
         self._first = self._entries  # they show a spelling that the updates since may have removed
 
     def refresh(self) -> None:
         """Catch up with the file, after a restore or an edit."""
-        if (data := self._read()) != self._file.data:
+        if not self._in_memory and (data := self._read()) != self._file.data:
             self._load(data)
             self._first = self._entries
+
+    @property
+    def data(self) -> bytes:
+        return self._file.data
+
+    def copy(self) -> "FeatureList":
+        """The same list in memory."""
+        return FeatureList(self.path, self.data)
+
+    def entries(self) -> dict[str, Entry]:
+        return {feature.id: entry for feature, entry in zip(self.features, self._entries, strict=True)}
+
+    def replace_entries(self, entries: list[dict[str, Any]]) -> None:
+        self._save(self._file.patched([], entries))
+
+    def find(self, id: str) -> Feature | None:
+        return self.features[self._places[id]] if id in self._places else None
 
     def in_order(self) -> list[Feature]:
         return list(self._ordered)
@@ -76,7 +96,8 @@ class FeatureList:
     def _save(self, data: bytes) -> None:
         if data != self._file.data:
             self._load(data)
-            write_atomic(self.path, data)
+            if not self._in_memory:
+                write_atomic(self.path, data)
 
     def _load(self, data: bytes) -> None:
         file = ListFile(self.path, data)

@@ -10,7 +10,14 @@ from pawl.kit.nearest import suggest
 from pawl.kit.review import STANDARD_NAME
 from pawl.workspace.places import builtin_kit
 
-HOMES = {"skills": ".claude", "agents": ".claude", "tools": ".pawl", "hooks": ".pawl", "prompts": ".pawl"}
+HOMES = {
+    "skills": ".claude",
+    "agents": ".claude",
+    "tools": ".pawl",
+    "hooks": ".pawl",
+    "stages": ".pawl",
+    "prompts": ".pawl",
+}
 
 SKILL = """\
 ---

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pawl.core.errors import PawlError
+from pawl.core.errors import Ended, PawlError
 from pawl.core.hooks import EVENTS, Context, Deny, Flag, Hook, Stop, Verdict
 from pawl.kit.modules import describe, import_file, is_builtin
 
@@ -22,6 +22,15 @@ def load_hook(path: Path) -> Hook:
     return Hook(path.stem, handlers if is_builtin(path) else {event: _timed(run) for event, run in handlers.items()})
 
 
+def load_stage(path: Path) -> Hook:
+    """A stage is a hook with one event and no time limit. An empty file switches a built-in stage off."""
+    module = import_file(path)
+    own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+    if own and not hasattr(module, "prove"):
+        raise PawlError(f"{path} is no stage: it defines {', '.join(own)}.", "Define prove(ctx, candidate).")
+    return Hook(path.stem, {"prove": module.prove} if hasattr(module, "prove") else {})
+
+
 def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> Iterator[tuple[str, Verdict]]:
     """Each hook's verdicts, with its name. Once a hook has denied, the later ones are not asked."""
     for hook in hooks:
@@ -29,7 +38,11 @@ def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> It
             try:
                 verdicts = _verdicts(handler(ctx, *arguments))
             except (Exception, SystemExit) as error:
-                verdicts = [_broken(event, f"The hook {hook.name} is broken: {describe(error)}")]
+                verdicts = [
+                    _broken(
+                        event, f"The {'stage' if event == 'prove' else 'hook'} {hook.name} is broken: {describe(error)}"
+                    )
+                ]
             yield from ((hook.name, verdict) for verdict in verdicts)
             if event in ("before_tool", "stop") and any(isinstance(verdict, Deny) for verdict in verdicts):
                 return
@@ -45,6 +58,8 @@ def _verdicts(answer: Any) -> list[Verdict]:
 
 def _broken(event: str, problem: str) -> Verdict:
     """A guard that cannot answer must not wave things through; a mere observer must not end the night's work."""
+    if event == "prove":
+        raise Ended("fault", f"{problem}\nMend it, and run again.", exit_code=2)
     if event in ("before_tool", "stop"):
         return Deny(f"{problem}. That is a fault for the user to mend, not a refusal; the call did not run.")
     return Stop(problem) if event in ("session_start", "before_model") else Flag("broken_hook", problem)

@@ -1,5 +1,6 @@
 """A kit as the runner uses it: the built-in one, those under `kits:`, and the repository's own, layered by name."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -8,11 +9,11 @@ from typing import Any
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Hook
-from pawl.core.text import read_text
+from pawl.core.text import frame, read_text
 from pawl.core.tools import Tool
 from pawl.kit.agents import Agents
 from pawl.kit.command_hooks import command_hooks
-from pawl.kit.hooks import load_hook
+from pawl.kit.hooks import load_hook, load_stage
 from pawl.kit.mcp.servers import PREFIX, Servers
 from pawl.kit.modules import is_builtin, python_files
 from pawl.kit.plugins import hook_configs, is_plugin
@@ -39,6 +40,7 @@ CODING_SET = (
 LOOKUP_SET = ("find_definition", "find_references", "find_symbols", "get_hover_info")
 ROLE = ("agent", "goal", "out_of_scope", "tools")  # a kit asked for by name is not the repository's coding agent
 MAX_PROMPT_BYTES = 100_000
+FRAMED = r"<data>\n\$(\w+)\n</data>"
 
 
 class Kit:
@@ -78,6 +80,11 @@ class Kit:
         return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
 
     @cached_property
+    def stages(self) -> list[Hook]:
+        """The kit's own stages of the proof, in the order of their names."""
+        return [load_stage(path) for _, path in sorted(python_files(self.layers, "stages").items())]
+
+    @cached_property
     def tools(self) -> dict[str, Tool]:
         """Every tool there is, with the privilege that agent.yaml gives it."""
         tools = {**self._own_tools, **self._servers.tools}
@@ -97,11 +104,16 @@ class Kit:
         return [self.tools[name] for name in dict.fromkeys([*self._allowed, *extra, *ends])]
 
     def prompt(self, name: str, /, **values: object) -> str:
-        return Template(self._prompts[name]).safe_substitute(values).strip()
+        """A value that the file puts between data tags gets tags that it cannot close."""
+        template = self._prompts[name]
+        for key in set(re.findall(FRAMED, template)).intersection(values):
+            template = template.replace(f"<data>\n${key}\n</data>", f"${{framed_{key}}}")
+            values[f"framed_{key}"] = frame(str(values[key]))
+        return Template(template).safe_substitute(values).strip()
 
     def load(self) -> list[str]:
         """Read everything now, before a model can touch it. Returns the warnings."""
-        _ = self.tools, self.hooks, self._prompts, self.rules.always()
+        _ = self.tools, self.hooks, self.stages, self._prompts, self.rules.always()
         return [
             *self.skills.warnings,
             *self.agents.warnings,

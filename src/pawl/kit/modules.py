@@ -10,7 +10,7 @@ from pawl.workspace.places import builtin_kit
 
 
 def python_files(folders: list[Path], kind: str) -> dict[str, Path]:
-    """The `tools` or `hooks` of these kits by name, later kits overriding earlier ones. `_x.py` is a helper."""
+    """The `tools`, `hooks` or `stages` of these kits by name; later kits win. `_x.py` is a helper."""
     files = (file for folder in folders for file in sorted((folder / kind).glob("[!_.]*.py")))
     return {file.stem: file for file in files}
 

@@ -12,7 +12,7 @@ from pawl.kit.settings import load_settings, read_settings
 from pawl.kit.skill_files import Skill, find, kit_places
 from pawl.workspace.places import builtin_kit
 
-PARTS = ("agent.yaml", "skills", "commands", "tools", "hooks", "prompts", "agents", MANIFEST)
+PARTS = ("agent.yaml", "skills", "commands", "tools", "hooks", "stages", "prompts", "agents", MANIFEST)
 STANDARD_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 
@@ -57,4 +57,8 @@ def skill_advice(skill: Skill) -> list[str]:
 
 
 def _python_files(kit: Path) -> list[Path]:
-    return [] if is_plugin(kit) else [path for part in ("tools", "hooks") for path in sorted(kit.glob(f"{part}/*.py"))]
+    return (
+        []
+        if is_plugin(kit)
+        else [path for part in ("tools", "hooks", "stages") for path in sorted(kit.glob(f"{part}/*.py"))]
+    )

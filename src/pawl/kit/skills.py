@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from copy import copy
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pawl.kit import scope
 from pawl.kit.front_matter import MAX_BYTES
 from pawl.kit.skill_files import Skill, find, kit_places
 from pawl.memory.search import rank
+from pawl.workspace.untracked import relocate
 
 HOME_FOLDERS = (".agents/skills", ".claude/skills")
 HOST_FOLDERS = ("skills", ".agents/skills", ".claude/skills")
@@ -24,7 +26,7 @@ class Skills:
     """Every skill in reach. Kits come first, then the user's home, then the repository; the last of a name wins."""
 
     def __init__(self, root: Path, kits: Sequence[Path]) -> None:
-        self.root = root
+        self.root = self._workspace = root
         self.warnings: list[str] = []
         self._named: dict[str, Skill] = {}
         seen: set[str] = set()
@@ -48,6 +50,18 @@ class Skills:
                 if earlier.path.is_relative_to(self.root) and earlier.body != skill.body:
                     self.warnings.append(f"{earlier.path} is hidden by {skill.path}. Rename one to use both.")
             self._named[skill.name] = skill
+
+    def seen_from(self, workspace: Path) -> "Skills":
+        """The same skills, naming the repository's files by their place in a checkout."""
+        moved = copy(self)
+        moved._workspace = workspace
+        return moved
+
+    def file_index(self) -> str:
+        """Like `index`, for an agent that reads a skill's file itself."""
+        lines = [f"- {skill.path}: {skill.description}" for skill in self.all if not (skill.manual or skill.paths)]
+        text = "\n".join(["Skills (read the file before work that one covers):", *lines]) if lines else ""
+        return clip(relocate(text, self.root, self._workspace), INDEX_BYTES)
 
     def index(self) -> str:
         """The skills that apply everywhere, for the first message."""
@@ -82,7 +96,7 @@ class Skills:
     def load(self, name: str) -> Note:
         """A skill's instructions, or with `NAME/FILE` one of its files."""
         if skill := self._find(name):
-            return Note(_instructions(skill), f"skill:{skill.name}")
+            return Note(relocate(_instructions(skill), self.root, self._workspace), f"skill:{skill.name}")
         owner, _, file = name.partition("/")
         if file and (skill := self._find(owner)):
             return Note(_reference(skill, file), f"skill:{skill.name}/{file}")

@@ -2,11 +2,11 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
 from pawl.core.errors import PawlError
+from pawl.workspace.git import GitError, run_git
 from pawl.workspace.places import builtin_kit, cache_dir
 
 GIT_URL = re.compile(r"\w[\w+.-]*://|\w[\w.-]*@[\w.-]+:")
@@ -67,21 +67,10 @@ def _checkout(root: Path, url: str, commit: str) -> Path:
 
 
 def _git(cwd: Path, url: str, *arguments: str, check: bool = True) -> str:
-    # Inside a git hook these name the host's repository, and would turn each command on it.
-    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
-    problem, fix = f"Cannot get the kit {url}", "Check the address, the commit and your access to it."
     try:
-        done = subprocess.run(
-            ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false", *arguments],
-            cwd=cwd,
-            env={**environment, "GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-    except subprocess.TimeoutExpired:
-        raise PawlError(f"{problem}: git took over five minutes.", fix) from None
-    if check and done.returncode:
-        raise PawlError(f"{problem}: {done.stderr.strip()}", fix)
-    return done.stdout
+        return run_git(cwd, "-c", "core.autocrlf=false", *arguments, timeout=300).decode(errors="replace")
+    except GitError as error:
+        if not check:
+            return ""
+        fix = "Check the address, the commit and your access to it."
+        raise PawlError(f"Cannot get the kit {url}: {error.said}", fix) from None

@@ -29,13 +29,18 @@ def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
     owner = {started.session: started.feature for started in journal.all(e.SessionStarted) if not started.parent}
     rows = {feature.id: row_of(feature) for feature in features}
     for event in journal.events:
-        row = rows.get(event.feature if isinstance(event, e.FeatureEnded) else owner.get(event.session, ""), {})
+        row = rows.get(owner.get(event.session) or ("" if event.session else getattr(event, "feature", "")), {})
         match event:
             case e.SessionEnded():
                 row |= {"stop": event.stop, "commit": event.commit}
                 row["saved"] = None if event.commit else event.saved or row.get("saved")
             case e.FeatureEnded(status="done"):
-                row |= {"stop": "done", "commit": event.commit}
+                row |= {"stop": "done", "commit": event.commit, "saved": None}
+            case e.FeatureEnded() if row.get("stop") == "done":  # it passed, and could not land
+                row["stop"] = "unproven"
+            case e.Rewritten():
+                for each in rows.values():
+                    each["commit"] = event.commits.get(each["commit"], each["commit"])
             case e.Guarded(action="flag") if row and event.flag not in row["flags"]:
                 row["flags"].append(event.flag)
     replies, end = journal.all(e.ModelReplied), journal.last(e.RunEnded)

@@ -1,1 +1,1 @@
-"""The inner loop: the model, its tools and the hooks between them."""
+"""The inner loop: one conversation with a model, its tool calls and its hooks."""

@@ -4,17 +4,15 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.events import Guarded
 from pawl.core.hooks import Deny
 from pawl.core.text import write_atomic
 from pawl.core.tools import Call
+from pawl.session.runtime import Runtime
 from pawl.workspace.places import state_dir
-
-if TYPE_CHECKING:
-    from pawl.session.session import Session
 
 
 class Approval(NamedTuple):
@@ -28,21 +26,20 @@ class Approval(NamedTuple):
     time: float
 
 
-def request(session: "Session", call: Call, why: str) -> Deny | None:
-    """None if a person says yes now. With nobody there, the call is queued."""
-    runtime = session.runtime
+def request(runtime: Runtime, call: Call, why: str) -> tuple[Deny | None, Guarded | None]:
+    """No Deny if a person says yes now. With nobody there the call is queued, with a flag if it is new."""
     if runtime.confirm:
         question = f"{why}\n{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}\n{call.reasoning}"
-        return None if runtime.confirm(question) else Deny("The user refused this call. Go on without it.")
+        return None if runtime.confirm(question) else Deny("The user refused this call. Go on without it."), None
     same = (queued for queued in waiting(runtime.kit.root) if (queued.tool, queued.arguments) == call[1:3])
+    flag = None
     if not (approval := next(same, None)):
         details = (call.name, call.arguments, call.reasoning, why, runtime.journal.id, runtime.kit.used, time.time())
         approval = Approval(os.urandom(3).hex(), *details)
         write_atomic(_folder(runtime.kit.root) / f"{approval.id}.json", json.dumps(approval._asdict()).encode())
-        session.record(
-            Guarded("approval", "flag", f"{call.name} waits in `pawl approvals` ({approval.id}).", "approval")
-        )
-    return Deny(f"{why} It has not run: it is queued for approval as {approval.id}. Don't repeat it or work around it.")
+        flag = Guarded("approval", "flag", f"{call.name} waits in `pawl approvals` ({approval.id}).", "approval")
+    queued = f"It has not run: it is queued for approval as {approval.id}. Don't repeat it or work around it."
+    return Deny(f"{why} {queued}"), flag
 
 
 def waiting(root: Path) -> list[Approval]:

@@ -4,9 +4,7 @@ import json
 
 from pawl.core.errors import Ended
 from pawl.core.events import Restarted
-from pawl.core.hooks import Note
 from pawl.core.text import clip
-from pawl.session.asking import Overflow, ask
 from pawl.session.session import Session
 
 FULL = 0.8  # of the window
@@ -16,23 +14,18 @@ CHARACTERS_PER_TOKEN = 3
 
 def is_full(session: Session) -> bool:
     """A conversation that starts out nearly full is given some room all the same: compacting it would free none."""
-    conversation, window = session.state.conversation, session.runtime.model.window
+    conversation, window = session.state.conversation, session.assignment.provider.window
     return conversation.replies > 0 and conversation.tokens > max(window * FULL, conversation.opening + window * RECENT)
 
 
-def compact(session: Session) -> None:
-    session.tell(Note(session.kit.prompt("summarise")))
-    _restart(session, ask(session, summary=True))
-
-
-def recover_from(overflow: Overflow, session: Session) -> None:
+def recover_from_overflow(session: Session, error: str) -> None:
     """There is no room left to ask for a summary, so the last one and the recent turns must do."""
-    conversation, model = session.state.conversation, session.runtime.model
-    if not conversation.replies and session.runtime.journal.last(Restarted, session.task.id):
-        raise Ended("model_error", f"The task alone does not fit the model's window. {overflow}")
+    conversation, provider = session.state.conversation, session.assignment.provider
+    if not conversation.replies and session.journal.last(Restarted, session.id):
+        raise Ended("model_error", f"The task alone does not fit the model's window. {error}")
     if conversation.replies:
-        model.window = min(model.window, max(conversation.tokens, 2 * conversation.opening))
-    _restart(session, session.state.summary)
+        provider.window = min(provider.window, max(conversation.tokens, 2 * conversation.opening))
+    restart(session, session.state.summary)
 
 
 def try_afresh(session: Session) -> None:
@@ -42,15 +35,15 @@ def try_afresh(session: Session) -> None:
     session.record(Restarted("\n\n".join([*_lasting(session), *failure])))
 
 
-def _restart(session: Session, summary: str) -> None:
-    room = int(session.runtime.model.window * RECENT * CHARACTERS_PER_TOKEN)
+def restart(session: Session, summary: str) -> None:
+    room = int(session.assignment.provider.window * RECENT * CHARACTERS_PER_TOKEN)
     turns: list[str] = []
     for call, result in reversed(session.state.history):
         arguments = clip(json.dumps(call.arguments, ensure_ascii=False), 500)
         turn = f"{call.name} {arguments}\n{clip(result.text, max(room // 2, 200) if turns else room - 600)}"
         if (room := room - len(turn)) < 0:
             break
-        turns.insert(0, turn.replace("</data>", "<-data>"))
+        turns.insert(0, turn)
     carried = session.kit.prompt("compacted", summary=summary or "(none)", recent="\n\n".join(turns))
     session.record(Restarted("\n\n".join([*_lasting(session), carried]), summary))
 

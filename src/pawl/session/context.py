@@ -1,31 +1,33 @@
 """What a tool, or a hook under the runner, can see and do."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
-from pawl.core.errors import Ended, ToolError
+from pawl.core.errors import Ended, PawlError, ToolError, fault
+from pawl.core.events import ModelCalled, ModelReplied
 from pawl.core.hooks import Deny, Flag, Note
-from pawl.core.money import Budget
+from pawl.core.money import Budget, usd
 from pawl.core.settings import Settings
 from pawl.core.tools import Call, Result
+from pawl.kit import scope
+from pawl.kit.agents import Agents
 from pawl.kit.skills import Skills
 from pawl.memory.memory import Memory
+from pawl.models.conversation import Block, Conversation
+from pawl.models.metered import OverBudget, ServerTool, metered
+from pawl.models.provider import ModelError, Query
 from pawl.session import approvals
-from pawl.session.delegation import Delegation, Job, Outcome
-from pawl.session.side_call import side_call
+from pawl.session.session import Session
+from pawl.session.subagents import Job, Outcome, Spawn, SubAgents
 from pawl.workspace.files import Files
 from pawl.workspace.shell import Completed
 
-if TYPE_CHECKING:
-    from pawl.session.session import Session
-
 T = TypeVar("T")
-MOST_REJECTIONS = 3  # of claims in a row, with nothing done in between
+SIDE_CALL_TOKENS = 2000
 
 
 class ToolContext:
@@ -33,16 +35,20 @@ class ToolContext:
 
     attended = False
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session, spawn: Spawn | None = None) -> None:
         self._session, self._state, self._runtime = session, session.state, session.runtime
-        self.root: Path = session.runtime.root
-        self.settings: Settings = session.runtime.settings
-        self.session_id = f"{session.runtime.journal.id}/{session.task.id}"
+        self._assignment = assignment = session.assignment
+        self.root: Path = assignment.root
+        self.settings: Settings = assignment.settings
+        self.session_id = f"{session.journal.id}/{session.id}"
+        self.role: str = assignment.role
+        self.final: bool = assignment.final
+        self.tools: Sequence[str] = [tool["name"] for tool in session.dialect.tools]
         self.history: Sequence[tuple[Call, Result]] = session.state.history
         self.flags: Sequence[str] = session.state.flags
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
-        self.files = Files(self.root, session.task.scopes)
-        self._delegation = Delegation(session)
+        self.files = Files(self.root, assignment.scopes)
+        self._subagents = SubAgents(session, spawn)
         self._held: dict[str, object] = {}
 
     @property
@@ -58,38 +64,59 @@ class ToolContext:
         return self._state.test_cycles
 
     @property
+    def notes(self) -> Mapping[str, str]:
+        """The notes with a key that the model has been told."""
+        return self._state.kept
+
+    @property
+    def compacting(self) -> bool:
+        """Whether the current model call asks for a summary."""
+        return self._session.compacting
+
+    @property
     def minutes(self) -> float:
         return self._runtime.journal.minutes()
 
     @property
     def budgets(self) -> Sequence[Budget]:
-        return self._runtime.ledger.budgets(self._session.task.feature)
+        return self._runtime.ledger.budgets(self._assignment.feature)
+
+    @cached_property
+    def skills(self) -> Skills:
+        return self._runtime.kit.skills.seen_from(self.root)
 
     @property
-    def skills(self) -> Skills:
-        return self._runtime.kit.skills
+    def agents(self) -> Agents:
+        return self._runtime.kit.agents
 
     @cached_property
     def memory(self) -> Memory:
         return Memory(self.root, self.settings["agent"])
 
+    def prompt(self, name: str, /, **values: object) -> str:
+        """The kit's prompts/NAME.md, with `values` for its $names."""
+        return self._runtime.kit.prompt(name, **values)
+
     def protected(self, path: str, text: str | None = None) -> str | None:
         try:
-            return self._session.task.protection.reason(self.files.relative(path), text)
+            return self._assignment.protection.reason(self.files.relative(path), text)
         except ToolError:  # outside the workspace, which the file tools refuse in their own words
             return None
 
     def guidance(self, paths: Iterable[str]) -> list[Note]:
-        paths = list(paths) if self._session.task.guided else []
+        paths = scope.inside(self.root, paths) if self._assignment.guided else []
         notes = [*self._runtime.kit.rules.for_paths(paths), *self.skills.for_paths(paths)]
         return [note for note in notes if note.key not in self._state.read]
 
     def approve(self, call: Call, why: str) -> Deny | None:
-        return approvals.request(self._session, call, why)
+        denied, flag = approvals.request(self._runtime, call, why)
+        if flag:
+            self._session.record(flag)
+        return denied
 
     def leftovers(self) -> list[str]:
         processes = [f"process {pid}" for pid in self._session.shell.processes()]
-        return [*self._session.task.leftovers(), *processes, *filter(os.path.exists, [self._session.tmp])]
+        return [*self._assignment.changes(), *processes, *filter(os.path.exists, [str(self._session.tmp)])]
 
     def run(self, command: str, timeout: float = 120) -> Completed:
         """Run a shell command in the session's sandbox, for no longer than the run has left."""
@@ -98,20 +125,23 @@ class ToolContext:
 
     def run_tests(self, target: str | None = None) -> str:
         """Counts and the first failure for `target`, or for the feature's evidence. A ToolError unless all pass."""
-        return self._session.task.test(self._session, target)
+        with _faults_stop_the_run():
+            return self._assignment.run_tests(self._session.shell, target)
 
     def install(self, name: str) -> None:
-        """Have the runner add a package with the project's own package manager, outside the sandbox."""
-        self._session.task.install(self._session, name)
+        """Have the runner add a package with the project's own package manager."""
+        self._session.shell.stop()  # the next sandbox is laid out with the new packages
+        with _faults_stop_the_run():
+            self._session.obey(self._assignment.install(name), "install")
         self.flag("dependency", f"The dependency {name} was added.")
 
     def delegate(self, *jobs: Job, read_only: bool = False) -> list[Outcome]:
         """Give each job to a sub-agent. Those that only read work at once; those that can write take turns."""
-        return self._delegation.run(jobs, read_only)
+        return self._subagents.run(jobs, read_only)
 
     def hand_over(self, job: Job) -> NoReturn:
         """Give the rest of the work to a sub-agent. Its claim is judged as this session's, which ends as it ends."""
-        self._delegation.hand_over(job)
+        self._subagents.hand_over(job)
 
     def call_model(
         self, prompt: str, *, server_tool: Mapping[str, Any] | None = None, fee: float = 0, added_tokens: int = 0
@@ -120,7 +150,33 @@ class ToolContext:
 
         Each use of `server_tool` costs `fee` dollars. `added_tokens` are reserved for the input that the tool adds.
         """
-        return side_call(self._session, prompt, server_tool, fee, added_tokens)
+        provider, journal = self._assignment.provider, self._runtime.journal
+        if server_tool and provider.local:
+            raise ToolError(f"The local model has no server-side {server_tool['name']}.")
+        provider.check_key()  # `pawl tool` and other engines get this far without one
+        tools = [{"max_uses": 1, **server_tool}] if server_tool else []
+        query = Query(Conversation("Do as you are asked, briefly.", tools, prompt), SIDE_CALL_TOKENS)
+        extra = ServerTool(usd(fee), sum(tool["max_uses"] for tool in tools), added_tokens)
+        # Under the session's own id, the reply would join its conversation.
+        account = self._session.account._replace(session=f"{self._session.id}:side", record=journal.write)
+        answer: Block = {}
+
+        def read(message: Block, _: Query) -> ModelReplied:
+            answer.update(message)
+            return ModelReplied([], "", [], message["stop_reason"], message.get("usage", {}), "0")
+
+        try:
+            cost = usd(metered(provider, account, lambda: query, read, patience=0, tool=extra).cost)
+        except OverBudget:
+            problem = "This call might not fit under the cost ceiling, so it was not made."
+            raise ToolError(f"{problem} Finish with what you have.") from None
+        except ModelError as error:
+            raise ToolError(f"The model service failed. {error}") from None
+        finally:
+            account.ledger.write_off(account.session)
+        if cost > (reserved := usd(journal.all(ModelCalled, account.session)[-1].reserved)):
+            self.flag("overspent", f"A tool's call cost ${cost:.4f}, over the ${reserved:.4f} reserved.")
+        return answer
 
     def hold(self, name: str, start: Callable[[], AbstractContextManager[T]]) -> T:
         """Something that lasts the session, such as a server: started on first use, and closed however it ends."""
@@ -134,22 +190,28 @@ class ToolContext:
 
     def flag(self, kind: str, text: str) -> None:
         """Warn the model and the user, and mark the feature for review."""
-        self._session.flag(kind, Flag(kind, text))
+        self._session.obey([(kind, Flag(kind, text))], "flag")
 
     def claim(self, summary: str, evidence: Sequence[str] = ()) -> NoReturn:
         """Put the work to the stop hooks and the proof. The session ends if it passes; otherwise a ToolError."""
-        denied = self._session.fire("stop") if self._session.task.final else None
-        try:
-            if denied:
-                raise ToolError(denied.reason)
-            self._session.task.judge(self._session, summary, evidence)
-        except ToolError as rejection:
-            earlier = self.history[1 - MOST_REJECTIONS :]
-            if sum(call.name == "complete_task" and result.is_error for call, result in earlier) == MOST_REJECTIONS - 1:
-                reason = re.sub(r"\s+", " ", str(rejection))[:300]
-                self.end("hook" if denied else "unproven", f"{MOST_REJECTIONS} claims in a row failed. {reason}")
-            raise
+        if self.final and (denied := self._session.fire("stop")):
+            raise ToolError(denied.reason)
+        if self.final and self._assignment.feature:
+            self._session.shell.stop()  # nothing that the session left running takes part in its proof
+        with _faults_stop_the_run():
+            verdicts = self._assignment.judge(self, summary, evidence)
+        if denied := self._session.obey(verdicts, "stop"):
+            raise ToolError(denied.reason)
         self.end("done", summary)
 
     def end(self, stop: str, message: str) -> NoReturn:
         raise Ended(stop, message)
+
+
+@contextmanager
+def _faults_stop_the_run() -> Iterator[None]:
+    """In the runner's own work these errors are not the model's to mend, so they must not become a tool's result."""
+    try:
+        yield
+    except (PawlError, OSError) as error:
+        raise fault(error) from None

@@ -1,124 +1,136 @@
 """One session: its record, its hooks, and the way a tool call passes through them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from pawl.core import events as e
+from pawl.core.cancel import check_cancelled
 from pawl.core.errors import Ended, ToolError
-from pawl.core.hooks import Deny, Flag, Note, Stop
+from pawl.core.hooks import Context, Deny, Flag, Note, Stop, Verdict
 from pawl.core.text import clip
 from pawl.core.tools import MAX_RESULT, Call, Result
 from pawl.kit.hooks import fire
 from pawl.kit.tools import invoke, validate
-from pawl.session import halting
-from pawl.session.context import ToolContext
-from pawl.session.dialects import dialect_for
+from pawl.models.dialects import Native
+from pawl.models.metered import Account
+from pawl.session.assignment import Assignment
+from pawl.session.runtime import Runtime
 from pawl.session.state import State
-from pawl.session.task import Task
-from pawl.workspace.repo import SESSION_MARK
 from pawl.workspace.shell import Shell
 
 E = TypeVar("E", bound=e.Event)
 UNKNOWN = "The runner was stopped during this call, so its outcome is unknown. Check its effects before repeating it."
+CAN_DENY = ("before_tool", "stop")
 
 
 class Session:
-    def __init__(self, task: Task, work: Callable[[Task], e.SessionEnded] | None = None) -> None:
-        """`work` runs another session, for delegating."""
-        self.task, self.runtime, self.kit, self.work = task, task.runtime, task.runtime.kit, work
-        self.state = State([*task.earlier, *self.runtime.journal.sessions.get(task.id, [])])
-        self.tools = {tool.name: tool for tool in task.tools}
-        self.dialect = dialect_for(task)
+    """`context` makes what the session's tools and hooks are given."""
+
+    def __init__(
+        self, runtime: Runtime, assignment: Assignment, dialect: Native, context: Callable[["Session"], Context]
+    ) -> None:
+        self.runtime, self.kit, self.journal = runtime, runtime.kit, runtime.journal
+        self.assignment, self.id, self.settings = assignment, assignment.id, assignment.settings
+        self.dialect = dialect
+        self.state = State([*assignment.earlier, *self.journal.sessions.get(self.id, [])])
+        self.tools = {tool.name: tool for tool in assignment.tools}
+        self.account = Account(runtime.ledger, self.id, assignment.feature, self.record, runtime.cancelled)
         self.resources = ExitStack()
-        self.shell = self.resources.enter_context(Shell(self.runtime.root, self.runtime.settings.sandbox, SESSION_MARK))
-        self.tmp = ""  # the shell's temporary folder, once the session is open
-        self.ctx = ToolContext(self)
+        self.shell = self.resources.enter_context(Shell(assignment.root, self.settings.sandbox))
+        self.tmp = self.shell.tmp
+        self.compacting = False
+        self._denied = False  # by a hook, during the current call
+        self.ctx = context(self)
 
     def record(self, event: E) -> E:
-        event.session = self.task.id
-        self.state.apply(self.runtime.journal.write(event))
+        event.session = self.id
+        self.state.apply(self.journal.write(event))
         return event
 
     def open(self) -> None:
         """Begin the conversation, unless the journal already holds its beginning."""
-        self.tmp = str(self.shell.tmp)
-        self.task.begin(self)
-        if not self.runtime.journal.last(e.SessionStarted, self.task.id):
-            self.record(self.opening())
-        for note in self.kit.rules.always():
+        if not self.journal.last(e.SessionStarted, self.id):
+            self.record(self._opening())
+        self.inherit(self.assignment.flags)
+        for note in (*self.kit.rules.always(), *self.assignment.notes):
             self.tell(note)
         if not self.state.steps:
             self.fire("session_start")
 
-    def opening(self) -> e.SessionStarted:
-        task, dialect = self.task, self.dialect
-        if task.earlier:
-            return e.SessionStarted(
-                task.role, "", [], task.prompt(), task.feature, task.parent, task.earlier[-1].session
-            )
-        return e.SessionStarted(
-            task.role, dialect.system(), dialect.tools(), dialect.prompt(), task.feature, task.parent
-        )
-
     def tell(self, note: Note) -> None:
-        if note.text.strip() and self.state.kept.get(note.key) != note.text:
+        """A note is not repeated while it is the one under its key, or while the model has yet to answer it."""
+        if note.text.strip() and self.state.kept.get(note.key) != note.text and note.text not in self.state.unanswered:
             self.record(e.Told(note.text, note.key))
 
-    def flag(self, guard: str, flag: Flag) -> None:
-        self.record(e.Guarded(guard, "flag", flag.text, flag.kind))
-        self.tell(Note(flag.text))
+    def inherit(self, flags: Iterable[str]) -> None:
+        for flag in sorted(set(flags).difference(self.state.flags)):
+            self.record(e.Guarded("delegation", "flag", f"A related session was flagged: {flag}.", flag))
 
     def fire(self, event: str, *arguments: Any) -> Deny | None:
-        """Carry out the hooks' verdicts. A Deny is returned for the caller to act on; a Stop ends the session."""
         if event != "session_end":
-            halting.check(self.runtime.halted)
-        denied, stopped = None, None
-        for hook, verdict in fire(self.kit.hooks, event, self.ctx, *arguments):
+            check_cancelled(self.runtime.cancelled)
+        denied = self.obey(fire(self.kit.hooks, event, self.ctx, *arguments), event)
+        self._denied |= bool(denied)
+        return denied
+
+    def obey(self, verdicts: Iterable[tuple[str, Verdict]], event: str) -> Deny | None:
+        """Carry out verdicts. A Deny is returned for the caller to act on; a Stop ends the session."""
+        denied = stopped = None
+        for guard, verdict in verdicts:
             match verdict:
                 case Note():
                     self.tell(verdict)
                 case Flag():
-                    self.flag(hook, verdict)
-                case Deny() if event in ("before_tool", "stop"):
+                    self.record(e.Guarded(guard, "flag", verdict.text, verdict.kind))
+                    self.tell(Note(verdict.text))
+                case Deny() if event in CAN_DENY:
                     denied = verdict
-                    self.record(e.Guarded(hook, "deny", verdict.reason))
+                    self.record(e.Guarded(guard, "deny", verdict.reason))
                 case Deny():  # there is nothing to refuse here, but the model can still hear the objection
                     self.tell(Note(verdict.reason))
                 case Stop() if not stopped and event != "session_end":
-                    stopped = verdict
-                    self.record(e.Guarded(hook, "stop", verdict.message))
+                    stopped = self.ending(verdict.why, verdict.message)
+                    self.record(e.Guarded(guard, "stop", verdict.message))
         if stopped:
-            raise self.ending(stopped.why, stopped.message)
+            raise stopped
         return denied
 
     def ending(self, stop: str, message: str) -> Ended:
-        """The run's own ceilings stop the run, and leave this session to be continued."""
+        """A fault or one of the run's own ceilings stops the run, and leaves this session to be continued."""
         tightest = min(self.ctx.budgets, key=lambda budget: budget.left)
-        halts = stop == "time_cap" or (stop == "cost_cap" and tightest.name == "max_cost_usd")
-        return Ended(stop, message, 3 if halts else None)
+        if stop == "time_cap" or (stop == "cost_cap" and tightest.name == "max_cost_usd"):
+            return Ended(stop, message, exit_code=3)
+        return Ended(stop, message, exit_code=2 if stop == "fault" else None)
 
     def use(self, call: Call) -> Result:
         """Run one call. One that a kill interrupted runs again only if it changes nothing."""
         tool = self.tools.get(call.name)
         call = call._replace(arguments=dict(call.arguments), privilege=tool.privilege if tool else "read_only")
-        started = time.monotonic()
+        started, self._denied = time.monotonic(), False
         if call.id in self.state.begun and call.privilege != "read_only":
             result = Result(UNKNOWN, is_error=True)
         else:
             self.record(e.ToolCalled(call.id, call.name, dict(call.arguments), call.reasoning))
-            result = self._attempt(call)
+            result = self._invoke(call)
         result.text = clip(result.text, MAX_RESULT, "Ask for less at a time to see the rest.").strip() or "(no output)"
-        halting.check(self.runtime.halted)  # a command that the halt killed has no result worth recording
+        result.denied = self._denied
+        check_cancelled(self.runtime.cancelled)  # a command that was killed for that has no result worth recording
         try:
             self.fire("after_tool", call, result)
         except Ended:
-            self._finish(call, result, started)
+            self.finish(call, result, started)
             raise
-        return self._finish(call, result, started)
+        self.finish(call, result, started)
+        return result
 
-    def _attempt(self, call: Call) -> Result:
+    def finish(self, call: Call, result: Result, started: float) -> None:
+        text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()  # a lone surrogate cannot be sent
+        seconds = round(time.monotonic() - started, 3)
+        self.record(e.ToolFinished(call.id, text, result.is_error, seconds, verbatim=True))
+
+    def _invoke(self, call: Call) -> Result:
         try:
             if not (tool := self.tools.get(call.name)):
                 raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(self.tools)}.")
@@ -130,7 +142,16 @@ class Session:
         except ToolError as error:
             return Result(str(error), is_error=True)
 
-    def _finish(self, call: Call, result: Result, started: float) -> Result:
-        text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()  # a lone surrogate cannot be sent
-        self.record(e.ToolFinished(call.id, text, result.is_error, round(time.monotonic() - started, 3)))
-        return result
+    def system(self) -> str:
+        """The same for all of a run's sessions, so that they share its cache."""
+        lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
+        limits = "\n\n".join("\n- ".join([heading, *items]) for heading, items in lists.items() if items)
+        return self.dialect.system(self.settings["agent"], self.settings["goal"], limits)
+
+    def _opening(self) -> e.SessionStarted:
+        given = self.assignment
+        if given.earlier:
+            continues = given.earlier[-1].session
+            return e.SessionStarted(given.role, "", [], given.prompt, given.feature, given.parent, continues)
+        tools = self.dialect.sent_tools()
+        return e.SessionStarted(given.role, self.system(), tools, given.prompt, given.feature, given.parent)

@@ -1,12 +1,13 @@
 """Guarding files that no commit stands behind, by holding a copy of them."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pawl.core.text import write_atomic
-from pawl.workspace.kept import displace
+from pawl.workspace.places import state_dir
 
 
 class Copies:
@@ -38,6 +39,11 @@ class Copies:
             for path in self._find()
             if path.is_symlink() or path.is_file()
         }
+
+
+def displace(root: Path, path: Path) -> None:
+    (folder := state_dir(root) / "displaced").mkdir(exist_ok=True)
+    shutil.move(path, folder / f"{os.urandom(4).hex()}-{path.name}")
 
 
 def walk(path: Path, pattern: Sequence[str]) -> Iterator[Path]:

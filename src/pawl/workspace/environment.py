@@ -5,9 +5,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pawl.workspace.places import git_dir
-
-OWN_IMPORTS = "pythonpath"  # in the state folder of a worktree that Pawl made
 SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|WEBHOOK|(API|ACCESS|PRIVATE)_?KEY|TOKENS?(?![A-Z])"
     r"|(?<![A-Z])(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT)(?![A-Z])|_PWD$|^(ANTHROPIC|CLAUDE)_",
@@ -53,8 +50,6 @@ def clean_environment(root: Path, allow: Sequence[str] = ()) -> dict[str, str]:
     env["PATH"] = os.pathsep.join([*own, env.get("PATH") or os.defpath])
     if (root / ".venv").is_dir():
         env["VIRTUAL_ENV"] = str(root / ".venv")  # or `uv pip` would install into the one that Pawl was started from
-    if (own_imports := (git_dir(root) or root / ".git") / "pawl" / OWN_IMPORTS).is_file():
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [own_imports.read_text(), env.get("PYTHONPATH")]))
     return env
 
 

@@ -1,15 +1,16 @@
 """The workspace's files as tools see them: nothing outside it, and errors that a model can act on."""
 
 import difflib
+import errno
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from pawl.core.errors import ToolError
+from pawl.core.errors import PawlError, ToolError, fault
 from pawl.core.text import decode, write_atomic
+from pawl.workspace.git import Repo
 
 MAX_FILE = 10_000_000  # bytes
 MAX_WALKED = 50_000  # files, where git does not list them
@@ -70,6 +71,8 @@ class Files:
                 _require_ordinary(real, path)
             write_atomic(real, data)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise fault(error) from None
             raise ToolError(f"Cannot write {path}: {error.strerror}. Check the folders above it.") from None
 
     def _nearest(self, name: str) -> str:
@@ -85,13 +88,12 @@ class Files:
 
     def list(self) -> list[str]:
         """Every file that git tracks or would offer to track, sorted and relative to the root."""
-        # fsmonitor names a program to run, and this runs outside the sandbox.
-        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-co", "--exclude-standard"]
-        listed = (self.root / ".git").exists() and subprocess.run(command, cwd=self.root, capture_output=True)
-        if not listed or listed.returncode:
+        try:
+            listed = Repo(self.root).paths("ls-files", "--cached", "--others", "--exclude-standard")
+        except PawlError:
             return sorted(islice(self._walk(self.root), MAX_WALKED))
         found = set()
-        for name in os.fsdecode(listed.stdout).split("\0")[:-1]:
+        for name in listed:
             full = f"{self.root}/{name}"
             if os.path.islink(full) or os.path.isfile(full):
                 found.add(name)

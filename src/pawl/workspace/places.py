@@ -20,10 +20,11 @@ def git_dir(root: Path) -> Path | None:
 
 def common_git_dir(root: Path) -> Path | None:
     """The git directory that all of a repository's work trees share."""
-    own = git_dir(root)
-    if own and (own / "commondir").is_file():
-        return (own / (own / "commondir").read_text().strip()).resolve()
-    return own
+    return common_dir(own) if (own := git_dir(root)) else None
+
+
+def common_dir(own: Path) -> Path:
+    return (own / (own / "commondir").read_text().strip()).resolve() if (own / "commondir").is_file() else own
 
 
 def state_dir(root: Path) -> Path:

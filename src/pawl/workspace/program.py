@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
-from pawl.core.errors import PawlError
+from pawl.core.errors import Ended, PawlError
 from pawl.core.settings import Sandbox
 from pawl.core.text import clip
 from pawl.workspace.shell import Shell
@@ -51,7 +51,7 @@ class Program:
         try:
             done = self._shell.run(command, math.inf)
             self.ending = f"it ended with exit code {done.code}. {clip(done.output.strip(), 600)}".strip()
-        except (PawlError, OSError) as error:
+        except (PawlError, OSError, Ended) as error:
             self.ending = f"it could not start. {error}"
         finally:
             self._shell.stop()  # a child that it left would hold the pipes open

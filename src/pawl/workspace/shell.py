@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from weakref import WeakSet
 
-from pawl.core.errors import PawlError
+from pawl.core.errors import Ended, PawlError
 from pawl.core.settings import Sandbox
 from pawl.workspace import leftovers
 from pawl.workspace.capture import Capture
@@ -21,7 +21,8 @@ from pawl.workspace.leftovers import reap
 from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
 from pawl.workspace.sandbox.caches import private_caches
 from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
-from pawl.workspace.sandbox.layout import lay_out
+from pawl.workspace.sandbox.layout import hidden_origin, lay_out
+from pawl.workspace.untracked import relocate
 
 __all__ = ["Completed", "Shell", "reap", "sandbox_problem", "stop_shells"]
 
@@ -34,10 +35,11 @@ _listing = threading.Lock()
 
 
 def stop_shells() -> None:
-    """Kill every command that this process has running, whichever thread is waiting for it."""
+    """Kill every command that this process has running. The thread that waits for one gets `Ended`."""
     with _listing:
         shells = list(_shells)
     for shell in shells:
+        shell.cancelled = True
         shell.stop()
 
 
@@ -57,6 +59,7 @@ class Shell:
             raise PawlError("sandbox.mode is required, but there is no sandbox.", problem)
         self.root, self.sandbox, self.env = root.resolve(), sandbox, dict(env)
         self.sandboxed = sandbox.mode != "off" and not problem
+        self.cancelled = False
         self._guard = threading.RLock()
         self._tmp = leftovers.name_tmp(self.root)
         self._lock: int | None = None
@@ -90,6 +93,8 @@ class Shell:
                 line = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
             with line:
                 code = wait(line, capture, timeout)
+        if self.cancelled:
+            raise Ended("interrupted", "The run has stopped.", exit_code=130)
         output = capture.text(self._tmp / f"output-{os.urandom(4).hex()}.log")
         if code and (hint := (self.sandboxed and sandbox_hint(output, self.sandbox)) or variable_hint(output, env)):
             output = f"{output.rstrip()}\n[sandbox] {hint}\n"
@@ -125,7 +130,10 @@ class Shell:
 
     def _start(self) -> Connection:
         self.stop()
-        env = clean_environment(self.root, self.sandbox.env) | {"TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
+        env = clean_environment(self.root, self.sandbox.env)
+        if origin := hidden_origin(self.root, self.sandbox):
+            env = {name: relocate(value, origin, self.root) for name, value in env.items()}
+        env |= {**self.sandbox.variables, "TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
         confinement, ports = [], self._ports()
         if self.sandboxed:
             caches, pointers = private_caches(self.root, self.tmp, self.sandbox)

@@ -69,11 +69,9 @@ class Attended:
         return None
 
     def leftovers(self) -> list[str]:
-        import subprocess
+        from pawl.workspace.git import Repo
 
-        command = ["git", "--no-optional-locks", "status", "--porcelain", "--no-renames", "-z"]
-        listed = subprocess.run(command, cwd=self.root, capture_output=True).stdout
-        return [entry[3:] for entry in listed.decode(errors="replace").split("\0")[:-1]]
+        return Repo(self.root).status()[0] if (self.root / ".git").exists() else []
 
     def prompted(self, prompt: str) -> None:
         """A sub-agent's report arrives as a prompt too, but no person has looked."""

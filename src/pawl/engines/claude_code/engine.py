@@ -29,9 +29,9 @@ def find_claude() -> str:
 
 
 def run_claude(session: Session) -> NoReturn:
-    started = session.runtime.journal.last(SessionStarted, session.task.id)
+    started = session.journal.last(SessionStarted, session.id)
     assert started
-    id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.runtime.root}/{session.ctx.session_id}/{started.time}"))
+    id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.assignment.root}/{session.ctx.session_id}/{started.time}"))
     drop_pending(session)
     host = Unattended(session, _transcript(id))
     if host.transcript.path and not session.state.steps:  # stopped so early that it may not hold the task
@@ -40,7 +40,7 @@ def run_claude(session: Session) -> NoReturn:
     prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
     with Listener(host.answer) as listener:
         (settings := session.shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
-        options = [*_options(session), "--append-system-prompt", session.dialect.system(), "--settings", str(settings)]
+        options = [*_options(session), "--append-system-prompt", session.system(), "--settings", str(settings)]
         while True:
             command = shlex.join([find_claude(), *options, "--resume" if _transcript(id) else "--session-id", id])
             answer = _turn(session, host, listener, command, "\n\n".join([prompt, *host.notes()]))
@@ -51,7 +51,7 @@ def _options(session: Session) -> list[str]:
     """Claude Code's counterparts of the task's tools need no approval, and it gets no others but sub-agents."""
     tools = ",".join(["Agent", *(TOOLS[name][0] for name in session.tools if name in TOOLS)])
     return [
-        *("--print", "--output-format", "json", "--model", session.ctx.settings["model"]),
+        *("--print", "--output-format", "json", "--model", session.settings["model"]),
         *("--permission-mode", "default", "--tools", tools, "--allowedTools", tools),
     ]
 

@@ -42,12 +42,10 @@ class ListWatch:
 
     def undo_unproven(self) -> Flag | None:
         """Reopen what a command marked. Marks that came with a commit, as from `git pull`, stand."""
-        if (state_dir(self.root) / "checkpoint").exists():  # an unattended run has the tree, and the list with it
-            return None
         if "done" not in self._record or not self._changed():
             return None
         from pawl.features.feature_list import FeatureList
-        from pawl.workspace.repo import Repo
+        from pawl.workspace.git import Repo
 
         allowed = {*self._record["done"]}
         with suppress(OSError):

@@ -4,8 +4,7 @@ import time
 
 from pawl.core import events as e
 from pawl.core.hooks import Deny, Reply, Request
-from pawl.core.text import clip
-from pawl.core.tools import MAX_RESULT, Call, Result
+from pawl.core.tools import Call, Result
 from pawl.engines.claude_code.adapter import respond
 from pawl.engines.claude_code.transcript import Json, Transcript, price_of, text_of
 from pawl.engines.handover import record_step
@@ -16,7 +15,7 @@ PATIENCE = 600  # seconds for the rest of a reply to stream, once its first call
 
 class Unattended:
     def __init__(self, session: Session, transcript: str) -> None:
-        self.session, self.root, self.heard = session, session.runtime.root, False
+        self.session, self.root, self.heard = session, session.assignment.root, False
         self.transcript = Transcript(transcript, {})
         self._told, self._started = 0, dict[str, float]()
         self._record(self.transcript.read_on()[session.state.steps :])  # those that a kill kept from the journal
@@ -33,7 +32,7 @@ class Unattended:
         self.catch_up()
         ctx = self.session.ctx
         price = price_of(ctx.settings["model"], ctx.settings)
-        self.session.fire("before_model", Request(price, 0, self.session.runtime.model.max_tokens))
+        self.session.fire("before_model", Request(price, 0, self.session.assignment.provider.max_tokens))
         if any(budget.left <= 0 for budget in ctx.budgets):
             raise self.session.ending("cost_cap", "The cost ceiling is reached.")
 
@@ -62,7 +61,7 @@ class Unattended:
             self._finish(call, result)
 
     def notes(self) -> list[str]:
-        told = self.session.runtime.journal.all(e.Told, self.session.task.id)
+        told = self.session.journal.all(e.Told, self.session.id)
         new, self._told = told[self._told :], len(told)
         return [note.text for note in new]
 
@@ -72,11 +71,10 @@ class Unattended:
 
     def _finish(self, call: Call, result: Result) -> None:
         if any(pending.id == call.id for pending in self.session.state.pending):
-            seconds = round(time.monotonic() - self._started[call.id], 3)
-            self.session.record(e.ToolFinished(call.id, clip(result.text, MAX_RESULT), result.is_error, seconds))
+            self.session.finish(call, result, self._started[call.id])
 
     def _record(self, replies: list[Json]) -> None:
         for reply in replies:
-            cost = price_of(reply["model"], self.session.ctx.settings).cost(reply["usage"])
+            cost = price_of(reply["model"], self.session.settings).cost(reply["usage"])
             stop, scripted = reply.get("stop_reason") or "", reply["id"].startswith("msg_scripted_")
             record_step(self.session, text_of(reply), stop, reply["usage"], str(cost), scripted)

@@ -12,6 +12,7 @@ from pawl.core.errors import ToolError
 from pawl.core.text import clip
 from pawl.core.tools import Tool
 from pawl.kit.mcp.entries import Entry, left_out, read_entries
+from pawl.workspace.untracked import relocate
 
 PREFIX = "mcp__"
 INSTALL = 'Run `pip install ".[mcp]"` in your clone of Pawl.'
@@ -70,7 +71,7 @@ class Servers:
                 self.warnings.append(f"The tool {each.name} of the MCP server {entry.name} is left out: {problem}.")
                 continue
             group.append(name := tool_name(entry.name, each.name))
-            function = _caller(entry, each.name, unchanged)
+            function = _caller(entry, each.name, self.root, unchanged)
             description = clip(each.description or each.name, MAX_DESCRIPTION)
             self.tools[name] = Tool(name, function, entry.privilege, description, {**schema, "type": "object"})
 
@@ -102,28 +103,35 @@ def _schema_problem(schema: dict[str, Any]) -> str | None:
     return f"a model cannot be given a parameter called {odd[0]!r}" if odd else None
 
 
-def _watch(entry: Entry, root: Path) -> Callable[[], None]:
+def _watch(entry: Entry, root: Path) -> Callable[[Path], None]:
     """A server runs outside the sandbox, so a script of its that a session has changed must not be started."""
     paths = [Path(os.path.normpath(root / word)) for word in entry.words]
     scripts = [path for path in paths if path.is_relative_to(root) and (path == paths[0] or path.suffix in SCRIPTS)]
 
-    def read() -> dict[Path, int]:
-        return {path: hash(path.read_bytes()) for path in scripts if os.path.isfile(path)}
+    names = [path.relative_to(root) for path in scripts]
 
-    def unchanged() -> None:
-        if changed := read().items() ^ before.items():
-            name = min(changed)[0].relative_to(root)
-            raise ToolError(f"{name} has changed since the run began, so it is not started.")
+    def read(workspace: Path) -> dict[Path, int]:
+        return {name: hash((workspace / name).read_bytes()) for name in names if os.path.isfile(workspace / name)}
 
-    before = read()
+    def unchanged(workspace: Path) -> None:
+        if changed := read(workspace).items() ^ before.items():
+            raise ToolError(f"{min(changed)[0]} has changed since the run began, so it is not started.")
+
+    before = read(root)
     return unchanged
 
 
-def _caller(entry: Entry, name: str, unchanged: Callable[[], None]) -> Callable[..., str]:
+def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], None]) -> Callable[..., str]:
     from pawl.kit.mcp.link import Link
 
+    def connect(workspace: Path) -> Link:
+        """A server that is pointed at the user's tree is pointed at the session's checkout instead."""
+        words = [relocate(word, root, workspace) for word in entry.words]
+        env = {key: relocate(value, root, workspace) for key, value in entry.env.items()}
+        return Link(entry._replace(words=words, env=env), workspace, lambda: unchanged(workspace))
+
     def call(ctx: Any, /, **arguments: Any) -> str:
-        link = ctx.hold(PREFIX + entry.name, lambda: closing(Link(entry, ctx.root, unchanged)))
+        link = ctx.hold(PREFIX + entry.name, lambda: closing(connect(ctx.root)))
         left = (ctx.settings.rails.max_minutes - ctx.minutes) * 60
         try:
             result = link.call(name, arguments, max(min(entry.timeout, left), 1))

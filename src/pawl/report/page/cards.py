@@ -46,7 +46,7 @@ class Card:
 
     @property
     def proof(self) -> str:
-        recorded = [each.ended.proof for each in self.sittings if each.ended and each.ended.commit]
+        recorded = [each.ended.proof for each in self.sittings if each.ended and self.commit]
         return next(filter(None, self.trailer("Proof", *recorded, self.reason)), "done")
 
     @property
@@ -62,7 +62,7 @@ class Card:
         return any(self.trailer("Evidence-By", self.feature.notes.get("evidence_by", "")))
 
     def trailer(self, key: str, *otherwise: str) -> list[str]:
-        """The commit knows best: after `--worktree`, the list in this tree has not heard of it."""
+        """The commit knows best, since the list may have been edited."""
         return (self.change.trailers if self.change else {}).get(key) or list(otherwise)
 
     def holds_up(self) -> list["Card"]:
@@ -102,6 +102,12 @@ def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
                 card = cards[event.feature]
                 if event.status == "done" or card.feature.status != "done":  # else a later run has finished it
                     card.status, card.reason, card.commit = event.status, event.reason, event.commit
+                    card.saved = None if event.commit else card.saved
+            case e.Rewritten():
+                for card in cards.values():
+                    card.commit = event.commits.get(card.commit or "", card.commit)
+            case e.Guarded() if event.feature in cards:
+                cards[event.feature].flags.append(event)
             case _ if event.session in owners:
                 _take(*owners[event.session], event)
 

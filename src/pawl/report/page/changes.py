@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pawl.core.redact import CONTROLS, redact
-from pawl.workspace.repo import Repo
+from pawl.workspace.git import Repo
 
 FILES, LINES, WIDTH = 60, 400, 400  # shown of one change, of one file, and of one line
 BUDGET = 1500  # lines shown of one change
@@ -36,7 +36,9 @@ def read_changes(repo: Repo, names: Sequence[str], without: str) -> dict[str, Ch
     hashes = {name: line.split()[0] for name, line in zip(names, found, strict=False) if " commit " in line}
     options = ("--stdin", "--always", "--root", "--patch", "--find-renames", "--pretty=raw")
     wanted = "".join(f"{hash}\n" for hash in set(hashes.values()))
-    log = repo.raw("-c", "core.quotePath=false", "diff-tree", *options, f":(exclude,literal){without}", stdin=wanted)
+    log = repo.raw(
+        "-c", "core.quotePath=false", "diff-tree", *options, f":(exclude,literal){without}", stdin=wanted.encode()
+    )
     parts = re.split(r"(?m)^commit (\w+)\n", log.decode(errors="replace"))
     texts = dict(zip(parts[1::2], parts[2::2], strict=True))
     return {name: _change(name, texts[hash]) for name, hash in hashes.items() if hash in texts}

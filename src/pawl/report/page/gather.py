@@ -6,15 +6,14 @@ from pathlib import Path
 from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
-from pawl.features.feature_list import FeatureList
+from pawl.features.current import current_list
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
 from pawl.report.page.cards import Card, deal
 from pawl.report.page.changes import read_changes
-from pawl.run.side_branch import BRANCH
 from pawl.session.approvals import Approval, waiting
+from pawl.workspace.git import Repo
 from pawl.workspace.places import git_dir, state_dir
-from pawl.workspace.repo import Repo
 
 
 @dataclass
@@ -48,8 +47,6 @@ def gather(root: Path, journal: Journal) -> Report:
         raise PawlError(f"The run {journal.id} has no first event.", "Name another, or start one with `make agent`.")
     notes = list(dict.fromkeys(notice.text for notice in journal.all(e.Notice)))
     cards, answer = (_cards(root, journal, notes), None) if run.command == "run" else ([], journal.last(e.SessionEnded))
-    if (run.command, run.task) == ("run", "worktree"):
-        notes.insert(0, f"The work is on the branch {BRANCH}, for you to merge.")
     running = watching.is_running(state_dir(root), journal)
     loose = [] if cards else [each for each in journal.all(e.Guarded) if each.flag not in ("", "approval")]
     needs = Needs(
@@ -67,7 +64,7 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
     path, features = "feature_list.json", []
     try:
         path = cached_settings(root)[0]["feature_list"]
-        features = FeatureList(root / path).in_order()
+        features = current_list(root, path).in_order()
     except PawlError as error:
         notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
     cards = list(deal(journal, features).values())

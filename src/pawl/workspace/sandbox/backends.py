@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from pawl.workspace.sandbox.layout import Layout
 
@@ -59,7 +60,9 @@ def bubblewrap(layout: Layout, network: bool) -> list[str]:
     last = []
     for path, access in layout.items():
         name = str(path)
-        if access in ("read", "write"):
+        if isinstance(access, Path):
+            words += ["--ro-bind-try", str(access), name]
+        elif access in ("read", "write"):
             words += ["--ro-bind" if access == "read" else "--bind", name, name]
         elif not path.is_dir():
             words += ["--dev-bind", "/dev/null", name]
@@ -76,5 +79,5 @@ def seatbelt(layout: Layout, network: bool) -> list[str]:
         if access == "scratch":  # nothing can be mounted, so a shared folder like /tmp stays read-only
             access = "write" if path.parent.name == "node_modules" else "read"
         words += ["-D", f"P{number}={path}"]
-        rules.append(SEATBELT_RULES[access].format(f'(subpath (param "P{number}"))'))
+        rules.append(SEATBELT_RULES[str(access)].format(f'(subpath (param "P{number}"))'))
     return [*words, "-p", "\n".join(rules)]

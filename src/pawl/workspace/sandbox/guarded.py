@@ -2,17 +2,16 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pawl.workspace.environment import clean_environment
+from pawl.core.errors import PawlError
+from pawl.workspace.git import Repo
 from pawl.workspace.places import common_git_dir
 
 DEPENDENCIES = (".venv", "node_modules", "vendor")
 NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
-LIST_IGNORED = ("git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 def guarded(root: Path) -> list[Path]:
@@ -30,11 +29,8 @@ def guarded(root: Path) -> list[Path]:
 
 def ignored(root: Path) -> list[Path]:
     """Where git can't say, the whole top level counts as ignored."""
-    # This runs outside the sandbox, so git must not be looked for in the workspace.
-    env = clean_environment(root) | {"PATH": os.environ.get("PATH", os.defpath)}
-    with suppress(OSError, subprocess.CalledProcessError):
-        listed = subprocess.run(LIST_IGNORED, cwd=root, env=env, capture_output=True, check=True).stdout
-        return [root / name for name in os.fsdecode(listed).split("\0")[:-1]]
+    with suppress(PawlError):
+        return [root / name for name in Repo(root).ignored()]
     return list(root.iterdir())
 
 

@@ -15,7 +15,7 @@ from pawl.workspace.sandbox.guarded import guarded, node_caches
 from pawl.workspace.sandbox.private import credentials, host_sockets
 
 Access = Literal["read", "write", "hidden", "scratch"]  # scratch starts empty, and is thrown away
-Layout = dict[Path, Access]  # the deepest entry above a file decides
+Layout = dict[Path, Access | Path]  # the deepest entry above a file decides; a path is shown there, read-only
 
 SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 PAWL = (Path(__file__).parents[2], builtin_kit(), Path(sys.prefix), Path(sys.base_prefix))
@@ -30,12 +30,14 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
         top = next((top for top in (path, *path.parents) if top.parent in scratch), None)
         if top and (os.path.isdir(top) or os.path.isfile(top)) and access(layout, top) == "scratch":
             layout.setdefault(top, "read")
+    layout |= out_of_sight(root, sandbox)
     layout |= dict.fromkeys(programs_among_secrets(layout, root, env), "read")
     layout |= dict.fromkeys([root, *own], "write")
     for path in guarded(root):
         if root in path.parents:  # what a link leads to elsewhere is read-only already, or hidden
             layout[path] = "read"
         layout |= dict.fromkeys(node_caches(path), "scratch")
+    layout |= {root / path: sandbox.origin / path for path in sandbox.lent if sandbox.origin}
     layout |= {path: "hidden" for path in host_sockets() if access(layout, path) in ("read", "write")}
     layout |= dict.fromkeys(postgres_sockets(sandbox.ports), "read")
     for opened in (writable(root, name) for name in sandbox.writable):
@@ -44,7 +46,24 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
     return dict(sorted(layout.items()))
 
 
-def access(layout: Layout, path: Path) -> Access:
+def hidden_origin(root: Path, sandbox: Sandbox) -> Path | None:
+    """The user's tree, unless it is their whole home and so holds their toolchains too."""
+    origin = sandbox.origin
+    return origin if origin and not Path.home().is_relative_to(origin) and not root.is_relative_to(origin) else None
+
+
+def out_of_sight(root: Path, sandbox: Sandbox) -> Layout:
+    """From a checkout: the user's tree, Pawl's records and the other checkouts. git still needs its own files."""
+    if not sandbox.origin or not (shared := common_git_dir(root)):
+        return {}
+    checkouts = root.parents[2]  # a checkout's root is CHECKOUTS/NUMBER/tree/NAME
+    layout: Layout = dict.fromkeys(filter(None, [hidden_origin(root, sandbox), checkouts]), "hidden")
+    layout[shared] = "read"
+    layout |= {path: "hidden" for path in (shared / "pawl", *shared.glob("worktrees/*/pawl")) if path.is_dir()}
+    return layout | {path: "scratch" for path in [shared / "lfs/tmp"] if path.is_dir()}
+
+
+def access(layout: Layout, path: Path) -> Access | Path:
     return next((layout[above] for above in (path, *path.parents) if above in layout), "read")
 
 

@@ -1,0 +1,20 @@
+"""Open each session with what there is to draw on: skills, sub-agents and memory."""
+
+from typing import TYPE_CHECKING
+
+from pawl import Note
+
+if TYPE_CHECKING:
+    from pawl import ToolContext
+
+
+def session_start(ctx: "ToolContext") -> list[Note]:
+    if ctx.attended or not ctx.tools:  # Claude Code lists its own, and a model with no tools could use none
+        return []
+    if ctx.settings["engine"] == "api":
+        skills = ctx.skills.index() if "load_skill" in ctx.tools else ""
+        agents = ctx.agents.index() if "delegate" in ctx.tools else ""
+    else:
+        skills, agents = ctx.skills.file_index(), ""
+    indexes = {"index:skills": skills, "index:agents": agents, "index:memory": ctx.memory.recall()}
+    return [Note(text, key) for key, text in indexes.items() if key not in ctx.notes]

@@ -1,0 +1,1 @@
+"""What each command other than `run` does. Options and printing are in `pawl.cli`."""

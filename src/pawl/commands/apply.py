@@ -1,0 +1,27 @@
+"""Getting at the work of an attempt that was set aside."""
+
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.runner.history import SAVED, saved_refs
+from pawl.runner.resume import require_settled
+from pawl.workspace.checkouts import checkouts_folder, recover
+from pawl.workspace.git import GitError, Repo
+from pawl.workspace.lock import exclusive
+
+
+def apply(root: Path, name: str) -> tuple[str, list[str]]:
+    """Put a feature's newest saved work, or a ref's, in the tree, uncommitted. Returns the ref and its paths."""
+    repo = Repo(root)
+    pattern = name if name.startswith("refs/pawl/") else saved_refs(name)
+    with exclusive(root, "apply"):
+        require_settled(root)
+        recover(repo, checkouts_folder(repo))
+        if not (ref := repo.git("for-each-ref", "--count=1", "--sort=-refname", "--format=%(refname)", pattern)):
+            raise PawlError(f"No work is saved for {name}.", f"`git for-each-ref {SAVED}` lists what there is.")
+        try:
+            repo.raw("apply", "--whitespace=nowarn", stdin=repo.raw("diff-tree", "--patch", "--binary", f"{ref}^", ref))
+        except GitError:
+            problem = f"{ref} no longer fits the tree, which is unchanged."
+            raise PawlError(problem, f"Try `git cherry-pick -n {ref}`.") from None
+    return ref, list(repo.changes(f"{ref}^", ref))

@@ -1,0 +1,114 @@
+"""One task, with no feature list, proof or commit. Its edits stay in the tree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from pawl.commands.threads import Thread
+from pawl.core.errors import Ended, PawlError, ToolError
+from pawl.core.events import ModelReplied, SessionEnded
+from pawl.core.hooks import Flag
+from pawl.core.journal import Listener, continue_or_start
+from pawl.core.signals import interruptible
+from pawl.core.text import clip
+from pawl.engines.readiness import check_model
+from pawl.engines.run import run_session
+from pawl.kit.load import Kit
+from pawl.runner.record import record_run
+from pawl.runner.resume import require_settled
+from pawl.session.assignment import Assignment, Verdicts, in_users_tree
+from pawl.session.context import ToolContext
+from pawl.session.runtime import Confirm, Runtime
+from pawl.session.session import Session
+from pawl.workspace.copies import Copies, walk
+from pawl.workspace.lock import exclusive
+from pawl.workspace.places import find_root, state_dir
+
+Script = Callable[[ToolContext], str]
+
+
+class Answer(NamedTuple):
+    answer: str
+    stop: str
+    steps: int
+    cost_usd: Decimal
+    run: str
+    exit_code: int
+
+
+def ask(
+    task: str,
+    root: Path | None = None,
+    *,
+    kit: str | None = None,
+    settings: Mapping[str, Any] = {},
+    thread: str | None = None,
+    script: Script | None = None,
+    new: bool = False,
+    listener: Listener = lambda event: None,
+    confirm: Confirm | None = None,
+) -> Answer:
+    """Asking the same again after an interruption carries on, unless `new`.
+
+    `settings` override agent.yaml. Asks with the same `thread` are one conversation. A `script` takes the model's
+    place: it can delegate, and what it returns is the answer.
+    """
+    if not task.strip():
+        raise PawlError("There is nothing to ask.", 'Give a task: pawl ask "What does this project do?"')
+    root = find_root(root)
+    request = "".join(f"[{name} {value}] " for name, value in (("kit", kit), ("thread", thread)) if value) + task
+    with exclusive(root, "ask"), interruptible():
+        require_settled(root)
+        journal = continue_or_start(state_dir(root), "ask", request, new)
+        journal.listeners.append(listener)
+        runtime = Runtime.of(Kit(root, settings, kit), journal, confirm)
+        assignment = ask_assignment(runtime, task)
+        if not thread:
+            return answer(runtime, assignment, request, script)
+        conversation = Thread(root, thread, runtime.kit.folders[-1] if kit else None)
+        assignment = replace(assignment, earlier=conversation.before(journal.id))
+        return answer(
+            runtime, assignment, request, script, lambda: conversation.add(journal.id, journal.sessions["ask"])
+        )
+
+
+def ask_assignment(runtime: Runtime, task: str) -> Assignment:
+    """No commit stands behind the agent's own set-up here, so a copy of it does."""
+    root, assignment = runtime.kit.root, in_users_tree(runtime, "ask", "ask", task, runtime.kit.offered())
+    patterns = [Path(each.strip("/")).parts for each in assignment.protection.set_up]
+    copies = Copies(root, lambda: [path for pattern in patterns for path in walk(root, pattern)])
+
+    def finish(ended: SessionEnded) -> Verdicts:
+        names = clip(", ".join(str(path.relative_to(root)) for path in copies.restore()), 1000)
+        return [("protection", Flag("protected", f"Changes to protected files were undone: {names}"))] if names else []
+
+    return replace(assignment, finish=finish)
+
+
+def answer(
+    runtime: Runtime,
+    assignment: Assignment,
+    request: str,
+    script: Script | None = None,
+    afterwards: Callable[[], None] = lambda: None,
+) -> Answer:
+    """Carry out a run that is one session. Its role is the command's name."""
+
+    def follow_script(session: Session) -> None:
+        try:
+            raise Ended("done", script(cast(ToolContext, session.ctx)) if script else "")
+        except ToolError as error:
+            raise Ended("gave_up", str(error)) from None
+
+    def job() -> int:
+        ended = run_session(runtime, assignment, follow_script if script else None)
+        afterwards()
+        return int(ended.stop != "done")
+
+    check_model(runtime)
+    runtime.kit.load()
+    journal, end = runtime.journal, record_run(runtime, job, assignment.role, request)
+    last = journal.last(SessionEnded, assignment.id) or SessionEnded("interrupted", end.message)
+    return Answer(last.message, last.stop, len(journal.all(ModelReplied)), runtime.ledger.spent, journal.id, end.code)

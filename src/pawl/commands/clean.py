@@ -1,0 +1,26 @@
+"""Removing Pawl's checkouts, and old journals, which hold everything that the model read, unredacted."""
+
+import time
+from pathlib import Path
+
+from pawl.core.journal import resumable
+from pawl.workspace.checkouts import checkouts_folder, remove_checkouts
+from pawl.workspace.git import Repo
+from pawl.workspace.leftovers import remove, repository_id
+from pawl.workspace.lock import exclusive
+from pawl.workspace.places import cache_dir, git_dir, state_dir
+
+DISPOSABLE = ("runs/*.jsonl", "baselines/*.json", "approvals/*.approved", "approvals/*.rejected")
+
+
+def clean(root: Path, days: float) -> tuple[int, int]:
+    """How many files and checkouts were removed. A run that can be continued keeps its journal, and so its spend."""
+    state, oldest = state_dir(root), time.time() - days * 86_400
+    with exclusive(root, "clean"):
+        checkouts = remove_checkouts(Repo(root), checkouts_folder(Repo(root))) if git_dir(root) else 0
+        old = {path for pattern in DISPOSABLE for path in state.glob(pattern) if path.stat().st_mtime < oldest}
+        for path in (removed := old.difference(resumable(state))):
+            path.unlink()
+        if (builds := cache_dir() / "sandbox" / repository_id(root)).exists() and not any(state.glob("runs/*")):
+            remove(builds)  # compilers' caches, of no use until Pawl works here again
+    return len(removed), checkouts

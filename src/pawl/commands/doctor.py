@@ -1,0 +1,164 @@
+"""A run's initialisation, shown instead of acted on: `pawl doctor` and `pawl run --dry-run`. Neither commits."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pawl.core.errors import PawlError
+from pawl.core.journal import Journal
+from pawl.engines.readiness import ENGINE_NOTICES, check_engine, uses_api
+from pawl.engines.run import new_session
+from pawl.features.current import current_list
+from pawl.features.feature import Feature
+from pawl.features.selection import todo
+from pawl.kit.load import Kit
+from pawl.models.anthropic import request_body
+from pawl.models.provider import Query
+from pawl.proof.baseline import Baseline
+from pawl.proof.evidence import Proof
+from pawl.runner import preflight
+from pawl.runner.attempt import failing_evidence
+from pawl.runner.build import build_assignment
+from pawl.runner.history import Attempt
+from pawl.runner.messages import PLAN
+from pawl.runner.plan import split_changes
+from pawl.runner.resume import require_settled
+from pawl.runner.tests_first import tests_assignment
+from pawl.runner.workbench import Workbench
+from pawl.session.runtime import Runtime
+from pawl.workspace.branch import Branch
+from pawl.workspace.checkout import Checkout
+from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.git import Repo
+from pawl.workspace.lock import exclusive
+from pawl.workspace.shell import sandbox_problem
+
+
+class Finding(NamedTuple):
+    check: str
+    result: Literal["ok", "warning", "problem"]
+    detail: str = ""
+    fix: str = ""
+
+
+def examine(root: Path) -> Iterator[Finding]:
+    try:
+        require_settled(root)
+        runtime, repo = Runtime.of(Kit(root), Journal()), Repo(root)
+        features = current_list(root, runtime.kit.settings["feature_list"])
+    except PawlError as error:
+        yield Finding("set-up", "problem", error.problem, error.fix)
+        return
+    settings, provider, open_features = runtime.kit.settings, runtime.providers.main, todo(features)
+    yield Finding("list", "ok", f"{len(open_features)} of {len(features.features)} open")
+    yield (kit := _try("kit", runtime.kit.load))
+    yield from (Finding("kit", "warning", warning) for warning in (runtime.kit.load() if kit.result == "ok" else ()))
+    enforced = (f"{key} {value:g}" for key, value in settings.rails._asdict().items() if value and key != "asked")
+    yield Finding("enforced", "ok", ", ".join(enforced))
+    for sentence in (*settings.rails.asked, *settings["evaluation"]["asked"], *settings["out_of_scope"]):
+        yield Finding("only asked", "ok", sentence)
+    yield _try("engine", lambda: check_engine(settings))
+    if settings["engine"] != "api":
+        yield Finding("engine", "warning", ENGINE_NOTICES[settings["engine"]])
+    if uses_api(settings):
+        yield _try("price", lambda: provider.price, provider.name)
+        yield _try("key", provider.check_key)
+    yield _try("git", lambda: preflight.check_git(repo))
+    yield (identity := _try("identity", lambda: preflight.check_identity(repo)))
+    if identity.result == "ok":
+        yield _try("signing", lambda: preflight.check_signing(repo))
+    yield _try("tree", lambda: preflight.check_tree(repo, Proof(root, settings, features.features)))
+    if problem := settings.sandbox.mode != "off" and sandbox_problem():
+        yield Finding(
+            "sandbox", "problem" if settings.sandbox.mode == "required" else "warning", "None works.", problem
+        )
+    else:
+        yield Finding("sandbox", "ok", f"mode {settings.sandbox.mode}")
+    with exclusive(root, "doctor"), ExitStack() as stack:
+        try:
+            checkout = stack.enter_context(_trial_checkout(runtime.kit))
+        except PawlError as error:
+            yield Finding("init.sh", "problem", error.problem, error.fix)
+            return
+        yield Finding("init.sh", "ok")
+        if absent := preflight.not_brought_along(checkout):
+            yield Finding("checkout", "warning", absent)
+        yield _try("tests", lambda: _tests(checkout, features.features, open_features))
+
+
+def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
+    """The order of work, the first session's request, and how long the proofs should take."""
+    require_settled(root)
+    runtime = Runtime.of(Kit(root, overrides), Journal())
+    kit, provider = runtime.kit, runtime.providers.main
+    features = current_list(root, kit.settings["feature_list"])
+    order = todo(features, only)
+    shown: dict[str, Any] = {"order": [feature.id for feature in order], "model": provider.name}
+    if not order:
+        return shown
+    if uses_api(kit.settings):
+        _ = provider.price  # refuses a model that has none
+    kit.load()
+    preflight.check_test_command(Proof(root, kit.settings), order)
+    with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
+        bench = Workbench(runtime, checkout, Attempt(order[0], 1, checkout.record.head, features.features))
+        request = _first_request(bench, order[0])
+    texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
+    return shown | {
+        "prompt": "\n\n".join(texts),
+        "tools": [tool["name"] for tool in request.get("tools", ())],
+        "request_bytes": len(json.dumps(request, separators=(",", ":"))),
+        "suite_seconds": round(bench.before.seconds, 1),
+        "proof_minutes": round(bench.before.seconds * len(order) / 60, 1),
+    }
+
+
+@contextmanager
+def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
+    """What a run would start from. Its baseline is stored by tree, so that run need not measure it again."""
+    repo = Repo(kit.root)
+    branch, plan = Branch(repo), split_changes(kit.root, kit.settings, repo.status()[0])[0]
+    commit = [branch.head(), *branch.waiting()][-1]
+    if plan or not commit:
+        commit = repo.store(repo.with_files(commit, plan), commit, PLAN)
+    with Checkouts(repo, kit.settings) as checkouts, checkouts.lease(commit) as checkout:
+        yield checkout
+
+
+def _first_request(bench: Workbench, feature: Feature) -> dict[str, Any]:
+    if bench.proof().needs_tests(feature):
+        assignment = tests_assignment(bench, "preview", "", None, {})
+    else:
+        assignment = build_assignment(bench, "preview", feature, failing_evidence(bench, feature))
+    bench.checkout.track("")  # there is no work to save
+    session = new_session(bench.runtime, assignment)
+    with closing(session.resources):
+        session.open()
+    return request_body(assignment.provider.name, Query(session.state.conversation, assignment.provider.max_tokens))
+
+
+def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> str:
+    proof = Proof(checkout.root, checkout.settings, listed)
+    preflight.check_test_command(proof, open_features)
+    with proof.shell() as shell:
+        survey, failing_check = proof.survey(shell), proof.check(shell)
+    if shell.sandboxed and (survey.problem or survey.failures):
+        with checkout.open_shell() as outside:
+            only_outside = sorted(proof.survey(outside).passed - survey.passed)
+        if only_outside:
+            problem = f"{len(only_outside)} tests pass only outside the sandbox, such as {only_outside[0]}."
+            raise PawlError(problem, "Open what they need in agent.yaml: sandbox.ports, network, writable or env.")
+    preflight.check_report(survey, open_features)
+    Baseline(checkout, proof, checkout.record.tree).keep(survey)
+    counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
+    return f"{counts}; agent.yaml's `check` fails now, and every feature must pass it" if failing_check else counts
+
+
+def _try(name: str, check: Callable[[], object], detail: str = "") -> Finding:
+    try:
+        found = check()
+    except PawlError as error:
+        return Finding(name, "problem", error.problem, error.fix)
+    return Finding(name, "ok", found if isinstance(found, str) else detail)

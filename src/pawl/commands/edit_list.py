@@ -1,0 +1,39 @@
+"""The user's own one-line changes to the list."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pawl.core.errors import PawlError
+from pawl.features.current import current_list
+from pawl.features.entry import is_reference
+from pawl.features.feature_list import FeatureList
+from pawl.kit.load import Kit
+from pawl.runner.resume import require_settled
+
+
+def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
+    if not fields["description"].strip():
+        raise PawlError("The description is blank.", "Say in a sentence what the feature does.")
+    for item in fields["evidence"]:
+        if not is_reference(item, root):
+            raise PawlError(f"`{item}` is not a test id or a path.", "Give a command as --check instead.")
+    return _open(root).add([fields])[0]
+
+
+def reopen(root: Path, ids: Sequence[str]) -> None:
+    users = _open(root)
+    current = current_list(root, Kit(root).settings["feature_list"])
+    for feature in map(current.get, ids):
+        if feature.status == "done":
+            raise PawlError(f"`{feature.id}` is done.", "`pawl verify --reopen` reopens what no longer passes.")
+    for id in ids:
+        notes: dict[str, Any] = {"reason": None}
+        if current.get(id).status != users.get(id).status:  # it is blocked only on pawl/work, so the file must change
+            notes["retry"] = users.get(id).notes.get("retry", 0) + 1
+        users.update(id, status="pending", notes=notes)
+
+
+def _open(root: Path) -> FeatureList:
+    require_settled(root)
+    return FeatureList(root / Kit(root).settings["feature_list"])

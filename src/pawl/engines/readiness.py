@@ -1,0 +1,35 @@
+"""Whether the engine and its model can be used, and what the user should know of them."""
+
+from pawl.core.errors import PawlError
+from pawl.core.settings import Settings
+from pawl.engines.claude_code.engine import find_claude
+from pawl.kit.prices import is_local
+from pawl.session.runtime import Runtime
+
+ENGINE_NOTICES = {
+    "claude-code": "Claude Code does the work, outside Pawl's sandbox. It can pass a cost ceiling by one reply.",
+    "command": "agent.yaml's command does the work, outside Pawl's sandbox. Pawl cannot see or limit what it spends.",
+}
+
+
+def check_model(runtime: Runtime) -> None:
+    check_engine(runtime.kit.settings)
+    if uses_api(runtime.kit.settings):
+        provider = runtime.providers.main
+        _ = provider.price
+        provider.check_key()
+        provider.warm_up()
+
+
+def check_engine(settings: Settings) -> str:
+    """The program that will do the work."""
+    if settings["engine"] != "claude-code":
+        return str(settings["command"] if settings["engine"] == "command" else "Pawl's own loop")
+    if is_local(settings["model"]):
+        raise PawlError("Claude Code cannot use Pawl's local model.", "Name a Claude model, or use `engine: api`.")
+    return find_claude()
+
+
+def uses_api(settings: Settings) -> bool:
+    """The reviewer is a sub-agent, and those run in Pawl's own loop under any engine."""
+    return bool(settings["engine"] == "api" or settings["review"])

@@ -1,0 +1,84 @@
+"""A session from start to end, whoever does its work."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from pawl.core.errors import Ended, PawlError
+from pawl.core.events import SessionEnded, SessionStarted
+from pawl.core.settings import Settings
+from pawl.engines.claude_code.engine import run_claude
+from pawl.engines.command import run_command
+from pawl.engines.handover import Handover
+from pawl.kit.tools import definition
+from pawl.memory.memory import Memory
+from pawl.models.dialects import Direct, Native, Text
+from pawl.session.assignment import Assignment
+from pawl.session.context import ToolContext
+from pawl.session.loop import drive
+from pawl.session.runtime import Runtime
+from pawl.session.session import Session
+
+Engine = Callable[[Session], None]
+ENGINES: dict[str, Engine] = {"api": drive, "claude-code": run_claude, "command": run_command}
+
+
+def run_session(runtime: Runtime, assignment: Assignment, engine: Engine | None = None) -> SessionEnded:
+    """A session that the journal shows as over is not repeated. One that stops the whole run raises `Ended`."""
+    if ended := recorded_end(runtime, assignment.id):
+        return ended
+    session = new_session(runtime, assignment)
+    ended = SessionEnded("interrupted", "Pawl stopped on an error.", exit_code=2)
+    try:
+        session.open()
+        (engine or ENGINES[assignment.settings["engine"]])(session)
+    except Ended as end:
+        ended = SessionEnded(end.stop, end.message, end.exit_code)
+        if end.exit_code is not None:
+            raise
+    finally:
+        _close(session, ended)
+    return ended
+
+
+def recorded_end(runtime: Runtime, session: str) -> SessionEnded | None:
+    ended = runtime.journal.last(SessionEnded, session)
+    return ended if ended and ended.exit_code is None else None
+
+
+def new_session(runtime: Runtime, assignment: Assignment) -> Session:
+    settings = assignment.settings
+    if settings["engine"] != "api":
+        if assignment.earlier:
+            raise PawlError("Only `engine: api` can go on with a thread.", "Leave out --thread, or add `--engine api`.")
+        # Another agent needs its login and the network.
+        assignment = replace(assignment, settings=Settings(settings.values, settings.sandbox._replace(mode="off")))
+    context = partial(ToolContext, spawn=partial(run_session, runtime))
+    return Session(runtime, assignment, _dialect(runtime, assignment), context)
+
+
+def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
+    """A local server may drop tools without a word, so there text is the default."""
+    kit, settings, local = runtime.kit, assignment.settings, assignment.provider.local
+    tools = [definition(tool) for tool in assignment.tools]
+    if settings["engine"] != "api":
+        return Handover(kit, tools, assignment.changes, whole_answer=not assignment.feature)
+    if assignment.files:
+        return Direct(kit, assignment.files, local)
+    events = [*assignment.earlier, *runtime.journal.sessions.get(assignment.id, [])]
+    if begun := next((event for event in events if isinstance(event, SessionStarted)), None):
+        as_text = not begun.tools  # a conversation goes on as it began
+    else:
+        as_text = local if settings["tool_calls"] == "auto" else settings["tool_calls"] == "text"
+    return Text(kit, tools, local) if as_text else Native(kit, tools, local)
+
+
+def _close(session: Session, ended: SessionEnded) -> None:
+    assignment = session.assignment
+    session.resources.close()
+    session.runtime.ledger.write_off(session.id)
+    session.obey(assignment.finish(ended), "session_end")
+    session.record(ended)
+    if assignment.feature and not assignment.parent:  # one ask's answer is no business of the next
+        Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, ended.stop, ended.message)
+    session.fire("session_end")

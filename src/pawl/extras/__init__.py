@@ -1,0 +1,1 @@
+"""Parts that most runs do without: the cluster and language servers."""

@@ -1,0 +1,48 @@
+"""The one list: the user's file, with the progress of any commits that are still waiting for their branch."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pawl.features.feature_list import FeatureList
+from pawl.features.merge import merged
+from pawl.workspace.places import common_git_dir
+
+if TYPE_CHECKING:
+    from pawl.workspace.git import Repo
+
+
+def current_list(root: Path, name: str) -> FeatureList:
+    """For reading. A change belongs in the user's own file."""
+    users = FeatureList(root / name)
+    if not _may_have_waiting_commits(root):
+        return users
+    from pawl.workspace.branch import Branch
+    from pawl.workspace.git import Repo
+
+    repo = Repo(root)
+    return with_progress(repo, name, users, Branch(repo).waiting())
+
+
+def with_progress(repo: "Repo", name: str, users: FeatureList, commits: list[str]) -> FeatureList:
+    if not commits:
+        return users
+    return merged(list_at(repo, name, f"{commits[0]}^"), list_at(repo, name, commits[-1]), users)
+
+
+def list_at(repo: "Repo", name: str, revision: str) -> FeatureList:
+    return FeatureList(repo.root / name, repo.content(revision, stored_at(repo.root, name)) or b"[]")
+
+
+def stored_at(root: Path, name: str) -> str:
+    """The path of the list's content, which is not `name` if that is a link."""
+    return os.path.relpath(os.path.realpath(root / name), root)
+
+
+def _may_have_waiting_commits(root: Path) -> bool:
+    """Told without starting git, because `pawl status` must be quick."""
+    if not (folder := common_git_dir(root)):
+        return False
+    packed = folder / "packed-refs"
+    named = (folder / "refs/heads/pawl/work").exists() or (packed.exists() and b"/pawl/work\n" in packed.read_bytes())
+    return named or any(folder.glob("pawl/waiting/*.json"))

@@ -1,0 +1,34 @@
+"""Joining the progress that Pawl has recorded with the edits that the user has made meanwhile, feature by feature."""
+
+from typing import Any
+
+from pawl.features.entry import Entry
+from pawl.features.feature_list import FeatureList
+
+PROGRESS = ("status", "passes", "pawl")  # the fields that say how far a feature is
+
+
+def merged(base: FeatureList, pawls: FeatureList, users: FeatureList) -> FeatureList:
+    """The user's list, in their order and layout, with Pawl's changes since `base`."""
+    if users.data == base.data:
+        return pawls.copy()
+    old, ours, theirs = base.entries(), pawls.entries(), users.entries()
+    entries = [_merged(old.get(id), ours[id], entry) if id in ours else entry.raw for id, entry in theirs.items()]
+    entries += [entry.raw for id, entry in ours.items() if id not in old and id not in theirs]
+    result = users.copy()
+    result.replace_entries(entries)
+    return result
+
+
+def _merged(base: Entry | None, ours: Entry, theirs: Entry) -> dict[str, Any]:
+    """Where both changed a field the user's version stands, except that proven work is done."""
+    old = (base or theirs).raw
+    progress = {entry.keys[field] for entry in (ours, theirs) for field in PROGRESS if field in entry.keys}
+    changed_by_user = {key for key in (*old, *theirs.raw) if old.get(key) != theirs.raw.get(key)}
+    taken = {key for key in (*old, *ours.raw) if old.get(key) != ours.raw.get(key)}
+    if ours.status() == "done" and taken & progress:
+        taken = (taken - changed_by_user) | progress
+    else:
+        taken -= changed_by_user | (progress if changed_by_user & progress else set())
+    result = theirs.raw | {key: value for key, value in ours.raw.items() if key in taken}
+    return {key: value for key, value in result.items() if key in ours.raw or key not in taken}

@@ -1,0 +1,50 @@
+"""What Pawl needs of a model service."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from pawl.core.money import Price
+from pawl.models.conversation import Block, Conversation
+
+
+class Query(NamedTuple):
+    conversation: Conversation
+    max_tokens: int
+    text_only: bool = False  # the model may call no tool
+    prefill: str = ""
+    stops: Sequence[str] = ()
+
+
+class ModelError(Exception):
+    """`cure` is what to do next, and `billed` is whether the service may have charged for the call."""
+
+    def __init__(self, cure: Literal["retry", "compact", "none"], text: str, billed: bool = False, wait: float = 0):
+        super().__init__(text)
+        self.cure, self.billed, self.wait = cure, billed, wait
+
+
+class Provider(Protocol):
+    """One model, at one service."""
+
+    name: str
+    local: bool  # Pawl serves it on this machine
+    window: int  # tokens
+    max_tokens: int  # of one reply
+
+    @property
+    def price(self) -> Price:
+        """Raises a PawlError if it is not known."""
+
+    def check_key(self) -> None:
+        """Raises a PawlError if there is nothing to log in with."""
+
+    def warm_up(self) -> None:
+        """Begin any slow preparation in the background."""
+
+    def open(self) -> object:
+        """Make ready to send, which for a local model can change `window`."""
+
+    def send(self, query: Query) -> Block:
+        """The whole reply as a Messages API message, or a ModelError: never a part of one."""
+
+    def close(self) -> None: ...

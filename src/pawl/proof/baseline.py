@@ -1,0 +1,71 @@
+"""What passes on a tree before a feature, and so which later failures are the feature's doing."""
+
+import hashlib
+import json
+import threading
+from dataclasses import asdict
+
+from pawl.core.text import write_atomic
+from pawl.features.current import stored_at
+from pawl.proof.evidence import Proof, Survey
+from pawl.proof.results import Results, covers
+from pawl.workspace.checkout import Checkout
+from pawl.workspace.places import state_dir
+
+RERUNS = 3  # on the old tree, to catch a flaky test in the act
+MOST_RERUN = 20  # tests
+_measuring = threading.Lock()  # jobs that start on one tree share one measurement
+
+
+class Baseline:
+    """The survey of one tree, stored under its hash, since a suite can take ten minutes.
+
+    The methods that run tests need the checkout to show that tree.
+    """
+
+    def __init__(self, checkout: Checkout, proof: Proof, tree: str) -> None:
+        self.proof = proof
+        entries = checkout.repo.entries(tree)
+        entries.pop(stored_at(checkout.user.root, proof.settings["feature_list"]), None)  # a status changes no test
+        key = json.dumps([entries, proof.suite.commands, proof.settings["sandbox"], checkout.seeds.fingerprint])
+        self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+
+    def known(self) -> Survey | None:
+        if not self._path.exists():
+            return None
+        stored = json.loads(self._path.read_text())
+        return Survey(Results(**stored["suite"]), stored["beyond"], Results(**stored["extra"]))
+
+    def keep(self, survey: Survey) -> None:
+        if not survey.problem:
+            write_atomic(self._path, json.dumps(asdict(survey)).encode())
+
+    def survey(self) -> Survey:
+        with _measuring, self.proof.shell() as shell:
+            known = self.known()
+            if (survey := self.proof.survey(shell, known)) is not known:
+                self.keep(survey)
+        return survey
+
+    def forget_if_stale(self) -> None:
+        """Tests may have failed for want of a package or a service that is there now. They must count again."""
+        if (known := self.known()) and self._rerun(self.proof.unexpected(known)):
+            self._path.unlink()
+
+    def unreliable(self, ids: list[str]) -> set[str]:
+        """Those of `ids` that fail on this tree too, if only sometimes."""
+        runs = [self._rerun(ids) for _ in range(RERUNS)]
+        ever, always = set.union(*runs), set.intersection(*runs)
+        flaky = ever - always
+        if set(ids[:MOST_RERUN]) - ever:  # a test that always fails alone may only need the others to run first
+            with self.proof.shell() as shell:
+                if not (now := self.proof.survey(shell)).problem:
+                    flaky |= set(ids) - now.passed
+        return flaky.intersection(ids)
+
+    def _rerun(self, ids: list[str]) -> set[str]:
+        """What passes when the first few are run alone."""
+        with self.proof.shell() as shell:
+            outcomes = self.proof.run_items(shell, ids[:MOST_RERUN]).outcomes
+        passed = [test for test, outcome in outcomes.items() if outcome == "passed"]
+        return {test for test in passed if any(covers(id, test) for id in ids[:MOST_RERUN])}

@@ -1,0 +1,66 @@
+"""Work that is put forward as done, as a proof's stages see it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pawl.core.hooks import Verdict
+from pawl.features.feature import Feature
+from pawl.proof.baseline import Baseline
+from pawl.proof.evidence import Proof, Survey
+from pawl.proof.protection import FeatureProtection
+from pawl.workspace.checkout import Checkout
+from pawl.workspace.shell import Completed
+
+
+@dataclass
+class Candidate:
+    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended` and `run`."""
+
+    features: Sequence[Feature]  # one, except in a batch that is landing
+    listed: Sequence[Feature]  # the whole list, as it is before the work
+    checkout: Checkout  # it shows `tree`
+    base: str  # the commit that the work is on
+    tree: str
+    baseline: Baseline
+    before: Survey  # of `base`
+    summary: str = ""
+    protection: FeatureProtection | None = None
+    attended: bool = False  # a person did the work, in their own tree
+    rejections: Mapping[str, int] = field(default_factory=dict)  # how often each stage has sent it back so far
+
+    @property
+    def feature(self) -> Feature:
+        return self.features[0]
+
+    @property
+    def root(self) -> Path:
+        return self.checkout.root
+
+    @property
+    def changes(self) -> dict[str, str]:
+        """Each path that it changes, with A, M, D or T for how."""
+        return self.checkout.repo.changes(self.base, self.tree)
+
+    @property
+    def diff(self) -> str:
+        return self.checkout.repo.git("diff-tree", "--patch", "--find-renames", self.base, self.tree)
+
+    @property
+    def proof(self) -> Proof:
+        """Over the list as it will be once the work has landed."""
+        own = {feature.id: feature for feature in self.features}
+        return Proof(self.root, self.checkout.settings, [own.get(each.id, each) for each in self.listed])
+
+    def run(self, command: str, timeout: float = 120) -> Completed:
+        """Run a shell command on the work, in a new sandbox. What it changes is not kept."""
+        with self.proof.shell() as shell:
+            done = shell.run(command, timeout)
+        self.show()
+        return done
+
+    def show(self) -> None:
+        self.checkout.show(self.base, self.tree)
+
+
+Stage = Callable[[Candidate], Verdict | Sequence[Verdict] | None]

@@ -1,0 +1,43 @@
+# What a session may not change, as gitignore patterns, under the reason that the model is given.
+
+# Under any task. Each starts from the root, so that `pawl ask` can find and copy them without a search.
+kit:
+  it is part of the agent's own set-up:
+    [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json,
+     /.mcp.json, /.worktreeinclude]
+  Claude Code runs it: [/.pawl/claude-hook]
+  it is a git hook, or configures one:
+    [/.husky/, /.githooks/, /.pre-commit-config.yaml, /lefthook.yml, /.lefthook.yml, /.lintstagedrc*]
+
+# While a feature is being built.
+feature:
+  it instructs the agent:
+    [CLAUDE.md, CLAUDE.local.md, AGENTS.md, /.claude/, /.agents/, /skills/**/*.md, /.pawl/specs/]
+  submodules are other repositories: [/.gitmodules]
+
+# The same, but open to a feature of kind `setup`. New files of these names count too.
+test_configuration:
+  it configures the tests:
+    - conftest.py
+    - pytest.ini
+    - .pytest.ini
+    - pytest.toml
+    - .pytest.toml
+    - noxfile.py
+    - jest.config.*
+    - jest.setup.*
+    - vitest.config.*
+    - vitest.setup.*
+    - vitest.workspace.*
+    - setupTests.*
+    - .mocharc*
+    - .npmrc
+    - "**/.cargo/config*"
+    - "**/.config/nextest.toml"
+  it would be imported in place of the test runner, or ahead of it:
+    [/pytest.py, /pytest/, /_pytest/, /pluggy*, /unittest.py, /unittest/, sitecustomize*, usercustomize*]
+
+# Only files that were there when the session began; test files are also known by their names.
+existing:
+  it is an existing test, or a test's data:
+    [tests/, test/, __tests__/, testdata/, __snapshots__/, __mocks__/, "*.snap", "*.ambr"]

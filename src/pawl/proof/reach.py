@@ -1,0 +1,81 @@
+"""What a test or check command runs through: its programs, scripts, Makefile targets and package.json scripts."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from pawl.workspace.packages.managers import MAKEFILES
+
+NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+# Words that come before the real program: wrappers, and interpreters, whose first argument is a script.
+LEADING = re.compile(
+    r"env|time|exec|run|uv|poetry|npx|!|if|then|do|\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|-.*|\w+=.*"
+)
+
+
+@dataclass
+class Reach:
+    root: Path
+    programs: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)  # from the root; they need not exist
+    scripts: set[str] = field(default_factory=set)  # names under `scripts` in package.json
+    _seen: set[tuple[str, str]] = field(default_factory=set)
+
+    def follow(self, command: str, folder: str = ".") -> None:
+        if (command, folder) in self._seen:
+            return
+        self._seen.add((command, folder))
+        for program, *arguments in _simple_commands(command):
+            path = posixpath.normpath(posixpath.join(folder, program))
+            if program == "cd" and arguments:
+                folder = posixpath.normpath(posixpath.join(folder, arguments[0]))
+            elif program in ("make", "$(MAKE)"):
+                self._make(arguments, folder)
+            elif program in NODE_MANAGERS:
+                self._node(arguments, folder)
+            elif (self.root / path).is_file():
+                self.files.add(path)
+            else:
+                self.programs.add(posixpath.basename(program))
+
+    def _make(self, arguments: list[str], folder: str) -> None:
+        options = dict(pairwise(arguments))
+        folder = posixpath.join(folder, options.get("-C", "."))
+        for name in [options["-f"]] if "-f" in options else MAKEFILES:
+            self.files.add(path := posixpath.normpath(posixpath.join(folder, name)))
+            text = self._read(path).replace("\\\n", " ")
+            included = " ".join(re.findall(r"^-?include (.*)", text, re.MULTILINE)).split()
+            self.files.update(posixpath.normpath(posixpath.join(folder, other)) for other in included)
+            for targets, needs, recipe in re.findall(r"^([^\s:=#][^:=\n]*):(?!=)(.*)((?:\n\t.*)*)", text, re.MULTILINE):
+                if set(targets.split()) & set(arguments):
+                    self.follow(f"make -f {name} {needs}", folder)
+                    self.follow(re.sub(r"\n\t[@+-]*", "\n", recipe), folder)
+
+    def _node(self, arguments: list[str], folder: str) -> None:
+        names = {when + name for name in arguments for when in ("", "pre", "post")}
+        self.scripts |= names
+        with suppress(ValueError, AttributeError):
+            for name, script in json.loads(self._read(f"{folder}/package.json")).get("scripts", {}).items():
+                if name in names:
+                    self.follow(script, folder)
+
+    def _read(self, path: str) -> str:
+        return (self.root / path).read_text("utf-8-sig", "replace") if (self.root / path).is_file() else ""
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    for part in re.split(r"&&|\|\||[;|\n]", command):
+        try:
+            words = shlex.split(part.strip(" ()"))
+        except ValueError:
+            words = part.split()
+        while words and LEADING.fullmatch(posixpath.basename(words[0]) or words[0]):
+            del words[0]
+        if words:
+            yield words

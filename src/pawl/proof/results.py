@@ -1,0 +1,85 @@
+"""What a test run showed, and whether that meets a feature's evidence."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pawl.core.text import clip, some
+
+Outcome = Literal["passed", "failed", "skipped"]
+SEVERITY: tuple[Outcome, ...] = ("passed", "skipped", "failed")
+MAX_FAILURE = 4_000  # characters
+
+
+def split_id(test_id: str) -> tuple[str, str]:
+    """The path, tidied, and the name within it, which is empty for a whole file or folder."""
+    path, _, name = test_id.strip().partition("::")
+    return posixpath.normpath(path.replace("\\", "/")), name
+
+
+def covers(evidence: str, test_id: str) -> bool:
+    """Whether `test_id` is `evidence` or lies in it: in that folder, file or class, or as one of its cases."""
+    (path, name), (test_path, test_name) = split_id(evidence), split_id(test_id)
+    if not name:
+        return path in (".", test_path) or test_path.startswith(path + "/")
+    inside = ("::", "/") if path.endswith(".go") else ("::", "[")
+    return path == test_path and (name == test_name or test_name.startswith(tuple(name + mark for mark in inside)))
+
+
+def overlap(one: str, other: str) -> bool:
+    return covers(one, other) or covers(other, one)
+
+
+@dataclass
+class Results:
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by test id; a file that won't load is one entry
+    failures: dict[str, str] = field(default_factory=dict)  # the output of each failed test
+    output: str = ""
+    seconds: float = 0
+    problem: str | None = None  # there was no report, or time ran out
+    timed_out: bool = False
+
+    def add(self, test_id: str, outcome: Outcome, text: str = "") -> None:
+        """Where two tests share an id, the worse outcome stands."""
+        self.outcomes[test_id] = max(outcome, self.outcomes.get(test_id, outcome), key=SEVERITY.index)
+        if outcome == "failed":
+            self.failures.setdefault(test_id, clip(text.strip(), MAX_FAILURE))
+
+    def unmet(self, evidence: Sequence[str]) -> dict[str, str]:
+        """Each item that was not seen passing, and why. A run that hung proves nothing."""
+        return {item: why for item in evidence if (why := self._why_not(item))}
+
+    def summary(self) -> str:
+        counts = Counter(self.outcomes.values())
+        parts = [", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped") if counts[kind])]
+        if not counts and not self.problem:
+            parts = [f"No tests ran.\n{clip(self.output, MAX_FAILURE)}".strip()]
+        parts += [self.problem or "", *map(self._failure, list(self.failures)[:1])]
+        return "\n\n".join(filter(None, parts))
+
+    def _why_not(self, item: str) -> str | None:
+        tests = [test for test in self.outcomes if covers(item, test)]
+        failed = [test for test in tests if self.outcomes[test] == "failed"]
+        skipped = [test for test in tests if self.outcomes[test] == "skipped"]
+        if self.timed_out:
+            return "\n".join([self.problem or "The tests timed out.", *map(self._failure, failed[:1])])
+        if failed:
+            return self._failure(failed[0]) + (f"\nAlso failed: {some(failed[1:])}" if failed[1:] else "")
+        if skipped:
+            return f"Skipped, deselected or expected to fail, which is not passing: {some(skipped)}"
+        return None if tests else self._why_unseen(item)
+
+    def _why_unseen(self, item: str) -> str:
+        if around := [test for test in self.failures if covers(test, item)]:
+            return self._failure(around[0])
+        if self.problem:
+            return self.problem
+        if beside := [test for test in self.outcomes if covers(split_id(item)[0], test)]:
+            return f"{item} is not in the test report. That file has: {some(beside)}"
+        cause = self._failure(next(iter(self.failures))) if self.failures else clip(self.output, MAX_FAILURE)
+        return f"{item} is not in the test report: no such test ran.\n{cause}".strip()
+
+    def _failure(self, test: str) -> str:
+        return f"{test} failed:\n{self.failures.get(test, '')}".strip()

@@ -1,0 +1,104 @@
+"""Running a test command once and reading its report."""
+
+import re
+import shlex
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from pawl.core.text import clip
+from pawl.proof.results import MAX_FAILURE, split_id
+from pawl.proof.runners import events, junit
+from pawl.proof.runners.job import Case, Job
+from pawl.proof.runners.recognise import Command
+from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
+from pawl.workspace.shell import Shell
+
+MAX_OUTPUT = 15_000  # characters
+MAX_LOG = 200_000_000  # bytes
+COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+ENVIRONMENT = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+class Execution(NamedTuple):
+    cases: list[Case]
+    output: str
+    seconds: float
+    problem: str | None
+    timed_out: bool
+
+
+def execute(shell: Shell, command: Command, only: list[str], without: list[str], timeout: float) -> Execution:
+    runners = command.runners or [junit]
+    with tempfile.TemporaryDirectory(prefix="tests-", dir=shell.tmp, ignore_cleanup_errors=True) as scratch:
+        root = command.root
+        left = [(root / path, name) for path, name in map(split_id, without)]
+        job = Job(
+            root,
+            root / command.folder,
+            Path(scratch),
+            command.line,
+            command.recipe,
+            [root / path for path in only],
+            left,
+        )
+        for runner in runners:
+            runner.prepare(job)
+        events.describe(job)
+        done = shell.run(_script(job), timeout, cwd=command.folder, env=ENVIRONMENT)
+        log = output = _read(job.scratch / "log") + done.output
+        reports = [report for runner in runners if (report := runner.read(job, log, done.code)) is not None]
+    for runner in runners:
+        output = getattr(runner, "readable", str)(output)
+    output = clip(output.strip(), MAX_OUTPUT)
+    problem = None
+    if done.timed_out:
+        problem = (
+            f"`{command.line}` timed out after {timeout:g} seconds. "
+            "Mend what hangs, or raise `test_timeout` in agent.yaml."
+        )
+    elif not reports:
+        problem = _no_report(command, done.code, _explained(shell, output))
+    cases = [
+        case._replace(text=_explained(shell, case.text)) if case.outcome == "failed" else case
+        for report in reports
+        for case in report
+    ]
+    return Execution(cases, output, done.seconds, problem, done.timed_out)
+
+
+def _explained(shell: Shell, failure: str) -> str:
+    """Shell gives these hints itself, but only on output that it sees, from a command that fails."""
+    text = clip(COLOUR.sub("", failure), MAX_FAILURE)
+    given = {**dict.fromkeys(shell.sandbox.env, ""), **shell.env}
+    hint = (shell.sandboxed and sandbox_hint(text, shell.sandbox)) or variable_hint(text, given)
+    return f"{text.rstrip()}\n[sandbox] {hint}" if hint else text
+
+
+def _script(job: Job) -> str:
+    exports = [
+        f'export {name}={shlex.quote(value)}"${{{name}:+{joint}${name}}}"' for name, (value, joint) in job.added.items()
+    ]
+    return "\n".join([f"exec >>{shlex.quote(str(job.scratch / 'log'))} 2>&1", *exports, job.command])
+
+
+def _read(log: Path) -> str:
+    if not log.is_file():
+        return ""
+    with log.open("rb") as file:
+        return COLOUR.sub("", file.read(MAX_LOG).decode(errors="replace"))
+
+
+def _no_report(command: Command, code: int, output: str) -> str:
+    if code == 127 or re.search(r"No module named '?pytest|: (command )?not found", output):
+        fix = "A program is missing: install it in init.sh, or correct `test:` in agent.yaml."
+    elif f"No module named '{events.PACKAGE}" in output:
+        fix = "It overwrites PYTHONPATH, which Pawl needs. In a Makefile, add to it: PYTHONPATH=src:$$PYTHONPATH."
+    elif command.runners:
+        fix = "It stopped before any test was reported. Mend what it printed, or correct `test:` in agent.yaml."
+    else:
+        fix = (
+            "Mend any error below, or set `test:` in agent.yaml to a command that runs pytest, unittest, node --test, "
+            "vitest, jest, go test or cargo test, or to one that writes JUnit XML to {junit} or $PAWL_JUNIT."
+        )
+    return f"`{command.line}` gave no test report (exit code {code}). {fix}\n{clip(output, 2_000)}".strip()

@@ -1,0 +1,70 @@
+"""What an adapter is given, what it may change, and what it gives back."""
+
+import os
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pawl.proof.results import Outcome
+
+NEVER_RAN = "It never ran: the test process stopped before reaching it."
+UNFINISHED = "It never finished: the test process exited, crashed or hung here."
+
+
+class Case(NamedTuple):
+    id: str
+    outcome: Outcome
+    text: str = ""
+    stops: Literal["build", "run"] | None = None  # how it kept other tests from running
+
+
+@dataclass
+class Job:
+    root: Path
+    folder: Path  # where the command runs
+    scratch: Path  # new for each job, so no report in it is stale
+    command: str
+    recipe: str  # the command and the scripts that it runs
+    only: list[Path]  # the files and folders to run; empty for all
+    without: list[tuple[Path, str]]  # a file or folder, and a test's name in it or ""
+    added: dict[str, tuple[str, str]] = field(default_factory=dict)  # variable -> what goes before its value, joint
+
+    def prepend(self, variable: str, value: str, joint: str) -> None:
+        """Reach the runner through its environment, which passes through any wrapper."""
+        earlier = self.added.get(variable, ("", joint))[0]
+        if value not in earlier:
+            self.added[variable] = (earlier + joint + value if earlier else value), joint
+
+    def test_id(self, file: Path | str, name: str = "") -> str:
+        path = os.path.relpath(self.folder / file, self.root)
+        return f"{path}::{name}" if name else path
+
+    def script(self, name: str, text: str) -> Path:
+        path = self.scratch / "bin" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("#!/bin/sh\n" + text)
+        path.chmod(0o755)
+        return path
+
+    def intercept(self, program: str, flags: list[str], swaps: dict[str, list[str]]) -> None:
+        """Stand in for `program` on PATH, to give `program test` more flags and to replace some of its own."""
+        folder = str(self.scratch / "bin")
+        arms = "".join(f'{shlex.quote(old)}) set -- "$@" {shlex.join(new)};; ' for old, new in swaps.items())
+        self.prepend("PATH", folder, ":")
+        self.script(
+            program,
+            INTERCEPT.format(own=shlex.quote(folder + ":"), program=program, arms=arms, flags=shlex.join(flags)),
+        )
+
+
+# Failing tests end with status 0, as under every adapter: the report is the verdict, and a wrapper must go on.
+INTERCEPT = """own={own}
+PATH=${{PATH%%"$own"*}}${{PATH#*"$own"}}
+case $1 in +*) toolchain=$1; shift;; esac
+[ "$1" = test ] && command -v {program} >/dev/null || exec {program} $toolchain "$@"
+shift
+for word; do shift; case $word in {arms}*) set -- "$@" "$word";; esac; done
+{program} $toolchain test {flags} "$@"
+exit 0
+"""

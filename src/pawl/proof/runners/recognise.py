@@ -1,0 +1,102 @@
+"""Telling which test runners a command starts, through make targets, package scripts and shell scripts."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from pawl.core.errors import PawlError
+from pawl.core.text import read_text
+from pawl.proof.runners import cargo, go, jest, node, pytest, unittest, vitest
+from pawl.workspace.shell import Shell
+
+RUNNERS = (pytest, unittest, node, vitest, jest, go, cargo)
+PACKAGE_MANAGERS = {"npm", "pnpm", "yarn"}
+EVERY_PACKAGE = re.compile(r"-r|-F|-w|-ws|--recursive|--filter(=.*)?|--workspaces?(=.*)?|workspaces?")
+OTHER_FOLDER = {"-C", "--dir", "--prefix", "--cwd"}
+NOT_A_RUN = re.compile(r"(echo|printf|rm|mkdir)\b|.*\b(pip3?|uv|npm|pnpm|yarn|poetry) (install|add)\b")
+MAX_DEPTH = 5
+MAX_SCRIPT = 1_000_000  # bytes
+
+
+class Command(NamedTuple):
+    root: Path
+    folder: str
+    line: str
+    recipe: str
+    runners: list[ModuleType]  # none for a command that writes JUnit XML
+
+
+def recognise(shell: Shell, root: Path, folder: str, line: str) -> Command:
+    steps = list(dict.fromkeys(_steps(shell, root / folder, line, MAX_DEPTH)))
+    recipe = "\n".join(steps)
+    if "{junit}" in line or "PAWL_JUNIT" in recipe:
+        return Command(root, folder, line, recipe, [])
+    runners = [runner for runner in RUNNERS if any(re.search(runner.STARTED_BY, step) for step in steps)]
+    return Command(root, folder, line, recipe, runners)
+
+
+def _steps(shell: Shell, folder: Path, script: str, depth: int) -> Iterator[str]:
+    """Each simple command in `script`, followed by those that it stands for."""
+    for step in re.split(r"&&|\|\||[;\n]", script.replace("\\\n", " ")):
+        words = _words(step.strip(" \t()"))
+        if not words or NOT_A_RUN.match(" ".join(words)):
+            continue
+        yield " ".join(words)
+        if words[0] == "cd" and words[1:]:
+            folder = folder / words[1]
+        elif depth:
+            for place, inner in _inside(shell, folder, words):
+                yield from _steps(shell, place, inner, depth - 1)
+
+
+def _words(step: str) -> list[str]:
+    try:
+        return shlex.split(step, comments=True)
+    except ValueError:  # a quotation that spans several steps
+        return step.replace('"', " ").replace("'", " ").split()
+
+
+def _inside(shell: Shell, folder: Path, words: list[str]) -> Iterator[tuple[Path, str]]:
+    """The scripts that a wrapper runs, each with its directory."""
+    for index, word in enumerate(words):
+        rest = words[index + 1 :]
+        if os.path.basename(word) in ("make", "gmake"):
+            dry_run = f"cd {shlex.quote(str(folder))} && {shlex.join([word, '-n', *rest])}"
+            yield folder, shell.run(dry_run, 60).output
+        elif word in PACKAGE_MANAGERS:
+            yield from _package_scripts(folder, rest)
+        elif word.endswith(".sh") or ("/" in word and index == 0):
+            text = _text(folder / word)
+            if word.endswith(".sh") or re.match(r"#!.*sh\b", text):
+                yield folder, text
+
+
+def _package_scripts(folder: Path, words: list[str]) -> Iterator[tuple[Path, str]]:
+    folder = next((folder / value for flag, value in pairwise(words) if flag in OTHER_FOLDER), folder)
+    names = ["test" if word == "t" else word for word in words]
+    for package in _packages(folder) if any(map(EVERY_PACKAGE.fullmatch, words)) else [folder]:
+        try:
+            scripts = json.loads(_text(package / "package.json"))["scripts"]
+            yield from ((package, str(scripts[name])) for name in names if name in scripts)
+        except (ValueError, KeyError, TypeError):
+            continue  # the package manager will say what is wrong with it
+
+
+def _packages(top: Path) -> Iterator[Path]:
+    for folder, inner, files in os.walk(top):
+        inner[:] = sorted(name for name in inner if name != "node_modules" and not name.startswith("."))
+        if "package.json" in files and Path(folder) != top:
+            yield Path(folder)
+
+
+def _text(path: Path) -> str:
+    try:
+        return read_text(path, MAX_SCRIPT)
+    except PawlError:
+        return ""

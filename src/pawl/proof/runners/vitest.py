@@ -1,0 +1,15 @@
+"""vitest, with a probe that adds the job's files and a reporter to its arguments."""
+
+from pawl.proof.runners import events
+from pawl.proof.runners.job import Case, Job
+from pawl.proof.runners.node import preload
+
+STARTED_BY = r"(^|[ /])vitest(\.mjs)?( |$)"
+
+
+def prepare(job: Job) -> None:
+    preload(job, "for_vitest.cjs")
+
+
+def read(job: Job, log: str, code: int) -> list[Case] | None:
+    return events.read(job, "vitest")

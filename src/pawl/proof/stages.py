@@ -1,0 +1,137 @@
+"""The proof, as a list of stages. Each passes a candidate, flags it, or rejects it with a Deny."""
+
+from collections.abc import Iterator, Mapping
+
+from pawl.core.hooks import Context, Deny, Flag, Hook, Verdict
+from pawl.core.redact import find_secrets
+from pawl.core.text import clip
+from pawl.kit.hooks import fire
+from pawl.kit.load import Kit
+from pawl.proof.baseline import Baseline
+from pawl.proof.candidate import Candidate, Stage
+from pawl.proof.evidence import Survey
+from pawl.proof.results import covers, split_id
+from pawl.workspace.worktree import SAVED_WORK
+
+NOT_PROVEN = "Not proven. "
+
+
+def prove(candidate: Candidate, stages: Mapping[str, Stage]) -> Iterator[tuple[str, Verdict]]:
+    """Each stage's verdicts, with its name, up to the first rejection."""
+    for name, stage in stages.items():
+        answer = stage(candidate)
+        for verdict in [answer] if isinstance(answer, Verdict) else answer or ():
+            yield name, verdict
+            if isinstance(verdict, Deny):
+                return
+
+
+def protected_files(candidate: Candidate) -> Flag | None:
+    """Whatever route a change took, the shell or the model's own commit, it shows against the starting tree."""
+    if not (protection := candidate.protection):
+        return None
+    found = protection.violations(candidate.tree)
+    ignore_files = [path for path in candidate.changes if path.endswith(".gitignore")]
+    if ignore_files and (exposed := candidate.checkout.exposed()):
+        found |= dict.fromkeys(ignore_files, f"it must go on ignoring the user's {exposed[0]}")
+    if not found:
+        return None
+    named = clip("; ".join(f"{path} ({reason})" for path, reason in found.items()), 1000)
+    if candidate.attended:
+        return Flag("protected", f"The work changes protected files: {named}")
+    candidate.tree = candidate.checkout.repo.with_paths(candidate.tree, protection.base, found)
+    candidate.show()
+    return Flag("protected", f"Changes to protected files were undone: {named}")
+
+
+def some_change(candidate: Candidate) -> Deny | None:
+    changed = [path for path in candidate.changes if not path.startswith(".pawl/memory/")]
+    if not changed and candidate.feature.kind == "change" and not candidate.attended:
+        return Deny("Nothing has changed yet. Make the change, or give up and say why.")
+    return None
+
+
+def added_lines(candidate: Candidate) -> Deny | None:
+    """No secret, and no conflict marker that a merge left."""
+    options = ("--patch", "--unified=0", "--find-renames", "--text")  # .gitattributes can call any file binary
+    patch = candidate.checkout.repo.git("diff-tree", *options, candidate.base, candidate.tree)
+    for section in [section for section in patch.split("\ndiff --git ") if "\0" not in section]:
+        path = section.partition("\n")[0].rpartition(" b/")[2]
+        if "\n+<<<<<<< HEAD" in section and f"({SAVED_WORK}" in section:
+            return Deny(f"{path} still has conflict markers. Resolve them.")
+        if found := find_secrets("\n".join(line[1:] for line in section.splitlines() if line.startswith("+"))):
+            return Deny(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
+    return None
+
+
+def evidence(candidate: Candidate) -> Deny | None:
+    """It comes before the whole suite because it is quick, and fails most often."""
+    proof = candidate.proof
+    with proof.shell() as shell:
+        unmet = proof.unmet(shell, candidate.feature)
+    return Deny(NOT_PROVEN + next(iter(unmet.values()))) if unmet else None
+
+
+def check(candidate: Candidate) -> Deny | None:
+    proof = candidate.proof
+    with proof.shell() as shell:
+        unmet = proof.check(shell)
+    return Deny(NOT_PROVEN + next(iter(unmet.values()))) if unmet else None
+
+
+def regressions(candidate: Candidate) -> list[Verdict]:
+    """The whole suite, once. If the candidate passes, that run is the next feature's baseline."""
+    candidate.show()  # without what the earlier stages' tests wrote
+    proof = candidate.proof
+    with proof.shell() as shell:
+        after = proof.survey(shell)
+        if after.problem:
+            return [Deny(f"The evidence passes, but the whole suite gave no result. {after.problem}")]
+        unmet = [why for feature in candidate.features for why in proof.unmet_in(shell, feature, after).values()]
+    changes, known = candidate.changes, candidate.before.outcomes
+    new = [test for test in proof.unexpected(after) if test not in known and split_id(test)[0] in changes]
+    if failed := [*unmet, *(f"{test} failed:\n{after.failures[test]}" for test in new)]:
+        return [Deny(f"{NOT_PROVEN}In the whole suite, {failed[0]}")]
+    verdicts = list(_blame(candidate, after))
+    if not any(isinstance(verdict, Deny) for verdict in verdicts):
+        Baseline(candidate.checkout, proof, candidate.tree).keep(after)
+    return verdicts
+
+
+def _blame(candidate: Candidate, after: Survey) -> Iterator[Verdict]:
+    """What used to pass and now does not is the candidate's doing, unless it is unreliable on the old tree too."""
+    replaced = [test for feature in candidate.features for test in feature.replaces]
+    lost = sorted(id for id in candidate.before.passed - after.passed if not any(covers(old, id) for old in replaced))
+    if not lost:
+        return
+    candidate.checkout.show(candidate.base)
+    excused = candidate.baseline.unreliable(lost)
+    candidate.show()
+    if excused:
+        names = clip(", ".join(sorted(excused)), 600)
+        yield Flag("flaky", f"Not counted, as they fail without this feature too: {names}")
+    if broken := [id for id in lost if id not in excused]:
+        detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0])
+        gone = "It no longer runs." + (" If that is meant, list it under `replaces`." if candidate.attended else "")
+        yield Deny(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail or gone}")
+
+
+# These look only at the change, so they hold wherever it lands.
+ON_THE_CHANGE: dict[str, Stage] = {"protection": protected_files, "change": some_change, "secrets": added_lines}
+# These look at the whole tree, so a batch passes them again when it lands on another.
+ON_THE_TREE: dict[str, Stage] = {"check": check, "regressions": regressions}
+STAGES: dict[str, Stage] = {**ON_THE_CHANGE, "evidence": evidence, **ON_THE_TREE}
+
+
+def all_stages(kit: Kit, ctx: Context) -> dict[str, Stage]:
+    """The kit's own come last. They can only object, so the guarantees stay here."""
+
+    def adapt(stage: Hook) -> Stage:
+        def run(candidate: Candidate) -> list[Verdict]:
+            candidate.show()
+            return [verdict for _, verdict in fire([stage], "prove", ctx, candidate)]
+
+        return run
+
+    own = {f"{each.name} (kit)" if each.name in STAGES else each.name: adapt(each) for each in kit.stages}
+    return STAGES | own

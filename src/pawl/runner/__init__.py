@@ -1,0 +1,1 @@
+"""The outer loop: features in, proven commits out. Start at loop.py."""

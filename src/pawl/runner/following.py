@@ -1,0 +1,65 @@
+"""Keeping up with the user. When their branch moves, the commits that wait for it are put on top and proven there."""
+
+from pawl.core.events import Rewritten
+from pawl.features.current import list_at, with_progress
+from pawl.runner.landing import Rejected, prove_on
+from pawl.runner.messages import BOOKKEEPING
+from pawl.runner.run import Run
+from pawl.workspace.branch import short
+
+AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+
+
+def follow_user(run: Run, start: str = "") -> None:
+    """`start` is their branch with the plan on top, where the caller has just made that."""
+    start, seen = start or run.plan.take_up_edits(), run.branch.seen
+    if start != run.start or run.branch.parked() != seen:
+        commits = run.branch.waiting()
+        run.features = with_progress(run.repo, run.list_name, list_at(run.repo, run.list_name, start), commits)
+        run.top = commits.pop() if commits and _is_bookkeeping(run, commits[-1]) else ""
+        run.start, run.tip = start, _on_top(run, start, commits) if commits else start
+        run.park()
+    run.publish()
+
+
+def _is_bookkeeping(run: Run, commit: str) -> bool:
+    subject = run.repo.git("log", "-1", "--format=%s", commit)
+    return subject.startswith(BOOKKEEPING) and set(run.repo.changes(f"{commit}^", commit)) == {run.list_path}
+
+
+def _on_top(run: Run, start: str, commits: list[str]) -> str:
+    """The last of `commits`: made again on `start` if they hold there, and otherwise as it is."""
+    if run.repo.is_ancestor(start, commits[-1]):
+        return commits[-1]
+    try:
+        copies = _replay(run, start, commits)
+    except Rejected as rejection:
+        work, branch = short(run.branch.work_ref), short(run.branch.ref or "HEAD")
+        run.journal.notice(f"{branch} has moved, and the commits on {work} stay where they are. {rejection}")
+        return commits[-1]
+    run.journal.write(Rewritten(copies))
+    return copies[commits[-1]]
+
+
+def _replay(run: Run, start: str, commits: list[str]) -> dict[str, str]:
+    repo, users = run.repo, list_at(run.repo, run.list_name, start)
+    if repo.git("rev-list", "--merges", f"{commits[0]}^..{commits[-1]}"):
+        raise Rejected("They hold a merge.")
+    copies, parent = {}, start
+    with run.checkouts.lease(start) as checkout:
+        for count, commit in enumerate(commits, 1):
+            tree, conflicts = checkout.merge(parent, commit)
+            if conflicts := [path for path in conflicts if path != run.list_path]:
+                raise Rejected(f"They conflict with it in {', '.join(conflicts)}.")
+            tree = repo.with_content(
+                tree, run.list_path, with_progress(repo, run.list_name, users, commits[:count]).data
+            )
+            if tree != repo.tree(parent):  # else the user has it already, as after a squash merge
+                *author, message = repo.git("log", "-1", "--format=%an%n%ae%n%aI%n%B", commit).split("\n", 3)
+                parent = repo.commit_tree(tree, parent, message, dict(zip(AUTHOR, author, strict=True)))
+            copies[commit] = parent
+        if parent != start and set(repo.changes(commits[-1], parent)) - {run.list_path}:
+            landed = list_at(repo, run.list_name, parent).features
+            done = [each for each in landed if each.status == "done" and each != users.find(each.id)]
+            prove_on(run, checkout, start, repo.tree(parent), done, users.features)
+    return copies

@@ -1,0 +1,91 @@
+"""A feature's attempts, as the journal has them. Resuming a run is just reading this again."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pawl.core import events as e
+from pawl.core.journal import Journal
+from pawl.core.text import clip, frame
+from pawl.features.feature import Feature
+from pawl.session.runtime import Runtime
+
+SAVED = "refs/pawl/saved"
+Turn = e.FeatureEnded | e.SentBack | e.AttemptFailed  # what can follow an attempt
+
+
+@dataclass(frozen=True)
+class Attempt:
+    feature: Feature
+    number: int
+    base: str  # the commit that it starts from
+    listed: Sequence[Feature]  # the whole list
+    note: str = ""  # what the last attempt has to teach
+    draft: e.SessionEnded | None = None  # work that passed, and was sent back when it could not land
+
+    @property
+    def id(self) -> str:
+        return f"{self.feature.id}#{self.number}"
+
+
+class Result(NamedTuple):
+    attempt: Attempt
+    ended: e.SessionEnded | None  # the last session; None when the evidence passed without one
+
+
+def next_attempt(runtime: Runtime, feature: Feature, base: str, listed: Sequence[Feature]) -> Attempt:
+    journal, turns = runtime.journal, _turns(runtime.journal, feature.id)
+    number = 1 + max((turn.attempts for turn in turns), default=0)
+    match turns[-1:]:
+        case [e.SentBack() as back]:
+            note = runtime.kit.prompt("sent_back", reason=clip(back.reason, 3000))
+            return Attempt(feature, number, base, listed, note, journal.last(e.SessionEnded, back.draft))
+        case [e.AttemptFailed() as failed]:
+            return Attempt(feature, number, base, listed, _lesson(runtime, failed.last))
+    return Attempt(feature, number, base, listed)
+
+
+def failures(journal: Journal, feature: str) -> int:
+    """Failed attempts in a row. Work that is sent back has passed, so the count starts again."""
+    return len(_since(_turns(journal, feature), (e.FeatureEnded, e.SentBack)))
+
+
+def returns(journal: Journal, feature: str) -> int:
+    """How often its work has been sent back since the feature was opened."""
+    return sum(isinstance(turn, e.SentBack) for turn in _since(_turns(journal, feature), (e.FeatureEnded,)))
+
+
+def flags(journal: Journal, feature: str) -> list[str]:
+    """The kinds of flag raised on this feature, in any of the run's sessions or as it landed."""
+    sessions = {started.session for started in journal.all(e.SessionStarted) if started.feature == feature}
+    raised = [each for each in journal.all(e.Guarded) if each.session in sessions or each.feature == feature]
+    return sorted({each.flag for each in raised if each.flag})
+
+
+def saved_refs(feature: str) -> str:
+    return f"{SAVED}/{re.sub(r'[^A-Za-z0-9_-]', lambda odd: f'%{ord(odd[0]):x}', feature)[:200]}"
+
+
+def saved_ref(journal: Journal, feature: str, session: str) -> str:
+    """Where a session's work goes. It is the same after a resume, and later sessions sort after earlier ones."""
+    own = [each.session for each in journal.all(e.SessionStarted) if each.feature == feature and not each.parent]
+    return f"{saved_refs(feature)}/{journal.id}.{[*own, session].index(session) + 1:03}"
+
+
+def _turns(journal: Journal, feature: str) -> list[Turn]:
+    return [event for event in journal.events if isinstance(event, Turn) and event.feature == feature]
+
+
+def _since(turns: list[Turn], kinds: tuple[type, ...]) -> list[Turn]:
+    last = max((index for index, turn in enumerate(turns) if isinstance(turn, kinds)), default=-1)
+    return turns[last + 1 :]
+
+
+def _lesson(runtime: Runtime, session: str) -> str:
+    ended = runtime.journal.all(e.SessionEnded, session)[-1]
+    errors = [event.text for event in runtime.journal.all(e.ToolFinished, session) if event.is_error]
+    detail = [f"Its last failure:\n{frame(clip(text, 1200))}" for text in errors[-1:]]
+    if ended.saved:
+        detail.append(f"Its work can be seen with `git show {ended.saved}`.")
+    return runtime.kit.prompt("retry", stop=ended.stop, message=ended.message, detail="\n".join(detail))

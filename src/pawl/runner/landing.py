@@ -1,0 +1,174 @@
+"""What becomes of finished attempts. Proven work lands as a batch, one commit a feature; a failed batch is halved."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pawl.core import events as e
+from pawl.core.hooks import Deny, Flag
+from pawl.core.redact import for_terminal
+from pawl.core.text import some
+from pawl.features.current import list_at
+from pawl.features.feature import Feature, Status
+from pawl.proof.baseline import Baseline
+from pawl.proof.candidate import Candidate
+from pawl.proof.evidence import Proof
+from pawl.proof.stages import ON_THE_TREE, prove
+from pawl.runner import history
+from pawl.runner.history import Attempt, Result
+from pawl.runner.messages import feature_message
+from pawl.runner.run import Run
+from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
+from pawl.workspace.packages.managers import is_manifest
+
+MOST_RETURNS = 3
+HOPELESS = ("cost_cap", "refused")  # another attempt would end the same way
+
+
+class Rejected(Exception):
+    """The work does not hold where it was to land."""
+
+
+class Passed(NamedTuple):
+    attempt: Attempt
+    ended: e.SessionEnded
+    feature: Feature  # as the list has it now, but done and with the evidence that was proven
+
+
+def land(run: Run, results: Sequence[Result]) -> None:
+    batch = []
+    for attempt, ended in results:
+        listed = run.features.find(attempt.feature.id)
+        if not listed or (listed.status in ("done", "skipped") and listed.status != attempt.feature.status):
+            run.journal.notice(f"{attempt.feature.id} is no longer open in the list, so its work is only saved.")
+        elif not ended:
+            if attempt.base == run.tip:  # else the next attempt looks at the new tip
+                _mark(run, attempt, "done", "already satisfied")
+        elif ended.stop == "done":
+            added = [item for item in listed.evidence if item not in attempt.feature.evidence]
+            batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=(*ended.evidence, *added))))
+        elif ended.stop in HOPELESS or history.failures(run.journal, listed.id) + 1 >= run.settings.rails.max_attempts:
+            _mark(run, attempt, "blocked", f"{ended.stop}: {ended.message}")
+        else:
+            run.journal.write(e.AttemptFailed(listed.id, attempt.number, ended.session))
+    if batch:
+        _land_or_halve(run, batch)
+
+
+def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
+    try:
+        with run.checkouts.lease(run.tip, batch[0].feature.id) as checkout:
+            commits = _commit_batch(run, checkout, batch)
+    except (Rejected, CommitRefused) as rejection:
+        if len(batch) == 1:
+            return _send_back(run, batch[0], str(rejection))
+        _land_or_halve(run, batch[: len(batch) // 2])
+        return _land_or_halve(run, batch[len(batch) // 2 :])
+    return _move_tip(run, batch, commits)
+
+
+def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Passed]) -> list[str]:
+    """Prove the last tree first, so that the user's hooks run only for commits that are to be kept."""
+    features, merged = [passed.feature for passed in batch], run.tip
+    for passed in batch:
+        merged = run.repo.store(_merge(checkout, merged, passed), merged, passed.feature.id)
+    if not _is_proven(run, checkout, batch, merged):
+        prove_on(run, checkout, run.tip, run.repo.tree(merged), features, run.features.features)
+    commits = [run.tip]
+    for passed in batch:
+        commits.append(_commit(run, checkout, commits[-1], passed))
+    if set(run.repo.changes(merged, commits[-1])) - {run.list_path}:  # a hook changed the work
+        prove_on(run, checkout, run.tip, run.repo.tree(commits[-1]), features, run.features.features)
+    return commits[1:]
+
+
+def _merge(checkout: Checkout, onto: str, passed: Passed) -> str:
+    if not passed.ended.saved:
+        return checkout.repo.tree(onto)
+    tree, conflicts = checkout.merge(onto, passed.ended.saved)
+    if conflicts:
+        raise Rejected(f"It conflicts with work that has landed since, in {', '.join(conflicts)}.")
+    return tree
+
+
+def _is_proven(run: Run, checkout: Checkout, batch: Sequence[Passed], commit: str) -> bool:
+    """Whether a session has proven this very tree, on this machine, with the same evidence to satisfy."""
+    attempt, ended, feature = batch[0]
+
+    def demands(listed: Sequence[Feature]) -> list[Any]:
+        return [(each.evidence, each.check) for each in listed if each.status == "done" or each.id == feature.id]
+
+    if batch[1:] or not ended.saved or demands(attempt.listed) != demands(run.features.features):
+        return False
+    same_code = not set(run.repo.changes(ended.saved, commit)) - {run.list_path}
+    return same_code and bool(Baseline(checkout, Proof(checkout.root, checkout.settings), commit).known())
+
+
+def prove_on(
+    run: Run, checkout: Checkout, base: str, tree: str, features: Sequence[Feature], listed: Sequence[Feature]
+) -> None:
+    """Raises Rejected unless `tree` holds for `features`, and keeps all that passes on `base`."""
+    checkout.set_up(base)
+    baseline = Baseline(checkout, Proof(checkout.root, checkout.settings, listed), base)
+    before = baseline.survey()
+    try:
+        checkout.set_up(base, tree)
+    except SetUpFailed as error:
+        raise Rejected(error.problem) from None
+    for stage, verdict in prove(Candidate(features, listed, checkout, base, tree, baseline, before), ON_THE_TREE):
+        if isinstance(verdict, Deny):
+            raise Rejected(verdict.reason)
+        if isinstance(verdict, Flag):
+            for feature in features:
+                run.journal.write(e.Guarded(stage, "flag", verdict.text, verdict.kind, feature.id))
+
+
+def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
+    _, ended, feature = passed
+    listed = list_at(run.repo, run.list_name, parent)
+    if not listed.find(feature.id):  # the user added it on a branch that the waiting commits could not follow
+        listed = run.features.copy()
+    new_evidence = feature.evidence != run.features.get(feature.id).evidence
+    notes = {
+        "reason": None,
+        "retry": None,
+        "proof": None if ended.proof == "proven" else ended.proof,
+        "evidence_by": "model" if new_evidence or ended.tests or ended.wrote_tests else None,
+        "flags": history.flags(run.journal, feature.id) or None,
+    }
+    listed.update(feature.id, status="done", evidence=feature.evidence if new_evidence else None, notes=notes)
+    tree = run.repo.with_content(_merge(checkout, parent, passed), run.list_path, listed.data)
+    message = feature_message(listed.get(feature.id), ended.message, ended.proof, run.settings["check"])
+    return checkout.commit(parent, tree, message)
+
+
+def _move_tip(run: Run, batch: Sequence[Passed], commits: Sequence[str]) -> None:
+    old = run.tip
+    for (_, ended, feature), parent, commit in zip(batch, [old, *commits], commits, strict=False):
+        run.journal.write(e.Committing(run.repo.tree(commit), parent, ended.proof, ended.evidence, feature.id, commit))
+    run.advance(commits[-1])
+    for (attempt, ended, feature), commit in zip(batch, commits, strict=True):
+        run.concluded[feature.id] = attempt.feature
+        run.journal.write(e.FeatureEnded(feature.id, "done", commit=commit, attempts=attempt.number))
+        for ref in filter(None, [ended.saved, ended.tests]):  # the commit holds all that they did
+            run.repo.git("update-ref", "-d", ref)
+    if manifests := [path for path in run.repo.changes(old, run.tip) if is_manifest(path)]:
+        run.journal.notice(f"{some(manifests)} changed. Run ./init.sh in your own tree to install what is new.")
+
+
+def _send_back(run: Run, passed: Passed, reason: str) -> None:
+    attempt, ended, feature = passed
+    if history.returns(run.journal, feature.id) < MOST_RETURNS:
+        run.journal.write(e.SentBack(feature.id, attempt.number, reason, ended.session))
+    else:
+        _mark(run, attempt, "blocked", f"unproven: {reason}")
+
+
+def _mark(run: Run, attempt: Attempt, status: Status, why: str) -> None:
+    """A change of status that comes with no code."""
+    id, why = attempt.feature.id, " ".join(for_terminal(why).split())[:400]
+    notes = {"reason": why} if status == "blocked" else {"reason": None, "proof": why}
+    run.features.update(id, status=status, notes={**notes, "retry": None})
+    run.park()
+    run.concluded[id] = attempt.feature
+    run.journal.write(e.FeatureEnded(id, status, why, run.top if status == "done" else None, attempt.number))

@@ -1,0 +1,79 @@
+"""The outer loop. One job, many jobs and a cluster all go through it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from pawl.core.errors import PawlError, fault
+from pawl.core.events import Notice
+from pawl.core.journal import Listener, continue_or_start
+from pawl.core.signals import interruptible
+from pawl.kit.load import Kit
+from pawl.runner import preflight
+from pawl.runner.attempt import attempt
+from pawl.runner.following import follow_user
+from pawl.runner.history import Attempt, Result
+from pawl.runner.jobs import Jobs
+from pawl.runner.landing import land
+from pawl.runner.record import record_run
+from pawl.runner.resume import recover_release
+from pawl.runner.run import Options, Run
+from pawl.session.runtime import Confirm, Runtime
+from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.git import Repo
+from pawl.workspace.lock import exclusive
+from pawl.workspace.places import state_dir
+
+Worker = Callable[[Run, Attempt], Result]  # makes an attempt somewhere, and is called from several threads at once
+
+
+def in_a_checkout(run: Run, planned: Attempt) -> Result:
+    return attempt(run.runtime, run.checkouts, planned)
+
+
+def run_list(
+    root: Path, options: Options, listener: Listener, confirm: Confirm | None = None, worker: Worker = in_a_checkout
+) -> tuple[Run, int]:
+    """`pawl run`. Returns the run as it ended, and its exit code."""
+    with exclusive(root, "run"), interruptible():
+        for found in recover_release(Repo(root)):  # before the kit is read, which that run's model may have changed
+            listener(Notice(found))
+        journal = continue_or_start(state_dir(root), "run", options.journal_name, options.new)
+        journal.listeners.append(listener)
+        runtime = Runtime.of(Kit(root, options.overrides), journal, confirm)
+        with Checkouts(Repo(root), runtime.kit.settings) as checkouts:
+            run = Run(runtime, options, checkouts)
+            return run, carry_out(run, worker)
+
+
+def carry_out(run: Run, worker: Worker = in_a_checkout) -> int:
+    todo = run.todo()
+    if todo:
+        preflight.check(run, todo)
+    elif not run.journal.events and (run.options.worktree or not run.branch.waiting()):
+        return run.exit_code()
+    ids = [feature.id for feature in todo]
+    return record_run(run.runtime, partial(work, run, worker), "run", run.options.journal_name, ids).code
+
+
+def work(run: Run, worker: Worker) -> int:
+    preflight.begin(run)
+    try:
+        with Jobs(run.options.jobs, run.runtime.cancelled) as jobs:
+            while True:
+                follow_user(run)  # reads their branch and their list again
+                for planned in run.ready(jobs.attempts, limit=jobs.free):
+                    jobs.start(partial(worker, run), planned)
+                if not jobs.attempts:
+                    break
+                results = jobs.wait()
+                follow_user(run)
+                land(run, results)
+        run.publish(final=True)  # here, unlike in `close`, a fault counts
+    except (PawlError, OSError) as error:
+        raise fault(error) from None
+    finally:
+        with suppress(PawlError, OSError):  # what stopped the run is the error to show
+            run.close()
+    return run.exit_code()

@@ -1,0 +1,103 @@
+"""The plan: the kit, the list and the files that it names. No other uncommitted file of the user's is committed."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.core.settings import Settings
+from pawl.core.text import some
+from pawl.features.current import list_at, stored_at
+from pawl.features.feature import Feature
+from pawl.features.feature_list import FeatureList
+from pawl.proof.evidence import Proof
+from pawl.proof.results import split_id
+from pawl.runner.messages import PLAN
+from pawl.session.runtime import Runtime
+from pawl.workspace.branch import Branch
+from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.packages.managers import makefile_of
+from pawl.workspace.untracked import inside, is_litter
+
+KIT = (
+    *("agent.yaml", "init.sh", "CLAUDE.md", "settings.schema.json", ".worktreeinclude", ".pawl"),
+    *(".claude/skills", ".claude/agents", ".claude/settings.json", ".agents/skills"),
+)
+
+
+def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Uncommitted paths: those of the plan, and the user's other work."""
+    name = settings["feature_list"]
+    own = {*KIT, makefile_of(root).name, os.path.normpath(name), stored_at(root, name)}
+    if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
+        own.add("skills")
+    own |= _named(root, settings, [each for each in FeatureList(root / name).features if each.status != "done"])
+    paths = [path for path in changed if not is_litter(root, path)]
+    return [path for path in paths if inside(path, own)], [path for path in paths if not inside(path, own)]
+
+
+class Plan:
+    def __init__(self, runtime: Runtime, branch: Branch, checkouts: Checkouts) -> None:
+        self.paths: set[str] = set()  # taken as the plan, and not yet committed on the user's branch
+        self._journal, self._settings = runtime.journal, runtime.kit.settings
+        self._branch, self._repo, self._checkouts = branch, branch.repo, checkouts
+        self._last = ""  # the plan's commit
+        self._refused = b""  # an edit of the list that could not be taken up
+
+    def take_up_edits(self) -> str:
+        """Like `commit`, during a run. Only the list is taken, with the files that its new entries name."""
+        root, name = self._repo.root, self._settings["feature_list"]
+        path = stored_at(root, name)
+        if not self._branch.is_shown() or not (root / path).is_file():
+            return self._unchanged()
+        if self._repo.git("--literal-pathspecs", "status", "--porcelain", "--", path):
+            self.paths.add(path)
+        if (data := (root / path).read_bytes()) == self._refused:
+            return self._unchanged()
+        try:
+            if path in self.paths:
+                known = list_at(self._repo, name, self._unchanged())
+                edited = [each for each in FeatureList(root / name, data).features if _is_new(each, known)]
+                named = _named(root, self._settings, edited)
+                self.paths |= {each for each in self._repo.status()[0] if inside(each, named)} if named else set()
+            return self.commit()
+        except PawlError as error:
+            self._refused = data
+            self._journal.notice(f"Your edit of {name} is not taken up yet. {error}")
+            return self._unchanged()
+
+    def commit(self) -> str:
+        """The user's branch with the plan on top, byte for byte as they have it. Their commit hooks may refuse it."""
+        head = self._branch.head()
+        if not self.paths or (tree := self._repo.with_files(head, self.paths)) == self._repo.tree(head):
+            self.paths.clear()
+            return head
+        for known in filter(None, [self._last, *reversed(self._branch.bases)]):
+            if (self._repo.resolve(f"{known}^{{tree}}"), self._repo.resolve(f"{known}^")) == (tree, head):
+                self._last = known
+                return known
+        with self._checkouts.lease(self._repo.store(tree, head, PLAN)) as checkout:
+            hooked = checkout.commit(head, tree, PLAN) if head else ""
+        if hooked and self._repo.tree(hooked) == tree:
+            self._last = hooked
+        else:  # a hook reformatted it, or there is no commit yet for a hook to compare it with
+            message = self._repo.git("log", "-1", "--format=%B", hooked) if hooked else PLAN
+            self._last = self._repo.commit_tree(tree, head, message)
+        self._journal.notice(f"Committed the plan first: {some(sorted(self.paths), 20)}")
+        return self._last
+
+    def _unchanged(self) -> str:
+        head = self._branch.head()
+        return self._last if self.paths and self._last and self._repo.resolve(f"{self._last}^") == head else head
+
+
+def _is_new(feature: Feature, known: FeatureList) -> bool:
+    old = known.find(feature.id)
+    return not old or (old.evidence, old.spec) != (feature.evidence, feature.spec)
+
+
+def _named(root: Path, settings: Settings, features: Sequence[Feature]) -> set[str]:
+    """The tests and specs of these features."""
+    proof = Proof(root, settings)
+    tests = {split_id(test)[0] for feature in features for test in proof.tests(feature)}
+    return tests | {os.path.normpath(feature.spec) for feature in features if feature.spec}

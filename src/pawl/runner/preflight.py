@@ -1,0 +1,125 @@
+"""Everything that comes before the first model call. Each check raises a PawlError that names the fix."""
+
+import os
+from collections.abc import Sequence
+
+from pawl.core import events as e
+from pawl.core.errors import PawlError
+from pawl.core.text import clip, some
+from pawl.engines.readiness import check_model
+from pawl.features.current import stored_at
+from pawl.features.feature import Feature
+from pawl.proof.baseline import Baseline
+from pawl.proof.evidence import Proof, Survey
+from pawl.proof.results import split_id
+from pawl.proof.suite import NO_COMMAND
+from pawl.runner.following import follow_user
+from pawl.runner.plan import split_changes
+from pawl.runner.run import Run
+from pawl.workspace.checkout import Checkout
+from pawl.workspace.git import Repo
+from pawl.workspace.untracked import inside
+
+OLDEST_GIT = (2, 33)
+
+
+def check(run: Run, todo: Sequence[Feature]) -> None:
+    """The checks that take no time. Failing one leaves no trace of a run."""
+    if not run.options.remote:
+        check_model(run.runtime)
+    run.runtime.kit.load()
+    proof = Proof(run.repo.root, run.settings, run.features.features)
+    check_git(run.repo)
+    check_identity(run.repo)
+    check_signing(run.repo)
+    check_tree(run.repo, proof)
+    check_test_command(proof, todo)
+    proof.shell().close()  # refuses if a sandbox is required and there is none
+
+
+def begin(run: Run) -> None:
+    """Commit the plan, and see what passes in a checkout."""
+    journal = run.journal
+    _record_landed(run)
+    plan, others = split_changes(run.repo.root, run.settings, run.repo.status()[0])
+    if run.branch.is_shown():
+        run.plan.paths.update(plan)
+    if left_out := [path for path in (*others, *plan) if path not in run.plan.paths]:
+        journal.notice(f"Your uncommitted work stays as it is, and is left out of the run: {some(left_out, 20)}")
+    follow_user(run, run.plan.commit())
+    if not (todo := run.todo()):
+        return
+    if not run.branch.ref:
+        journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
+    for feature in todo:
+        if skipped := [id for id in feature.depends_on if run.features.get(id).status == "skipped"]:
+            journal.notice(f"{feature.id} waits for {skipped[0]}, which is skipped: `pawl retry` reopens it.")
+    with run.checkouts.lease(run.tip) as checkout:
+        if absent := not_brought_along(checkout):
+            journal.notice(absent)
+        proof = Proof(checkout.root, checkout.settings, run.features.features)
+        baseline = Baseline(checkout, proof, run.tip)
+        baseline.forget_if_stale()
+        if not baseline.known():
+            journal.notice("Running the tests, to see what passes before any change.")
+        check_report(survey := baseline.survey(), todo)
+    if failing := proof.unexpected(survey):
+        journal.notice(f"Failing already, so not held against any feature: {clip(', '.join(failing), 400)}")
+
+
+def not_brought_along(checkout: Checkout) -> str:
+    if absent := [path for path in checkout.seeds.left_out if not (checkout.root / path).exists()]:
+        fix = "Name any that the tests need in .worktreeinclude."
+        return f"Pawl's checkout lacks these ignored paths: {some(absent, 20)}. {fix}"
+    return ""
+
+
+def check_git(repo: Repo) -> None:
+    repo.git("rev-parse", "--git-dir")  # git's own words say best why it will not work here
+    version = repo.git("version").split()[2]
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_GIT:
+        raise PawlError(f"git {version} is too old.", f"Install git {'.'.join(map(str, OLDEST_GIT))} or later.")
+
+
+def check_identity(repo: Repo) -> None:
+    if not repo.git("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT", check=False):
+        fix = 'Run `git config user.name "Your Name"` and `git config user.email ADDRESS`.'
+        raise PawlError("git has no identity to commit with.", fix)
+
+
+def check_signing(repo: Repo) -> None:
+    repo.commit_tree(repo.tree(""), "", "A trial")
+
+
+def check_tree(repo: Repo, proof: Proof) -> None:
+    changed, entries = repo.status()
+    ignored, listed = {entry.rstrip("/") for entry in entries}, proof.settings["feature_list"]
+    if not repo.resolve("HEAD") and (others := split_changes(repo.root, proof.settings, changed)[1]):
+        raise PawlError(f"There is no commit yet, so a run would not see {some(others, 20)}.", "Commit them first.")
+    if inside(os.path.normpath(listed), ignored):
+        raise PawlError(f"git ignores {listed}, so no progress could be committed.", "Take it out of .gitignore.")
+    if stored_at(repo.root, listed).startswith("../"):
+        raise PawlError(f"{listed} is outside the repository, so no progress could be committed.", "Move it inside.")
+    for feature in [each for each in proof.features if each.status not in ("done", "skipped")]:
+        if paths := [path for path, _ in map(split_id, proof.tests(feature)) if inside(path, ignored)]:
+            raise PawlError(f"git ignores {paths[0]}, so a change to it would go unseen.", "Take it out of .gitignore.")
+
+
+def check_test_command(proof: Proof, todo: Sequence[Feature]) -> None:
+    needs_tests = any(proof.tests(each) or (each.kind == "feature" and not each.check) for each in todo)
+    if needs_tests and not proof.suite.commands and not any(each.kind == "setup" for each in todo):
+        raise PawlError(NO_COMMAND, "In a new project, `pawl plan` adds a feature that sets the tests up.")
+
+
+def check_report(survey: Survey, todo: Sequence[Feature]) -> None:
+    if survey.problem and not any(each.kind == "setup" for each in todo):
+        raise PawlError(survey.problem, "`pawl doctor` checks the set-up without spending anything.")
+
+
+def _record_landed(run: Run) -> None:
+    """Ask git, not the journal, whether a commit landed: a kill can come between the two."""
+    recorded = {ended.commit for ended in run.journal.all(e.FeatureEnded)}
+    tips = list(filter(None, [run.branch.parked(), run.branch.head()]))
+    for intent in [each for each in run.journal.all(e.Committing) if each.commit and each.commit not in recorded]:
+        if run.repo.resolve(f"{intent.commit}^0") and any(run.repo.is_ancestor(intent.commit, tip) for tip in tips):
+            run.journal.write(e.FeatureEnded(intent.feature, "done", commit=intent.commit))

@@ -1,0 +1,41 @@
+"""The first and last events of any run, be it `pawl run`, `ask` or `plan`."""
+
+from collections.abc import Callable, Sequence
+
+from pawl.core.errors import Ended
+from pawl.core.events import RunEnded, RunStarted
+from pawl.engines.readiness import ENGINE_NOTICES, uses_api
+from pawl.session.runtime import Runtime
+from pawl.workspace.shell import sandbox_problem
+
+
+def record_run(
+    runtime: Runtime, job: Callable[[], int], command: str, task: str = "", features: Sequence[str] = ()
+) -> RunEnded:
+    """`job` returns the exit code, unless a ceiling, a fault, the model service or a signal gets there first."""
+    journal, kit, settings, provider = runtime.journal, runtime.kit, runtime.kit.settings, runtime.providers.main
+    for tool in kit.offered():
+        if tool.check:
+            tool.check(kit.root, settings.values)
+    continued, spent = bool(journal.events), str(runtime.ledger.spent)
+    journal.write(RunStarted(command, provider.name, settings.rails._asdict(), task, list(features), spent))
+    try:
+        runtime.ledger.write_off()
+        if continued:
+            journal.notice(f"Continuing, with ${runtime.ledger.spent:.2f} spent. `--new` starts afresh.")
+        for warning in (warned := kit.load()):
+            journal.notice(warning)
+        if settings["engine"] != "api":
+            journal.notice(ENGINE_NOTICES[settings["engine"]])
+        if settings.sandbox.mode == "auto" and (problem := sandbox_problem()):
+            journal.notice(f"Commands run without a sandbox. {problem}")
+        if provider.local and uses_api(settings):
+            provider.open()
+        code = job()
+        for warning in [late for late in kit.load() if late not in warned]:  # nested rules load on first use
+            journal.notice(warning)
+        return journal.write(RunEnded(code))
+    except Ended as end:
+        return journal.write(RunEnded(end.exit_code or 1, end.message))
+    finally:
+        runtime.providers.close()

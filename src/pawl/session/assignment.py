@@ -1,0 +1,86 @@
+"""What a session is asked to do, and with what."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pawl.core.errors import ToolError
+from pawl.core.events import Event, SessionEnded
+from pawl.core.hooks import Context, Note, Verdict
+from pawl.core.settings import Settings
+from pawl.core.tools import Tool
+from pawl.models.provider import Provider
+from pawl.proof.evidence import Proof
+from pawl.proof.protection import Protection
+from pawl.session.runtime import Runtime
+from pawl.workspace.packages.detection import install_package
+from pawl.workspace.shell import Shell
+
+Verdicts = Sequence[tuple[str, Verdict]]  # each with the name of whoever gave it
+Judge = Callable[[Context, str, Sequence[str]], Verdicts]  # of a claim's summary and evidence; a Deny rejects it
+
+
+def no_verdicts(*_: object) -> Verdicts:
+    return ()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str  # the same each time the run is continued, which is how a session finds its events again
+    role: str
+    prompt: str
+    tools: Sequence[Tool]
+    provider: Provider
+    root: Path
+    settings: Settings
+    protection: Protection
+    run_tests: Callable[[Shell, str | None], str]
+    install: Callable[[str], Verdicts]
+    judge: Judge = no_verdicts
+    finish: Callable[[SessionEnded], Verdicts] = no_verdicts  # leaves the workspace clean, and says where the work is
+    changes: Callable[[], list[str]] = list  # the paths that the session has changed, where those are to be committed
+    feature: str = ""  # whose ceiling it draws on
+    notes: Sequence[Note] = ()  # told as it opens, even if it is being continued
+    earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
+    files: Sequence[str] = ()  # under `architecture: direct`, those that the model is to rewrite
+    guided: bool = True  # whether a path's rules and skills are brought to whoever makes the calls
+    # For a sub-agent:
+    parent: str = ""
+    depth: int = 0
+    final: bool = True  # whether its claim ends the work, and so goes to the stop hooks
+    scopes: Sequence[Sequence[str]] = ()  # a write must match one pattern of each
+    schema: dict[str, Any] | None = None  # of its result
+    flags: Sequence[str] = ()  # inherited
+
+
+def in_users_tree(runtime: Runtime, id: str, role: str, prompt: str, tools: Sequence[Tool]) -> Assignment:
+    """An assignment that takes the model's word, and leaves its edits where they are."""
+    root, settings = runtime.kit.root, runtime.kit.settings
+
+    def install(name: str) -> Verdicts:
+        install_package(root, settings.sandbox, name)
+        return ()
+
+    return Assignment(
+        id,
+        role,
+        prompt,
+        tools,
+        runtime.providers.main,
+        root,
+        settings,
+        Protection(runtime.kit),
+        run_tests=lambda shell, target: run_target(Proof(root, settings), shell, target),
+        install=install,
+    )
+
+
+def run_target(proof: Proof, shell: Shell, target: str | None) -> str:
+    """What `run_tests` says of one test file or id, or of the whole suite."""
+    results = proof.suite.run(shell, [target] if target else [])
+    if results.problem or results.failures:
+        raise ToolError(results.summary())
+    if target and (unmet := results.unmet([target])):
+        raise ToolError(unmet[target])
+    return results.summary()

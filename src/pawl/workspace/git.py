@@ -1,0 +1,206 @@
+"""Running git. Nothing here runs the repository's hooks, or starts its housekeeping."""
+
+import os
+import re
+import shlex
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.workspace.places import common_dir, git_dir
+
+NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
+OPTIONS = ("--no-optional-locks", "-c", "core.hooksPath=/dev/null", *NO_HOUSEKEEPING)
+LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
+LOCK_PATIENCE = 15  # seconds for another program to finish with one of git's locks
+OUR_IDENTITY = {
+    f"GIT_{who}_{part}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Pawl"), ("EMAIL", "pawl@localhost"))
+}
+# A git hook that starts Pawl sets these, and they would point every command at that hook's repository.
+INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(PawlError):
+    """`said` is git's own message."""
+
+    def __init__(self, arguments: Collection[str], said: str) -> None:
+        command = shlex.join([word for word in arguments if re.fullmatch(r"[a-z][a-z-]*", word)][:1])
+        super().__init__(f"`git {command}` failed: {said}", "Mend that and run the same command again.")
+        self.said = said
+
+
+def run_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float | None = None
+) -> bytes:
+    """What git printed, or a GitError."""
+    try:
+        from git import Git
+    except ImportError:
+        raise PawlError("git is not installed, or not on PATH.", "Install git.") from None
+    unset = [word for name in INHERITED if name in os.environ and name not in env for word in ("-u", name)]
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while True:
+        with tempfile.TemporaryFile() as source:
+            source.write(stdin)
+            source.seek(0)
+            code, output, errors = Git(folder).execute(
+                [*(["env", *unset] if unset else []), "git", *OPTIONS, *arguments],
+                istream=source,
+                env={"GIT_TERMINAL_PROMPT": "0", **env},
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+                kill_after_timeout=timeout,
+                start_new_session=True,  # so that Ctrl-C cannot stop git halfway through the user's files
+            )
+        if not code:
+            return bytes(output)
+        if not LOCKED.search(errors) or time.monotonic() > deadline:
+            raise GitError(arguments, errors)
+        time.sleep(0.1)
+
+
+class Repo:
+    """A work tree and its repository. `env` can name another index, or the git directory."""
+
+    def __init__(self, root: Path, env: Mapping[str, str] = {}) -> None:
+        folder = Path(env["GIT_DIR"]) if "GIT_DIR" in env else git_dir(root)
+        if not folder:
+            raise PawlError(f"{root} is not in a git repository.", "Run `pawl init` to set one up.")
+        self.root, self.git_dir, self.env = root, folder, env
+        self.common_dir = common_dir(folder)
+
+    def git(self, *arguments: str, stdin: str = "", env: Mapping[str, str] = {}, check: bool = True) -> str:
+        """What git printed. With `check` off, a failure is the empty string."""
+        return os.fsdecode(self.raw(*arguments, stdin=os.fsencode(stdin), env=env, check=check)).removesuffix("\n")
+
+    def raw(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}, check: bool = True) -> bytes:
+        try:
+            return run_git(self.root, *arguments, stdin=stdin, env={**self.env, **env})
+        except GitError:
+            if check:
+                raise
+            return b""
+
+    def paths(self, command: str, *arguments: str) -> list[str]:
+        return self.git(command, "-z", *arguments).split("\0")[:-1]
+
+    def resolve(self, revision: str) -> str:
+        """The object's hash, or the empty string if there is none."""
+        return self.git("rev-parse", "--quiet", "--verify", revision, check=False)
+
+    def tree(self, revision: str) -> str:
+        """A commit's tree. The empty string stands for a branch with no commit yet."""
+        return self.git("rev-parse", f"{revision}^{{tree}}") if revision else self.git("mktree")
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return older in ("", newer) or not self.git("rev-list", "-1", older, f"^{newer}")
+
+    def branch(self) -> str:
+        """The full ref, or the empty string on a detached HEAD."""
+        return self.git("symbolic-ref", "--quiet", "HEAD", check=False)
+
+    def status(self) -> tuple[list[str], list[str]]:
+        """The paths with uncommitted changes, and the ignored ones. An ignored folder ends in a slash."""
+        entries = self.paths("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching")
+        changed = [entry[3:] for entry in entries if entry[0] != "!"]
+        return list(dict.fromkeys(changed)), [entry[3:] for entry in entries if entry[0] == "!"]
+
+    def ignored(self) -> list[str]:
+        """Unlike `status`, this also names a folder that a .gitignore inside it ignores."""
+        return self.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+
+    def unwatched(self) -> list[str]:
+        """Tracked files that are there, but whose changes git has been told not to see."""
+        marked = [entry[2:] for entry in self.paths("ls-files", "-v") if entry[0] == "S" or entry[0].islower()]
+        return [path for path in marked if (self.root / path).is_file()]
+
+    def changes(self, old: str, new: str) -> dict[str, str]:
+        """Each path that differs between two trees, with A, M, D or T for how."""
+        fields = self.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
+    def entries(self, tree: str) -> dict[str, str]:
+        """Each file of a tree, with its mode, type and hash."""
+        return {path: entry for entry, _, path in (line.partition("\t") for line in self.paths("ls-tree", "-r", tree))}
+
+    def content(self, tree: str, path: str) -> bytes:
+        """Empty if the tree has no such file."""
+        return self.raw("cat-file", "blob", f"{tree}:{path}", check=False)
+
+    def submodules(self) -> dict[str, str]:
+        """The commit of each, by path."""
+        if not (self.root / ".gitmodules").exists():
+            return {}
+        staged = (line.partition("\t") for line in self.paths("ls-files", "--stage"))
+        return {path: entry.split()[1] for entry, _, path in staged if entry.startswith("160000")}
+
+    def stage(self, paths: Collection[str]) -> str:
+        """Put these paths in the index as they are on disk, and return the index's tree."""
+        gone = {path for path in paths if not _is_storable(self.root, path)}
+        # Sorted, because a file that has become a folder must leave before the folder's files arrive.
+        for how, group in (("--force-remove", gone), ("--remove", set(paths) - gone)):
+            if group:
+                self.git("update-index", "--add", "--replace", how, "-z", "--stdin", stdin="\0".join(sorted(group)))
+        return self.git("write-tree")
+
+    def with_files(self, tree: str, paths: Collection[str]) -> str:
+        """`tree`, with these paths as they are on disk."""
+        with self._indexed(tree) as index:
+            return index.stage(paths)
+
+    def with_paths(self, tree: str, source: str, paths: Collection[str]) -> str:
+        """`tree`, with these paths as they are in the tree `source`."""
+        entries, absent = self.entries(source), f"0 {'0' * len(self.tree(tree))}"
+        return self._with_entries(tree, {path: entries.get(path, absent) for path in paths})
+
+    def with_content(self, tree: str, path: str, data: bytes) -> str:
+        if self.content(tree, path) == data:
+            return self.tree(tree)
+        mode = self.git("ls-tree", tree, "--", path)[:6] or "100644"
+        blob = self.raw("hash-object", "-w", "--stdin", stdin=data).decode().strip()
+        return self._with_entries(tree, {path: f"{mode} {blob}"})
+
+    def store(self, tree: str, parent: str, message: str) -> str:
+        """A commit for Pawl's own use. It needs no identity and no signing key."""
+        parents = ["-p", parent] if parent else []
+        return self.git("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=OUR_IDENTITY)
+
+    def commit_tree(self, tree: str, parent: str, message: str, author: Mapping[str, str] = {}) -> str:
+        """A commit of the user's, signed if they sign theirs."""
+        signs = self.git("config", "--bool", "commit.gpgsign", check=False) == "true"
+        options = [*(["--gpg-sign"] if signs else []), *(["-p", parent] if parent else [])]
+        try:
+            return self.git("commit-tree", *options, tree, stdin=message.strip() + "\n", env=author)
+        except GitError as error:
+            if not signs:
+                raise
+            fix = "Unlock your signing key, or turn commit.gpgsign off for this repository."
+            raise PawlError(f"git could not sign the commit: {error.said}", fix) from None
+
+    def _with_entries(self, tree: str, entries: Mapping[str, str]) -> str:
+        with self._indexed(tree) as index:
+            lines = "".join(f"{entry}\t{path}\0" for path, entry in sorted(entries.items()))
+            index.git("update-index", "-z", "--index-info", stdin=lines)
+            return index.git("write-tree")
+
+    @contextmanager
+    def _indexed(self, tree: str) -> Iterator["Repo"]:
+        """This repository with a temporary index, which holds `tree`."""
+        with tempfile.TemporaryDirectory(prefix="pawl-index-") as folder:
+            index = Repo(self.root, {**self.env, "GIT_INDEX_FILE": f"{folder}/index"})
+            index.git("read-tree", tree or "--empty")
+            yield index
+
+
+def _is_storable(root: Path, path: str) -> bool:
+    """git stores no pipe or socket, and nothing that lies behind a link."""
+    file = root / path
+    behind_link = any((root / folder).is_symlink() for folder in Path(path).parents)
+    return not behind_link and (file.is_symlink() or file.is_file() or file.is_dir())

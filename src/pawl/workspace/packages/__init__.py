@@ -1,0 +1,1 @@
+"""Package managers: telling which a project uses, and adding a package with it."""

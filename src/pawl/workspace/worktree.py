@@ -1,0 +1,204 @@
+"""The files of a checkout. One rule keeps it safe: save the work under a ref, then overwrite freely.
+
+Its folder holds the worktree, a record, a copy of the untracked files as init.sh left them, and an index that no
+session can reach, so that nothing done to git's own index can hide a change.
+"""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from pawl.core.text import write_atomic
+from pawl.workspace import git_files, untracked
+from pawl.workspace.git import GitError, Repo
+from pawl.workspace.untracked import inside, is_litter
+
+SAVED_WORK = "Work on "  # begins the subject of saved work, which git repeats in conflict markers
+
+
+@dataclass
+class Record:
+    """What must outlast a kill."""
+
+    git_dir: str
+    root: str
+    head: str = ""
+    tree: str = ""  # what was last shown
+    ref: str = ""  # where the files are to be saved; set only while they are a session's work
+    holder: str = ""  # the feature that was last built here
+    seeded: list[str] = field(default_factory=list)
+    unwatched: list[str] = field(default_factory=list)  # tracked files of which it has the user's local version
+    whole: list[str] = field(default_factory=list)  # untracked folders that are left as they are: installed or large
+    manifests: str = ""  # a hash of the manifests that the installed folders are for
+    added_packages: bool = False  # whether a session has had packages installed here
+    copied: dict[str, int] = field(default_factory=dict)  # installed folders that are copies of the user's, and when
+
+
+def find_record(user: Repo, folder: Path) -> Record | None:
+    """That of the worktree which an earlier run left in `folder`, if git still knows it."""
+    if not (folder / "record.json").exists():
+        return None
+    record = Record(**json.loads((folder / "record.json").read_text()))
+    if (Path(record.git_dir), Path(record.root)) not in [entry[:2] for entry in git_files.registered(user)]:
+        return None
+    Path(record.root).mkdir(exist_ok=True)
+    (folder / "index.lock").unlink(missing_ok=True)  # only a killed run can have left it
+    return record
+
+
+def add_worktree(user: Repo, folder: Path, commit: str) -> Record:
+    untracked.delete(folder)
+    folder.mkdir(mode=0o700, parents=True)
+    root = folder / "tree" / user.root.name  # some tools name a project after its folder
+    return Record(str(git_files.add(user, root, commit)), str(root))
+
+
+class Worktree:
+    def __init__(self, user: Repo, folder: Path, record: Record) -> None:
+        self.user, self.folder, self.record = user, folder, record
+        self.root = Path(record.root)
+        self.pristine = folder / "pristine"
+        own = {"GIT_DIR": record.git_dir, "GIT_WORK_TREE": record.root, "GIT_INDEX_FILE": str(folder / "index")}
+        self.repo = Repo(self.root, own | git_files.offline(user))
+        self._stamps: dict[str, tuple[int, int]] = {}  # of the pristine files as they were put in the tree
+
+    def write_record(self) -> None:
+        write_atomic(self.folder / "record.json", json.dumps(asdict(self.record)).encode())
+
+    def show(self, head: str, tree: str = "") -> list[str]:
+        """Hold `head`, with `tree` as uncommitted changes on it, and no other file but the pristine ones.
+
+        Returns the untracked paths that were removed.
+        """
+        self.save()
+        self.record.head, self.record.tree = head, self.repo.tree(tree or head)
+        self.write_record()
+        git_files.reset_git_dir(self.root, self.repo.git_dir, head)
+        self._read_tree(self.record.tree)
+        removed = self._reset_untracked()
+        git_files.fill_submodules(self.repo, self.user.root)
+        shutil.copy2(self.folder / "index", self.repo.git_dir / "index")
+        if tree:
+            Repo(self.root).git("read-tree", "--reset", head)
+        return removed
+
+    def track(self, ref: str) -> None:
+        """From now on the files are work, and go under `ref` before anything overwrites them, even after a kill."""
+        self.record.ref = ref
+        self.write_record()
+
+    def save(self) -> str:
+        """Put the work under its ref, or delete the ref if there is no work. Returns the work's tree."""
+        if not (ref := self.record.ref):
+            return ""
+        tree = self.snapshot()
+        if tree == self.repo.tree(self.record.head):
+            self.repo.git("update-ref", "-d", ref)
+        else:
+            commit = self.repo.store(tree, self.record.head, f"{SAVED_WORK}{self.record.holder}")
+            self.repo.git("update-ref", ref, commit)
+        self.track("")
+        return tree
+
+    def snapshot(self) -> str:
+        """The tree that a commit of the files would have."""
+        self.repo.git("read-tree", "--reset", self.record.tree)
+        kept, whole = set(self._pristine_paths()), set(self.record.whole)
+        others = self.repo.paths("ls-files", "--others", "--exclude-standard")
+        new = [path for path in others if not (path in kept or inside(path, whole) or is_litter(self.root, path))]
+        if nested := [path for path in new if path.endswith("/")]:  # git cannot add another repository's files
+            for path in nested:
+                untracked.delete(self.root / path / ".git")
+            return self.snapshot()
+        changed = [path for path in self.repo.paths("ls-files", "--modified") if path not in self.record.unwatched]
+        for file in [self.root / path for path in (*changed, *new)]:
+            if file.is_file() and not os.access(file, os.R_OK):
+                file.chmod(file.stat().st_mode | 0o400)
+        return self.repo.stage([*changed, *new])
+
+    def changed_paths(self) -> list[str]:
+        return list(self.repo.changes(self.record.head, self.snapshot()))
+
+    def undo_since(self, tree: str) -> None:
+        """Put the work back as the snapshot `tree` has it. Ignored files stay."""
+        if self.snapshot() != tree:
+            self._read_tree(tree)
+            for path in self.record.unwatched:
+                untracked.copy(self.pristine / path, self.root, path)
+
+    def merge(self, onto: str, commit: str) -> tuple[str, list[str]]:
+        """The tree that results from making a commit's change on `onto`, and the files with conflict markers."""
+        if self.repo.tree(f"{commit}^") == self.repo.tree(onto):
+            return self.repo.tree(commit), []
+        self.show(onto)
+        self._read_tree(onto)  # without the user's local versions, which git would not merge over
+        conflicts = []
+        try:
+            self.repo.git("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", commit)
+        except GitError:
+            if not (conflicts := self.repo.paths("diff", "--name-only", "--diff-filter=U")):
+                raise
+        return self.repo.stage(conflicts), conflicts
+
+    def exposed(self) -> list[str]:
+        """The user's ignored files that git does not ignore in the tree that is shown."""
+        others = self.repo.paths("ls-files", "--others", "--exclude-standard")
+        return sorted(set(others).intersection(self.record.seeded))
+
+    def take_stock(self) -> None:
+        """Keep the untracked files as they are now, for every later `show` to restore."""
+        untracked.delete(self.pristine)
+        self.record.whole = []
+        seeded = {str(folder) for path in self.record.seeded for folder in (path, *Path(path).parents)}
+        for entry in [entry.rstrip("/") for entry in self.repo.paths("ls-files", "--others", "--directory")]:
+            if entry not in seeded and untracked.is_large(self.root, entry):
+                self.record.whole.append(entry)
+                continue
+            for path in untracked.walk(self.root, entry):
+                if untracked.is_installed(self.root / path):
+                    self.record.whole.append(path)
+                elif not untracked.is_cache(self.root / path):
+                    self._keep(path)
+        for path in self.record.unwatched:
+            self._keep(path)
+        self.write_record()
+
+    def _keep(self, path: str) -> None:
+        untracked.copy(self.root / path, self.pristine, path)
+        self._stamps[path] = _stamp(self.root / path)
+
+    def _pristine_paths(self) -> list[str]:
+        names = sorted(os.listdir(self.pristine)) if self.pristine.exists() else []
+        return [path for name in names for path in untracked.walk(self.pristine, name)]
+
+    def _reset_untracked(self) -> list[str]:
+        kept = self._pristine_paths()
+        tracked = set(self.repo.paths("ls-files")).difference(self.record.unwatched) if kept else set()
+        others = self.repo.paths("ls-files", "--others", "--directory")
+        removed = untracked.prune(self.root, others, set(self.record.whole), set(kept))
+        for path in kept:
+            if path not in tracked and self._stamps.get(path) != _stamp(self.root / path):
+                untracked.copy(self.pristine / path, self.root, path)
+                self._stamps[path] = _stamp(self.root / path)
+        return removed
+
+    def _read_tree(self, tree: str) -> None:
+        try:
+            self.repo.git("read-tree", "--reset", "-u", tree)
+        except GitError:  # a session or a test may have made a folder read-only
+            for folder, _, _ in os.walk(self.root):
+                with suppress(OSError):
+                    os.chmod(folder, os.stat(folder).st_mode | 0o700)
+            self.repo.git("read-tree", "--reset", "-u", tree)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """Any write changes this, and unlike the modification time it cannot be set back."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return 0, 0
+    return status.st_ino, status.st_ctime_ns
