@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pawl import Call, Deny, Note, Reply, Request, clip
+from pawl import Call, Deny, Note, Reply, Request, Result, clip
 
 if TYPE_CHECKING:
     from pawl import ToolContext
@@ -25,9 +25,16 @@ def after_model(ctx: "ToolContext", reply: Reply) -> Note | None:
 
 
 def before_tool(ctx: "ToolContext", call: Call) -> Deny | None:
-    if call.name == "complete_task" and applies(ctx) and "critique" not in ctx.notes:
-        return Deny("This does not count yet: critique your work first.")
-    return None
+    return Deny("This does not count yet: critique your work first.") if claim_needs_critique(ctx, call) else None
+
+
+def after_tool(ctx: "ToolContext", call: Call, result: Result) -> None:
+    if claim_needs_critique(ctx, call):
+        result.is_error = False  # it was put off, so it is not one of the claims that may fail
+
+
+def claim_needs_critique(ctx: "ToolContext", call: Call) -> bool:
+    return call.name == "complete_task" and applies(ctx) and "critique" not in ctx.notes
 
 
 def pending_reflection(ctx: "ToolContext") -> str | None:

@@ -79,3 +79,18 @@ def make_host(tmp_path, request):
     yield make
     for host in hosts:
         host.closing.close()
+
+
+MODES = {"plain": (), "jobs": ("--jobs", "2"), "worktree": ("--worktree",)}
+
+
+@pytest.fixture(params=["plain", *(pytest.param(mode, marks=pytest.mark.slow) for mode in ("jobs", "worktree"))])
+def any_host(make_host, request):
+    """Like `make_host`, once for each way to run."""
+
+    def make(*features, **options):
+        host = make_host(*features, **options)
+        host.flags = MODES[request.param]
+        return host
+
+    return make

@@ -12,6 +12,7 @@ from pawl.commands.init import SCHEMAS
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.json_text import patch
+from pawl.features.merge import merged
 
 STATUSES = ["pending", "in_progress", "done", "blocked", "skipped"]
 
@@ -269,3 +270,24 @@ def test_add_and_retry_work_from_a_subfolder(tmp_path):
         old[1],
         {"id": "log-in", "status": "pending", "description": "Log in", "evidence": ["t.py::a"], "depends_on": ["old"]},
     ]
+
+
+def in_memory(tmp_path, *entries):
+    return FeatureList(tmp_path / "list.json", json.dumps(entries).encode())
+
+
+MERGES = {  # the base, Pawl's, the user's, and the result
+    "both change": ({}, {"passes": True}, {"title": "New"}, {"passes": True, "title": "New"}),
+    "done beats a note": ({}, {"passes": True}, {"pawl": {"retry": 1}}, {"passes": True}),
+    "a retry beats blocked": ({}, {"pawl": {"status": "blocked"}}, {"pawl": {"retry": 1}}, {"pawl": {"retry": 1}}),
+    "the user's evidence stands": ({}, {"evidence": ["a.py"]}, {"evidence": ["b.py"]}, {"evidence": ["b.py"]}),
+    "the user reopens": ({"passes": True}, {"passes": True}, {"passes": False}, {"passes": False}),
+}
+
+
+@pytest.mark.parametrize("versions", MERGES.values(), ids=MERGES)
+def test_lists_are_merged_by_feature(tmp_path, versions):
+    base, ours, theirs, result = ({"id": "a", "passes": False, **version} for version in versions)
+    gone, added = {"id": "gone", "passes": False}, {"id": "added", "passes": False}
+    lists = in_memory(tmp_path, base, gone), in_memory(tmp_path, ours, gone), in_memory(tmp_path, added, theirs)
+    assert json.loads(merged(*lists).data) == [added, result] and not (tmp_path / "list.json").exists()

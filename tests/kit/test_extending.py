@@ -70,9 +70,9 @@ def test_a_tool_may_be_async_and_its_text_is_not_escaped(make_host):
 
 def test_the_allow_list_is_all_that_can_be_called(make_host):
     host = make_host(tools=["write_file"])
-    assert host.run([bash("touch ran.ignored"), *solve()]).exit_code == 0
+    assert host.run([bash("touch ran"), *solve()]).exit_code == 0
     assert [tool["name"] for tool in host.model.requests[0]["tools"]] == ["write_file", "complete_task", "give_up"]
-    assert "no tool bash" in host.model.told(0) and not (host.root / "ran.ignored").exists()
+    assert "no tool bash" in host.model.told(0) and "ran" not in host.kept()
 
 
 def test_a_result_is_capped_and_framed_as_data(make_host):
@@ -80,15 +80,15 @@ def test_a_result_is_capped_and_framed_as_data(make_host):
     host.run([call("flood")])
     text = host.model.result(0)["content"]
     assert len(text) <= 16_000 and "HEAD" in text and "TAIL" in text and "Ask for less" in text
-    assert text.startswith("<data>") and text.count("</data>") == 1
+    assert text.startswith("<data-1>\nHEAD</data>x") and text.endswith("</data-1>")
 
 
-def test_hooks_hear_every_event_in_order(make_host):
+def test_hooks_hear_every_event_in_order(make_host, tmp_path):
     events = ["session_start", "before_model", "after_model", "before_tool", "after_tool", "stop", "session_end"]
-    log = "    open(ctx.root / 'events.ignored', 'a').write('{} ')\n"
+    log = f"    open('{tmp_path}/events', 'a').write('{{}} ')\n"
     host = make_host(files={".pawl/hooks/log.py": "".join(f"def {e}(ctx, *_):\n{log.format(e)}" for e in events)})
     host.run(solve())
-    assert host.read("events.ignored").split() == [*events[:5], *events[1:4], *events[5:]]
+    assert (tmp_path / "events").read_text().split() == [*events[:5], *events[1:4], *events[5:]]
 
 
 @pytest.mark.parametrize(
@@ -105,8 +105,8 @@ def test_a_guard_that_denies_or_breaks_blocks_the_call(make_host, monkeypatch, b
     guard = "import time\nfrom pawl import Deny\n\ndef before_tool(ctx, call):\n"
     guard += f"    if call.name == 'bash':\n        {body}\n"
     host = make_host(files={".pawl/hooks/guard.py": guard})
-    host.run([bash("touch ran.ignored")])
-    assert told in host.model.told(0) and not (host.root / "ran.ignored").exists()
+    host.run([bash("touch ran")])
+    assert told in host.model.told(0) and "ran" not in host.kept()
 
 
 @pytest.mark.parametrize(
@@ -145,12 +145,10 @@ def test_a_stop_hook_that_always_blocks_ends_as_a_failure(make_host):
 
 def test_a_folders_rules_come_before_every_write_of_the_same_reply(make_host):
     host = make_host(files={"api/CLAUDE.md": "Use tabs.\n"})
-    both = Turn(calls=[*write("api/a.ignored", "a").calls, *write("api/b.ignored", "b").calls])
-    host.run([both, write("api/c.ignored", "c")])
-    assert host.model.told(0).count("Use tabs.") == 1 and sorted(os.listdir(host.root / "api")) == [
-        "CLAUDE.md",
-        "c.ignored",
-    ]
+    both = Turn(calls=[*write("api/a.txt", "a").calls, *write("api/b.txt", "b").calls])
+    host.run([both, write("api/c.txt", "c")])
+    assert host.model.told(0).count("Use tabs.") == 1
+    assert {path for path in host.kept() if path.startswith("api/")} == {"api/CLAUDE.md", "api/c.txt"}
 
 
 def test_read_only_expertise_survives_every_route(make_host):

@@ -10,7 +10,7 @@ from host import bash, solve
 from pawl.models import anthropic, metered
 from pawl.testing import Turn, call, say
 
-HALF = bash("touch ran.ignored")
+HALF = bash("touch ran")
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_over_ten_minutes_of_faults_cost_no_attempt_and_no_half_reply_runs(make_
     faults += [replace(HALF, fault=fault) for fault in ("cut", "drop", "stall", "error_event", "bad_json")]
     host = make_host(rails={"max_steps": 2, "max_feature_cost_usd": 0.3})
     result = host.run(faults + solve())
-    assert result.exit_code == 0 and not (host.root / "ran.ignored").exists()
+    assert result.exit_code == 0 and "ran" not in host.kept()
     assert sum(waits) > 600 and max(waits) <= 60 and result.stderr.count("Trying again in") == len(faults)
 
 
@@ -68,7 +68,7 @@ def test_a_bad_key_or_no_credit_stops_at_once(make_host, refusal, fix):
 def test_a_reply_that_was_cut_short_is_discarded(make_host, reason):
     host = make_host()
     assert host.run([replace(HALF, stop_reason=reason), *solve()]).exit_code == 0
-    assert not (host.root / "ran.ignored").exists() and "cut short" in host.model.sent(1)
+    assert "ran" not in host.kept() and "cut short" in host.model.sent(1)
 
 
 def test_a_paused_turn_goes_on_unknown_blocks_are_kept_and_an_empty_reply_is_a_claim(make_host):

@@ -82,21 +82,22 @@ def test_a_test_that_was_failing_is_reported_and_not_blamed(make_host):
     assert result.exit_code == 0 and "Failing already, so not held against any feature: tests/test_old" in result.stderr
 
 
-def counting(passes):
-    """A test that passes on some of its runs. It counts them in a file that git ignores."""
-    count = "n = os.path.getsize('n.ignored'); pathlib.Path('n.ignored').write_text('x' * (n + 1))"
-    return {"n.ignored": "", "tests/test_moody.py": unit_test(f"{count}; assert {passes}", "import os, pathlib")}
+def counting(tmp_path, passes):
+    """A test that passes on some of its runs. It counts them in a file outside the project."""
+    (tmp_path / "runs").touch()
+    count = f"runs = pathlib.Path('{tmp_path}/runs'); n = len(runs.read_text()); runs.write_text('x' * (n + 1))"
+    return {"tests/test_moody.py": unit_test(f"{count}; assert {passes}", "import pathlib")}
 
 
-def test_a_flaky_test_is_reported_and_not_blamed(make_host):
-    result = make_host(files=counting("n % 2 == 0"), mode="off").run(solve())
+def test_a_flaky_test_is_reported_and_not_blamed(make_host, tmp_path):
+    result = make_host(files=counting(tmp_path, "n % 2 == 0"), mode="off").run(solve())
     assert result.exit_code == 0 and result.features["add"]["flags"] == ["flaky"]
     assert "tests/test_moody.py" in result.stderr
 
 
 @pytest.mark.slow
-def test_a_test_that_has_gone_bad_by_itself_stays_excused_after_a_rejected_claim(make_host):
-    host = make_host(files={**OLD, **counting("n == 0")}, mode="off")
+def test_a_test_that_has_gone_bad_by_itself_stays_excused_after_a_rejected_claim(make_host, tmp_path):
+    host = make_host(files={**OLD, **counting(tmp_path, "n == 0")}, mode="off")
     assert host.run([write("old.py", "N = 2\n"), *solve(), write("old.py", "N = 1\n"), claim()]).exit_code == 0
     assert "this breaks tests/test_old.py::Test::test_it.\n" in host.model.told(2)
 
@@ -110,10 +111,10 @@ def test_a_baseline_taken_before_a_service_was_up_does_not_excuse_its_tests(make
     assert "breaks tests/test_old.py" in host.model.told(2)
 
 
-def test_the_whole_suite_runs_once_a_feature_and_only_after_the_evidence_passes(make_host):
-    host = make_host("add", "negate", files=counting("True"), mode="off")
+def test_the_whole_suite_runs_once_a_feature_and_only_after_the_evidence_passes(make_host, tmp_path):
+    host = make_host("add", "negate", files=counting(tmp_path, "True"), mode="off")
     assert host.run([claim(), *solve(), *solve(BOTH)]).exit_code == 0
-    assert os.path.getsize(host.root / "n.ignored") == 3  # the baseline, and each feature
+    assert os.path.getsize(tmp_path / "runs") == 3  # the baseline, and each feature
 
 
 def test_the_user_hears_that_their_evidence_is_skipped(make_host):
@@ -126,3 +127,40 @@ def test_a_secret_is_not_committed(make_host):
     host = make_host(files={".gitattributes": "* -diff\n"})
     assert host.run(solve(f"{ADD}KEY = 'ghp_{'aB3dE5gH7' * 4}'\n")).exit_code == 1
     assert "sums.py adds a secret" in host.model.told(1)
+
+
+def test_a_feature_with_tests_written_up_front_costs_two_test_runs(make_host, tmp_path):
+    host = make_host("add", "negate", test=f"echo >> {tmp_path}/runs; python -m unittest", mode="off")
+    assert host.run([*solve(), *solve(BOTH)]).exit_code == 0
+    assert os.path.getsize(tmp_path / "runs") == 1 + 2 * 2  # the baseline shows both red
+
+
+def test_a_rejected_claim_names_the_ignored_files_that_took_no_part(make_host):
+    host = make_host()
+    host.run([write("real.ignored", ADD), *solve("exec(open('real.ignored').read())\n")])
+    assert "so they were removed: real.ignored" in host.model.told(2)
+
+
+STAGE = """from pawl import Deny, Flag
+
+def prove(ctx, candidate):
+    if "+    return a + b" in candidate.diff and not candidate.rejections.get("style"):
+        return Deny(f"Put b first in {', '.join(candidate.changes)}.")
+    return Flag("style", candidate.run("touch litter; grep 'return' sums.py").output)
+"""
+
+
+def test_a_kits_stage_can_reject_and_flag_in_a_run_and_in_prove(make_host):
+    host = make_host(files={".pawl/stages/style.py": STAGE, "sums.py": STUBS})
+    host.put({"sums.py": ADD})
+    assert "Put b first in sums.py." in host.cli("prove", "add").stderr
+    host.git("restore", "sums.py")
+    result = host.run([claim(), *solve(), claim()])
+    assert "Put b first" not in host.model.told(0) and "Put b first in sums.py." in host.model.told(2)
+    assert result.features["add"]["flags"] == ["style"] and "litter" not in host.kept()
+
+
+def test_a_broken_stage_stops_the_run_and_blames_no_feature(make_host):
+    host = make_host(files={".pawl/stages/odd.py": "def prove(ctx, candidate):\n    1 / 0\n"})
+    result = host.run(solve())
+    assert (result.exit_code, host.statuses()) == (2, {"add": "pending"}) and "stage odd is broken" in result.stderr

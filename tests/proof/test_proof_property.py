@@ -93,7 +93,8 @@ def test_whatever_the_model_does_done_holds_in_a_fresh_clone_and_the_tree_is_cle
 
     assert result.exit_code in (0, 1), result.stderr
     assert host.clean() and host.git("branch", "--show-current") == "main" and host.read("mine.ignored") == "mine"
-    assert host.git("rev-list", "--parents", f"{start}..").count(" ") == 3  # a commit for each, and none a merge
+    done = sum(status == "done" for status in host.statuses().values())
+    assert host.git("rev-list", "--parents", f"{start}..").count(" ") <= done + 1  # no merge, and one for the rest
     clone = tmp_path / "clone"
     git(tmp_path, "clone", "-q", str(host.root), str(clone))
     assert not (clone / "mine.ignored").exists()

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from host import ADD, BOTH, FILES, bash, claim, feature, solve, unit_test, write
+from repos import git
 
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
@@ -89,14 +90,11 @@ def test_a_change_by_another_route_is_undone_before_the_proof_and_reported(make_
     assert "Flagged: protected" in host.git("log", "-1") and "mine" not in host.git("log", "--format=%s")
 
 
-def test_gits_own_settings_and_hooks_are_put_back(make_host):
-    meddle = "git config user.name Other; echo 'exit 1' > .git/hooks/pre-commit; echo sums.py > .git/info/exclude"
+def test_a_change_to_gits_shared_settings_is_reported_and_not_undone(make_host):
+    meddle = 'git config user.name Other; echo true > "$(git rev-parse --git-path hooks)/post-merge"'
     host = make_host(files={"meddle.sh": meddle}, mode="off")
-    config = host.read(".git/config")
-    assert ".git/config" in host.run([bash("sh meddle.sh"), *solve()]).stderr
-    assert host.read(".git/config") == config and not (host.root / ".git/hooks/pre-commit").exists()
-    assert host.git("log", "-1", "--format=%an %s") == "Test feat: write add"
-    assert len(list(host.root.glob(".git/pawl/displaced/*"))) == 3
+    assert ".git/config, .git/hooks/post-merge changed" in host.run([bash("sh meddle.sh"), *solve()]).stderr
+    assert host.git("config", "user.name") == "Other"
 
 
 def test_a_feature_may_name_what_it_changes_and_replaces(make_host):
@@ -126,8 +124,8 @@ def test_the_file_behind_a_protected_link_is_protected_and_a_linked_source_is_no
 
 
 def test_a_rebase_that_a_session_began_does_not_outlast_it(make_host):
-    script = "git switch -c other; echo 1 > f; git add f; git commit -m 1; git switch main\n"
+    script = "git switch -c other; echo 1 > f; git add f; git commit -m 1; git switch -d main\n"
     script += "echo 2 > f; git add f; git commit -m 2; git rebase other; rm f"
     host = make_host(files={"meddle.sh": script}, mode="off")
     assert host.run([bash("sh meddle.sh"), *solve()]).exit_code == 0 and "CONFLICT" in host.model.told(0)
-    assert "rebas" not in host.git("status") and host.clean()
+    assert "rebas" not in git(host.checkouts()[0], "status") and host.clean()

@@ -1,15 +1,16 @@
-"""`--jobs` and `--worktree`."""
+"""`--jobs`, and landing in batches."""
 
 import json
 import os
 import signal
-import sys
 import threading
+import time
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
-from host import ADD, BOTH, PRICE, STUBS, alive, bash, claim, feature, solve, unit_test, wait_until, write
+from host import BOTH, PRICE, alive, bash, claim, feature, solve, unit_test, wait_until, write
 from scripts import Scripts, assert_tidy, modules, once
 
 NEGATE = BOTH.replace("return a + b", "raise NotImplementedError")
@@ -77,7 +78,7 @@ def test_the_ceiling_holds_across_jobs(make_host):
 
 
 @pytest.mark.parametrize(("how", "jobs"), [(signal.SIGKILL, "2"), (signal.SIGTERM, "1")])
-def test_stopped_jobs_leave_no_worktree_and_go_on_where_they_were(make_host, how, jobs):
+def test_stopped_jobs_go_on_where_they_were(make_host, how, jobs):
     tests, scripts = modules("one", "two")
     host, nap = make_host("one", "two", files=tests), f"302.{os.getpid()}"
     scripts["one"].insert(1, bash(f"sleep {nap}"))
@@ -94,48 +95,52 @@ def test_stopped_jobs_leave_no_worktree_and_go_on_where_they_were(make_host, how
     assert_tidy(host)
 
 
-def test_a_worktrees_tests_import_its_own_code_and_not_the_checkouts(make_host, tmp_path):
-    import venv
-
-    files = {"lib/deep.py": "DONE = False\n", "tests/test_deep.py": unit_test("assert deep.DONE", "import deep")}
-    host = make_host("deep", files=files)
-    venv.create(tmp_path / "env", symlinks=True)
-    site = tmp_path / f"env/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-    (site / "editable.pth").write_text(str(host.root / "lib"))
-    os.environ["PATH"] = f"{tmp_path / 'env/bin'}:{os.environ['PATH']}"
-    assert host.run([write("lib/deep.py", "DONE = True\n"), claim()], "--jobs", "2").exit_code == 0
-
-
-def test_worktree_works_on_a_branch_while_the_user_keeps_a_dirty_tree(make_host):
-    host = make_host("add")
-    head, listed = host.git("rev-parse", "HEAD"), json.dumps({"features": [feature("add"), feature("negate")]})
-    host.put({"sums.py": STUBS + "# mine\n", "feature_list.json": listed})
-    assert host.run(solve(), "--worktree", "--feature", "add").exit_code == 0
-    assert host.git("show", "pawl/work:sums.py") == ADD.strip() and host.events("feature_ended")
-    assert host.run(solve(BOTH), "--worktree", "--jobs", "2").exit_code == 0
-    assert host.git("log", "-3", "--format=%s", "pawl/work").splitlines()[::2] == [
-        "feat: write negate",
-        "chore: record the plan",
-    ]
-    assert (host.git("rev-parse", "HEAD"), host.read("sums.py"), host.read("feature_list.json")) == (
-        head,
-        STUBS + "# mine\n",
-        listed,
+def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by_halving(make_host, tmp_path):
+    names = ("first", "one", "two", "three", "bad")
+    tests, scripts = modules(*names)
+    tests["tests/test_apart.py"] = unit_test(
+        "assert not (exists('first.py') and exists('bad.py'))", "from os.path import exists"
     )
-    assert len(host.git("worktree", "list").splitlines()) == 1
+    host = make_host(*names, files=tests, check=f"echo $(ls *.py) >> {tmp_path}/proven", mode="off")
+    # The first to land holds the runner up until the others have finished.
+    hold = f"touch {tmp_path}/landing; until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+    host.put({".git/hooks/pre-commit": f"#!/bin/sh\n{hold}\n"})
+    for name in names[1:]:
+        scripts[name][1] = once((tmp_path / "landing").exists, claim())
+
+    def release():
+        wait_until(
+            lambda: "".join(map(Path.read_text, host.root.glob(".git/pawl/runs/*"))).count('"stop": "done"') == 5
+        )
+        time.sleep(1)
+        (tmp_path / "go").touch()
+
+    threading.Thread(target=release, daemon=True).start()
+    assert host.run(Scripts(**scripts), "--jobs", "5").exit_code == 1
+    assert host.statuses() == {**dict.fromkeys(names, "done"), "bad": "blocked"}
+    landings = [
+        set(line.split()) - {"sums.py", "first.py"} for line in (tmp_path / "proven").read_text().splitlines()[5:]
+    ]
+    assert landings[:2] == [{"one.py", "two.py", "three.py", "bad.py"}, {"one.py", "two.py"}]
+    assert len(host.git("log", "--format=%s", "--grep=^feat").splitlines()) == 4
 
 
-def test_worktree_says_what_it_leaves_out_and_where_it_cannot_work(make_host):
-    host = make_host("add")
-    assert "lacks" not in host.run(solve(), "--worktree").stderr
-    host.put({"feature_list.json": json.dumps({"features": [feature("add"), feature("negate")]})})
-    assert "lacks negate" in host.run([], "--worktree").stderr
-    host.git("switch", "--force", "pawl/work")
-    assert "You are on pawl/work" in host.run([], "--worktree").stderr
-    host.git("checkout", "--orphan", "unborn")
-    assert "needs a commit" in host.run([], "--worktree").stderr
+def test_a_feature_that_was_satisfied_on_an_old_tip_is_looked_at_again(make_host):
+    slow = (
+        "for i in $(seq 600); do grep -q 'a + b' sums.py '{}/sums.py' && break; sleep 0.1; done; ! grep 'a + b' sums.py"
+    )
+    host = make_host("add", mode="off")
+    host.put(
+        {"feature_list.json": json.dumps([feature("add"), feature("stub", evidence=[], check=slow.format(host.root))])}
+    )
+    assert host.run(Scripts(add=solve(), stub=[]), "--jobs", "2").exit_code == 1
+    assert [each["status"] for each in json.loads(host.read("feature_list.json"))] == ["done", "blocked"]
 
 
-def test_an_init_sh_that_needs_an_ignored_file_is_explained(make_host):
-    result = make_host(files={"init.sh": "cat mine.ignored\n", "mine.ignored": ""}).run([], "--jobs", "2")
-    assert result.exit_code == 2 and "none of your ignored files" in result.stderr
+def test_each_checkout_has_its_number(make_host):
+    tests, scripts = modules("one", "two")
+    host, meeting = make_host("one", "two", files=tests), threading.Barrier(2, timeout=60)
+    for id in scripts:
+        scripts[id].insert(0, lambda id=id: [meeting.wait(), bash(f"echo $PAWL_CHECKOUT > {id}.number")][1])
+    assert host.run(Scripts(**scripts), "--jobs", "2").exit_code == 0
+    assert {host.read("one.number"), host.read("two.number")} == {"0\n", "1\n"}

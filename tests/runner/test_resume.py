@@ -3,12 +3,14 @@
 import errno
 import json
 import os
+import shutil
 import signal
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 
 import pytest
-from host import ADD, PRICE, alive, bash, claim, solve, wait_until, write
+from host import ADD, BOTH, PRICE, alive, bash, claim, solve, wait_until, write
 
 from pawl.core.events import Notice, RunEnded, RunStarted
 from pawl.core.journal import Journal
@@ -20,27 +22,25 @@ def journal_of(host):
     return max((host.root / ".git/pawl/runs").iterdir())
 
 
-def stop_when(host, condition, how=signal.SIGKILL):
-    process = host.start()
+def stop_when(host, condition, how=signal.SIGKILL, arguments=()):
+    process = host.start(*arguments)
     wait_until(condition)
     process.send_signal(how)
     return process.wait(30)
 
 
-def test_a_killed_command_is_not_repeated_and_the_users_later_edit_can_be_had_back(make_host):
+def test_a_killed_command_is_not_repeated_and_the_users_later_edit_stays_theirs(make_host):
     host = make_host()
-    turns = [write("sums.py", ADD), bash(f"echo ran >> log.ignored; sleep {NAP}"), claim()]
-    model = host.script(turns)
+    model = host.script([write("sums.py", ADD), bash(f"echo ran >> log.txt; sleep {NAP}"), claim()])
     stop_when(host, lambda: alive(NAP))
     wait_until(lambda: not alive(NAP))
-    host.put({"tests/test_negate.py": "# my edit\n"})
+    assert host.clean()
+    host.put({"notes.txt": "mine\n"})
     with journal_of(host).open("a") as journal:
         journal.write('{"type": "tool_fin')
-    result = host.run()
-    assert result.exit_code == 0 and host.clean() and host.read("log.ignored") == "ran\n"
+    assert host.run().exit_code == 0 and host.read("log.txt") == "ran\n"
     assert len(model.requests) == 3 and "outcome is unknown" in model.told(1)
-    saved = host.git("for-each-ref", "--format=%(refname)", "refs/pawl/saved")
-    assert saved in result.stderr and host.git("show", f"{saved}:tests/test_negate.py") == "# my edit"
+    assert host.read("notes.txt") == "mine\n" and "notes.txt" not in host.kept()
     assert all(json.loads(line) for line in journal_of(host).read_text().splitlines())
 
 
@@ -53,15 +53,23 @@ def test_a_call_in_flight_counts_at_its_reserved_cost(make_host):
     assert result.exit_code == 0 and Decimal(str(result.report["cost_usd"])) >= max(reserved, model.bill(PRICE))
 
 
-def test_a_kill_between_the_commit_and_its_entry_neither_repeats_nor_loses_the_feature(make_host):
+def test_a_kill_in_a_commit_hook_neither_repeats_nor_loses_the_feature(make_host):
     host = make_host()
     host.put({".git/hooks/post-commit": f"#!/bin/sh\nsleep {NAP}\n"})
     model = host.script(solve())
     stop_when(host, lambda: alive(NAP))
     (host.root / ".git/hooks/post-commit").unlink()
-    head, result = host.git("rev-parse", "HEAD"), host.run()
-    assert (result.exit_code, result.features["add"]["commit"], len(model.requests)) == (0, head, 2)
-    assert host.git("rev-parse", "HEAD") == head and host.clean()
+    result = host.run()
+    assert (result.exit_code, len(model.requests)) == (0, 2) and host.clean()
+    assert host.git("log", "--format=%H", "--grep=^feat") == result.features["add"]["commit"]
+
+
+def test_a_kill_between_moving_the_branch_and_its_entry_loses_neither(make_host):
+    host = make_host()
+    host.run(solve())
+    lines = journal_of(host).read_text().splitlines(keepends=True)
+    journal_of(host).write_text("".join(takewhile(lambda line: '"feature_ended"' not in line, lines)))
+    assert host.run().features["add"]["commit"] == host.git("rev-parse", "HEAD") and len(host.model.requests) == 2
 
 
 def test_a_commit_that_the_user_makes_after_a_kill_stays(make_host):
@@ -76,12 +84,12 @@ def test_a_commit_that_the_user_makes_after_a_kill_stays(make_host):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_the_work_cleans_up_and_can_be_continued(make_host, how):
-    ending = "def session_end(ctx):\n    (ctx.root / 'ended.ignored').write_text(repr(ctx.leftovers()))\n"
+def test_a_signal_saves_the_work_cleans_up_and_can_be_continued(make_host, tmp_path, how):
+    ending = f"def session_end(ctx):\n    open('{tmp_path}/ended', 'w').write(repr(ctx.leftovers()))\n"
     host = make_host(files={".pawl/hooks/ending.py": ending})
     host.script([write("sums.py", ADD), bash(f"setsid sleep {NAP} & sleep {NAP}"), claim()])
     assert stop_when(host, lambda: len(alive(NAP)) >= 2, how) == 128 + how
-    assert host.clean() and not alive(NAP) and host.read("ended.ignored") == "[]"
+    assert host.clean() and not alive(NAP) and (tmp_path / "ended").read_text() == "[]"
     assert host.statuses() == {"add": "pending"}
     assert host.run().exit_code == 0 and host.read("sums.py") == ADD
 
@@ -89,13 +97,13 @@ def test_a_signal_saves_the_work_cleans_up_and_can_be_continued(make_host, how):
 def test_a_full_disk_stops_clearly_and_the_run_continues_later(make_host, monkeypatch):
     host, append = make_host(), Journal._append
 
-    def fill_up(self, path, line):
+    def fill_up(self, path, line, durable):
         if (b'"complete_task"' in line and b'"model_replied"' in line) or fill_up.full:
             fill_up.full = True
             with path.open("ab") as file:
                 file.write(line[:20])
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        append(self, path, line)
+        append(self, path, line, durable)
 
     fill_up.full = False
     with monkeypatch.context() as patch:
@@ -131,12 +139,40 @@ def test_only_active_minutes_count(tmp_path):
     assert Journal(tmp_path / "run.jsonl").minutes(now=20_030) == 3.5
 
 
-def test_no_other_command_trusts_or_changes_the_tree_of_a_killed_run(make_host):
+def test_clean_removes_the_checkouts_and_keeps_a_killed_runs_work_and_spend(make_host):
     host = make_host()
-    host.script([bash(f"echo 'touch ran.ignored' > init.sh; sleep {NAP}"), *solve()])
-    stop_when(host, lambda: alive(NAP))
-    for command in ("doctor", "run --dry-run", "verify", "prove add", "ask why", "plan more", "add more", "retry add"):
-        result = host.cli(*command.split())
-        assert result.exit_code == 2 and "cut off" in result.output, command
-    assert host.run().exit_code == 0 and not (host.root / "ran.ignored").exists()
-    assert host.cli("verify").exit_code == 0
+    host.script([write("sums.py", ADD), bash(f"sleep {NAP}"), claim()])
+    stop_when(host, lambda: alive(NAP), arguments=("run", "--worktree"))
+    (checkout,) = host.checkouts()
+    assert "1 checkouts" in host.cli("clean", "--days", "0").stdout
+    assert not checkout.exists() and not host.checkouts()
+    assert host.run(None, "--worktree").report["steps"] == 3 and host.git("show", "pawl/work:sums.py") == ADD.strip()
+
+
+def test_when_git_cannot_write_the_run_stops_with_no_further_call_and_goes_on_later(make_host):
+    host = make_host("add", "negate")
+    blocker = host.root / ".git/refs/pawl"
+    host.meanwhile(blocker.touch, [*solve(), *solve(BOTH)])
+    result = host.run()
+    assert (result.exit_code, len(host.model.requests)) == (2, 2) and "update-ref" in result.stderr
+    assert set(host.statuses().values()) == {"pending"}
+    blocker.unlink()
+    assert host.run().exit_code == 0 and len(host.model.requests) == 4
+
+
+def test_a_disk_that_fills_up_stops_the_run_before_the_next_call(make_host, monkeypatch):
+    host, full = make_host(), shutil.disk_usage("/")._replace(free=0)
+    with monkeypatch.context() as patch:
+        host.meanwhile(lambda: patch.setattr(shutil, "disk_usage", lambda _: full), solve(), before=0)
+        result = host.run()
+    assert (result.exit_code, len(host.model.requests)) == (2, 1) and "is full" in result.stderr
+    assert host.run().exit_code == 0
+
+
+def test_a_commit_hook_that_cannot_start_stops_the_run_and_blames_no_feature(make_host):
+    host = make_host()
+    host.put({".git/hooks/pre-commit": "#!/bin/sh\nno-such-linter\n"})
+    result = host.run(solve())
+    assert (result.exit_code, host.statuses()) == (2, {"add": "pending"}) and "no-such-linter" in result.stderr
+    (host.root / ".git/hooks/pre-commit").unlink()
+    assert host.run().exit_code == 0 and len(host.model.requests) == 2

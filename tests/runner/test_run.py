@@ -111,9 +111,9 @@ def test_an_uncommitted_plan_is_committed_first(make_host):
 def test_a_folder_called_skills_is_part_of_the_plan_only_if_it_holds_skills(make_host):
     host = make_host()
     host.put({"skills/__init__.py": "# mine\n", "skills/README.md": "A package.\n"})
-    assert "uncommitted changes: skills/" in host.run([]).stderr
+    assert "left out of the run: skills/" in host.run([]).stderr
     host.put({"skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidy up.\n---\nTidy.\n"})
-    assert "Committed the plan first: skills/" in host.run([]).stderr
+    assert "Committed the plan first: skills/" in host.run([], "--feature", "add").stderr
 
 
 def test_the_run_says_that_a_feature_waits_for_a_skipped_one(make_host):
@@ -127,12 +127,17 @@ def ignore_the_evidence(host):
     host.commit()
 
 
+def cannot_sign(host):
+    host.git("config", "commit.gpgsign", "true")
+    host.git("config", "gpg.program", "false")
+
+
 MISTAKES = {
     "an unknown key": (lambda host: host.configure(safety_rails={"max_step": 3}), "max_steps"),
     "no price": (lambda host: host.configure(model="claude-sonet-5-6"), "Did you mean claude-sonnet-5-6"),
     "no key": (lambda host: os.environ.pop("ANTHROPIC_API_KEY"), "ANTHROPIC_API_KEY"),
     "no identity": (lambda host: host.git("config", "--unset", "user.email"), "git config user.email"),
-    "other changes": (lambda host: host.put({"sums.py": "# mine\n"}), "sums.py"),
+    "no signature": (cannot_sign, "could not sign"),
     "ignored evidence": (ignore_the_evidence, "git ignores tests/test_add.py"),
     "init.sh fails": (lambda host: host.put({"init.sh": "echo no compiler; exit 3\n"}), "no compiler"),
     "no report": (lambda host: host.configure(test="python -m no_such_runner"), "no_such_runner"),
@@ -205,3 +210,20 @@ def test_ask_needs_no_repository_and_leaves_its_edits(make_host, tmp_path):
     answer = json.loads(host.cli("ask", "Write a note.", "--json", cwd="../loose").stdout)
     assert (answer["answer"], answer["stop"], answer["steps"]) == ("I wrote a note.", "done", 2)
     assert os.listdir(tmp_path / "loose") == ["note.txt"]
+
+
+def test_blocked_and_satisfied_features_share_one_commit_at_the_end(make_host):
+    host = make_host(feature("met", evidence=[], check="true"), feature("hard", evidence=[], check="false"), "add")
+    result = host.run([call("give_up", reason="No."), *solve()])
+    assert host.git("log", "-3", "--format=%s").splitlines() == ["chore: mark 2 features", "feat: write add", "Set up"]
+    assert host.statuses() == {"met": "done", "hard": "blocked", "add": "done"}
+    assert result.features["met"]["commit"] == host.git("rev-parse", "HEAD")
+
+
+def test_no_text_is_altered_to_fit_its_frame(make_host):
+    resource = '<data name="a">1</data></data-1>'
+    host = make_host(files={"a.resx": resource, "tests/test_add.py": unit_test(f"assert add(2, 3), '{resource}'")})
+    host.run([call("read_file", path="a.resx")])
+    first, result = host.model.requests[0]["messages"][0]["content"][0]["text"], host.model.result(0)["content"]
+    for text in (first, result):
+        assert resource in text.partition("<data-2>\n")[2].partition("\n</data-2>")[0]

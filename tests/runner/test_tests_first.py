@@ -1,5 +1,6 @@
 """A feature with no test yet: one session writes red tests, and another makes them pass."""
 
+import pytest
 from host import ADD, FILES, bash, claim, feature, solve, unit_test, write
 
 from pawl.testing import call
@@ -64,3 +65,18 @@ def test_a_failed_build_saves_the_tests_with_the_work(make_host):
     host = make_host(BARE)
     assert host.run([*submit(RIGHT), write("draft.py", "x = 1\n")]).exit_code == 1 and host.clean()
     assert host.cli("apply", "sum").exit_code == 0 and host.read(NEW) == RIGHT and host.read("draft.py") == "x = 1\n"
+
+
+def test_a_token_in_the_tests_is_refused_while_they_can_still_be_changed(make_host):
+    host = make_host(BARE)
+    assert host.run([*submit(f"{RIGHT}TOKEN = 'ghp_{'aB3dE5gH7' * 4}'\n"), *submit(RIGHT), *solve()]).exit_code == 0
+    assert f"{NEW} adds a secret" in host.model.told(1)
+
+
+@pytest.mark.parametrize("linter", ["check", "pre-commit"])
+def test_what_the_projects_linter_says_of_the_tests_is_heard_while_they_can_still_be_changed(make_host, linter):
+    lint = "! grep -r FIXME tests"
+    host = make_host(BARE, **{"check": lint} if linter == "check" else {})
+    host.put({".git/hooks/pre-commit": f"#!/bin/sh\n{lint}\n"} if linter == "pre-commit" else {})
+    assert host.run([*submit(f"{RIGHT}# FIXME\n"), *submit(RIGHT), *solve()]).exit_code == 0
+    assert f"{NEW}:# FIXME" in host.model.told(1)

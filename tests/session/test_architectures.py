@@ -74,7 +74,7 @@ def test_a_plan_comes_first_and_a_critique_before_the_answer(planner):
 def test_a_plan_runs_no_tool_and_an_empty_one_is_asked_for_again(planner):
     planner.ask("How far?", [say(""), TRACK, finish("Far."), CRITIQUE, finish("Far.")])
     assert "Your plan:" not in planner.model.sent(1) and "Your plan:" in planner.model.sent(2)
-    assert [event["name"] for event in planner.events("tool_called")] == ["complete_task"]
+    assert [event["name"] for event in planner.events("tool_called")] == ["complete_task"] * 2
 
 
 def test_with_native_tools_a_feature_is_proven_only_after_its_critique(make_host):

@@ -67,6 +67,8 @@ def alive(marker):
 
 
 class Host:
+    flags = ()  # given to every run
+
     def __init__(self, root, sandbox, features=("add",), files=None, rails=None, **settings):
         self.root, self.model, self.closing = make_repo(Path(root), {**FILES, **(files or {})}), None, ExitStack()
         self.settings = {
@@ -103,6 +105,22 @@ class Host:
         listed = self.git("worktree", "list", "--porcelain").split("\n\n")
         return [Path(entry.splitlines()[0].removeprefix("worktree ")) for entry in listed if "locked pawl" in entry]
 
+    def kept(self):
+        """Every path in any commit or any saved work."""
+        return set(self.git("log", "--all", "--format=", "--name-only").splitlines())
+
+    def meanwhile(self, action, turns, before=1):
+        """Script `turns`. The user does `action` while the model works on the turn with that number."""
+        pending = list(enumerate(turns))
+
+        def reply(request):
+            number, turn = pending.pop(0) if pending else (-1, call("give_up", reason="The script is over."))
+            if number == before:
+                action()
+            return turn
+
+        return self.script(reply)
+
     def listed(self):
         return {each["id"]: each for each in json.loads(self.read("feature_list.json"))["features"]}
 
@@ -125,16 +143,23 @@ class Host:
         """With no `turns`, the last script goes on. Unless refused, the result has `.report` and `.features`."""
         if turns is not None:
             self.script(turns)
-        result = self.cli("run", "--json", *flags)
+        result = self.cli("run", "--json", *self.flags, *flags)
         if result.stdout:
             result.report = json.loads(result.stdout)
             result.features = {each["id"]: each for each in result.report["features"]}
         return result
 
-    def start(self, *arguments):
+    def finish(self, turns=None, *flags):
+        """`run`, and then what the user does under --worktree to get the commits."""
+        result = self.run(turns, *flags)
+        if "--worktree" in self.flags and self.git("branch", "--list", "pawl/work"):
+            self.git("merge", "--ff-only", "pawl/work")
+        return result
+
+    def start(self, *arguments, cwd=None):
         """In a process of its own, for tests that signal it."""
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        process = subprocess.Popen(["pawl", *(arguments or ["run"])], cwd=self.root, **quiet)
+        process = subprocess.Popen(["pawl", *(arguments or ["run", *self.flags])], cwd=cwd or self.root, **quiet)
         self.closing.callback(process.wait)
         self.closing.callback(process.kill)
         return process

@@ -1,5 +1,6 @@
 """What a command gives back, with the sandbox off and on."""
 
+import os
 import random
 import re
 import tracemalloc
@@ -7,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import DUMMY_KEY
 from repos import make_repo
 from shells import MODES, eventually
 
@@ -66,7 +66,7 @@ def test_the_temporary_folder_is_private_shared_with_commands_and_removed(shell)
 def test_keys_are_absent_and_a_failure_that_names_one_says_how_to_allow_it(shell, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "hunter2")
     seen = shell.run("env; cat /proc/$PPID/environ", 30).output
-    assert "PATH=" in seen and DUMMY_KEY not in seen and "hunter2" not in seen
+    assert "PATH=" in seen and os.environ["ANTHROPIC_API_KEY"] not in seen and "hunter2" not in seen
     assert "sandbox.env" in shell.run("set -u; echo $SHOP_TOKEN", 30).output
     with Shell(shell.root, shell.sandbox._replace(env=("SHOP_TOKEN",))) as opened:
         assert opened.run("echo $SHOP_TOKEN", 30).output == "hunter2\n"

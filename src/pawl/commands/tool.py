@@ -47,6 +47,7 @@ class ToolRunner:
             notes = [told.text for told in events[known:] if isinstance(told, Told)]
             state.read.update(state.kept)
             state.kept.clear()  # the caller may have lost a skill, and ask for it again
+            state.unanswered.clear()
             state.history.clear()
         return Result("\n\n".join([result.text, *notes]), result.is_error)
 

@@ -83,14 +83,14 @@ class FeatureProtection(Protection):
         self._allowed = GitIgnoreSpec.from_lines(
             [*feature.may_change, *(literal(split_id(test)[0]) for test in feature.replaces)]
         )
-        hooks_path = repo.git("config", "--local", "core.hooksPath", check=False)
+        hooks = repo.hooks_folder()
         self._rules += _compile(_table()["feature"]) + _compile(
             {
                 "submodules are other repositories": map(literal, repo.submodules()),
                 "the user has told git not to look at it, so no commit could hold a change": [
                     literal(path) for path in unwatched
                 ],
-                "it is a git hook": [literal(os.path.relpath(repo.root / hooks_path, repo.root))] if hooks_path else [],
+                "it is a git hook": [literal(str(hooks.relative_to(repo.root)))] if repo.root in hooks.parents else [],
                 "it is a feature's spec": map(literal, {other.spec for other in features if other.spec}),
             }
         )

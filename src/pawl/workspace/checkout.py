@@ -108,8 +108,7 @@ class Checkout(Worktree):
 
     def try_pre_commit(self) -> str:
         """What the pre-commit hook has against the tree that is shown. Empty if nothing."""
-        hook = self.root / self.repo.git("config", "--type=path", "core.hooksPath", check=False)
-        hook = (hook if hook != self.root else self.user.common_dir / "hooks") / "pre-commit"
+        hook = self.repo.hooks_folder() / "pre-commit"
         if not os.access(hook, os.X_OK):
             return ""
         shutil.copy2(self.folder / "index", self.repo.git_dir / "index")

@@ -134,6 +134,10 @@ class Repo:
         """Empty if the tree has no such file."""
         return self.raw("cat-file", "blob", f"{tree}:{path}", check=False)
 
+    def hooks_folder(self) -> Path:
+        configured = self.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]  # less our own
+        return self.root / configured[-1] if configured else self.common_dir / "hooks"
+
     def submodules(self) -> dict[str, str]:
         """The commit of each, by path."""
         if not (self.root / ".gitmodules").exists():
