@@ -33,7 +33,7 @@ lint: ## ruff, strict mypy and the direction of imports
 	"$(BIN)/mypy" --explicit-package-bases kits
 	"$(BIN)/lint-imports" --no-logo
 
-bench: setup ## The figures in the docs, on Linux with node; ONLY="peers scaling" chooses
+bench: setup ## The figures in bench/README.md, on Linux with node; ONLY="peers scaling" chooses
 	for name in $(or $(ONLY),peers scaling stress parallel soak hook_start feature_list skills injection); do \
 		"$(BIN)/python" bench/$$name.py || exit 1; done
 

@@ -1,4 +1,4 @@
-# A nightly run that ends in a pull request. Copy it to .github/workflows/, and see docs/nightly.md.
+# A nightly run that ends in a pull request. Copy it to .github/workflows/, and see docs/running.md.
 name: Pawl
 
 on:

@@ -156,7 +156,7 @@ def test_claude_code_dies_with_the_runner_and_its_session_is_resumed(claude_host
 def test_the_documented_recipe_for_pi(make_host, tmp_path):
     use_real_claude(tmp_path)
     recipe = "pi --provider anthropic --model claude-sonnet-4-6 --no-session -p"
-    assert f"`{recipe}`" in (Path(__file__).parents[2] / "docs/engines.md").read_text()
+    assert f"`{recipe}`" in (Path(__file__).parents[2] / "docs/models.md").read_text()
     host = make_host(engine="command", command=recipe.replace("pi", shlex.quote(str(PI)), 1))
     model = host.script([say("Done."), tool("write", path="sums.py", content=ADD), say("Done.")])
     put(Path.home(), {".pi/agent/models.json": json.dumps({"providers": {"anthropic": {"baseUrl": model.url}}})})

@@ -143,7 +143,7 @@ def test_defaults_add_to_settings_and_files_in_a_file_saved_on_windows(tmp_path)
 
 
 def test_the_example_in_the_docs_can_be_read(tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```yaml\n(scenarios:.*?)```", (ROOT / "docs/evaluating.md").read_text(), re.DOTALL)[1]
     assert [each.must_fail for each in read(tmp_path, example)] == [False, True]
 
 

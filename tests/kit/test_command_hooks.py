@@ -234,7 +234,8 @@ def test_nothing_is_dropped_in_silence(root):
 
 
 def test_the_documented_example_works(root):
-    settings, script = re.findall(r"(?s)```\w+\n(.*?)```", (builtin_kit() / "docs/command-hooks.md").read_text())
+    section = (builtin_kit() / "docs/extending.md").read_text().partition("## Command hooks")[2]
+    settings, script = re.findall(r"(?s)```\w+\n(.*?)```", section)[:2]
     put(root, {"scripts/guard.sh": script})
     guard = command_hooks(yaml.safe_load(settings)["hooks"], root)[0].handlers["before_tool"]
     assert "make migration" in guard(context(root), call("write_file", path="db/migrations/1.sql"))[0].reason

@@ -7,12 +7,13 @@ import subprocess
 import pytest
 from askers import KITS
 
-STEPS = re.findall(r"```sh\n(.*?)```", (KITS.parent / "docs/tutorial.md").read_text(), re.DOTALL)
+PAGE = KITS / "logistics/README.md"
+STEPS = re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)
 
 
 def files(kit):
     found = (path for path in kit.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    return {path.relative_to(kit): path.read_text() for path in found}
+    return {path.relative_to(kit): path.read_text() for path in found if path != PAGE}
 
 
 def follow(step, folder):

@@ -25,9 +25,7 @@ def scripted(root, script, *arguments):
 
 def test_the_how_to_adds_a_skill_that_is_listed_first_and_loaded_on_demand(tmp_path):
     root = make_repo(tmp_path / "host", {})
-    how_to = re.search(
-        r"## Add a skill\s+```sh\n(.*?)```", (builtin_kit() / "docs/skills-and-rules.md").read_text(), re.S
-    )
+    how_to = re.search(r"## Add a skill\s+```sh\n(.*?)```", (builtin_kit() / "docs/skills.md").read_text(), re.S)
     subprocess.run(["sh", "-ec", how_to[1]], cwd=root, check=True)
     script = [call("load_skill", name="round cents"), call("load_skill", name="money"), say("Done.")]
     model, _ = scripted(root, script, "ask", "Add tax.")

@@ -61,7 +61,9 @@ def read_suite(places: Sequence[Path]) -> list[Scenario]:
     for place in places:
         paths = sorted([*place.glob("[!.]*.yaml"), *place.glob("[!.]*.yml")]) if not place.is_file() else [place]
         if not (scenarios := [scenario for path in paths for scenario in _read(path)]):
-            raise PawlError(f"There are no scenarios in {place}.", "Write some in a .yaml file; see docs/scenarios.md.")
+            raise PawlError(
+                f"There are no scenarios in {place}.", "Write some in a .yaml file; see docs/evaluating.md."
+            )
         for scenario in scenarios:
             # An id names a file, and some file systems ignore case.
             if (first := found.setdefault(scenario.id.lower(), scenario)) is not scenario:
