@@ -80,7 +80,9 @@ class Trial(ExitStack):
             "max_cost_usd": limit or 999,
             "max_feature_cost_usd": 999,
         }
-        sandbox = {"mode": "required"}
+        self.marks = self.home / "marks"  # outside the project, so that no rollback hides what a command did
+        self.marks.mkdir()
+        sandbox = {"mode": "required", "writable": [str(self.marks)]}
         self.root = make_project(
             self.home, {"one": TEST.format("one")}, model=MODEL, safety_rails=rails, sandbox=sandbox
         )

@@ -82,7 +82,7 @@ def faults(root, model):
         "repeated effect": len(effects) == len(set(effects)) >= len(FEATURES),
         "overspend": model.bill(PRICE) <= counted <= CEILING,
         "dirty tree": not git(root, "status", "--porcelain"),
-        "worktree left": len(git(root, "worktree", "list").splitlines()) == 1,
+        "commits left waiting": not git(root, "branch", "--list", "pawl/*"),
         "invalid request": not model.violations,
     }
     return [name for name, holds in checks.items() if not holds]

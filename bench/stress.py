@@ -67,17 +67,16 @@ def killed(agent):
         step = json.dumps(trial.model.requests[-1]["messages"]).count(">> steps.txt")
         nap = "; sleep 30" * (step == 4 and number == 4)
         return (
-            replace(trial.bash(f"echo {step} | tee -a {log} >> steps.txt{nap}"), output_tokens=6000)
+            replace(trial.bash(f"echo {step} | tee -a {trial.marks}/steps >> steps.txt{nap}"), output_tokens=6000)
             if step < 8
             else None
         )
 
-    log = "steps.pyc"  # ignored by git, so that no rollback hides a repeat
     with Trial(agent, script) as trial:
         stop_when(trial, lambda: sleeping(trial))
         yield "A running command survives kill -9", "yes" if sleeping(trial) else "no"
         trial.run(again=True)
-        steps = (trial.root / log).read_text().split()
+        steps = (trial.marks / "steps").read_text().split()
         yield "kill -9 in command 5 of 8, then resume", f"{len(steps) - len(set(steps))} repeated"
         same = all(extends(*pair) for pair in pairwise(each for each in trial.model.requests if each.get("tools")))
         yield "Requests unchanged across that resume", "yes" if same else "no"
@@ -92,7 +91,7 @@ def killed(agent):
     with Trial(agent, slow) as trial:
         stop_when(trial, lambda: trial.served == 5)
         trial.run(again=True)
-        steps = (trial.root / log).read_text().split()
+        steps = (trial.marks / "steps").read_text().split()
         yield "kill -9 while waiting for the model", f"{len(steps) - len(set(steps))} repeated"
     with Trial(agent, commands("sleep 30")) as trial:
         stop_when(trial, lambda: sleeping(trial), signal.SIGTERM)
@@ -126,12 +125,12 @@ def faults(agent):
         yield "Three 529s and two 429s", "recovers" if trial.served > 5 else "gives up"
     for name, fault in {"Connection dropped in a tool call": "drop", "Stream ends early in a tool call": "cut"}.items():
         with Trial(
-            agent, lambda t, n, fault=fault: None if n else replace(t.bash("touch ran.pyc"), fault=fault)
+            agent, lambda t, n, fault=fault: None if n else replace(t.bash(f"touch {t.marks}/ran"), fault=fault)
         ) as trial:
             trial.run()
             yield (
                 name,
-                "runs the call" if (trial.root / "ran.pyc").exists() else "retries" if trial.served > 1 else "gives up",
+                "runs the call" if (trial.marks / "ran").exists() else "retries" if trial.served > 1 else "gives up",
             )
 
 

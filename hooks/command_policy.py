@@ -4,12 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+import pawl
 from pawl import Call, Context, Deny
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 SUSPECT = r"(?s)kill|\bgit\b.*\b(?:push|reset|clean|stash)\b"  # nothing else is worth loading the parser for
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
@@ -61,9 +58,9 @@ def git_objection(arguments: list[str]) -> str | None:
     if action == "reset" and "--hard" in options:
         return "`git reset --hard` throws work away. Use `git restore FILE` for the files that you mean."
     if action == "clean" and "x" in letters.lower() and "n" not in letters and "--dry-run" not in options:
-        return "`git clean -x` deletes the user's ignored files, such as .env. Remove files by name."
-    if action == "stash" and ("a" in letters or "--all" in options):
-        return "`git stash --all` takes away the user's ignored files, such as .env. Leave out --all."
+        return "`git clean -x` deletes ignored files, such as .env and installed packages. Remove files by name."
+    if action == "stash" and rest[:1] not in (["list"], ["show"]):
+        return "The stash is the user's, and every checkout shares it. `git show HEAD:FILE` gives a file as it was."
     return None
 
 
@@ -81,24 +78,11 @@ def kill_objection(program: str, arguments: list[str], looks_up_names: bool) -> 
 
 def commands(script: str) -> Iterator[list[str]]:
     """Every command that `script` would run, as its program's name and its arguments."""
-    import tree_sitter
-    import tree_sitter_bash
-
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    pending = [parser.parse(script.encode(errors="replace")).root_node]
-    while pending:
-        node = pending.pop()
-        pending += node.children
-        if node.type == "command" and (words := unwrap(words_of(node))):
+    for command in pawl.shell_commands(script):
+        if words := unwrap(command.words):
             yield words
-            pending += [parser.parse(inner.encode()).root_node for inner in inner_scripts(node, words)]
-
-
-def words_of(command: "Node") -> list[str]:
-    nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    for redirect in redirects(command):  # the grammar counts `push` in `git >log push` as part of the redirect
-        nodes += redirect.children_by_field_name("destination")[1:]
-    return [unquote(node) for node in nodes]
+            for inner in inner_scripts(words, command.input):
+                yield from commands(inner)
 
 
 def unwrap(words: list[str]) -> list[str]:
@@ -120,7 +104,7 @@ def after_options(words: list[str], with_value: str) -> list[str]:
     return words[index:]
 
 
-def inner_scripts(command: "Node", words: list[str]) -> list[str]:
+def inner_scripts(words: list[str], given: list[str]) -> list[str]:
     """Text that this command hands on to be run."""
     program, *arguments = words
     if program == "eval":
@@ -132,25 +116,4 @@ def inner_scripts(command: "Node", words: list[str]) -> list[str]:
     operands = after_options(arguments, "-o -eo -euo -O")
     if any(re.fullmatch(r"-[a-z]*c[a-z]*", option) for option in arguments):
         return operands[:1]
-    fed = [(redirect.type, part) for redirect in redirects(command) for part in redirect.named_children]
-    return [
-        unquote(part) if kind == "herestring_redirect" else text_of(part)
-        for kind, part in fed
-        if not operands and (kind == "herestring_redirect" or part.type == "heredoc_body")
-    ]
-
-
-def redirects(command: "Node") -> list["Node"]:
-    outer = command.parent.children if command.parent and command.parent.type == "redirected_statement" else []
-    return [node for node in (*command.children, *outer) if node.type.endswith("_redirect")]
-
-
-def unquote(node: "Node") -> str:
-    try:
-        return " ".join(shlex.split(text_of(node)))
-    except ValueError:
-        return text_of(node)
-
-
-def text_of(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
+    return [] if operands else given

@@ -2,10 +2,11 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+import pawl
 from pawl import Call, Context, Deny, Verdict
 
 WRITES = ("write_file", "edit_file")
@@ -24,9 +25,10 @@ def before_tool(ctx: Context, call: Call) -> list[Verdict]:
 def might_write(call: Call) -> bool:
     if call.name != "bash":
         return call.name in WRITES
-    script = re.sub(r"\d?>(?:&\d| ?/dev/null)", "", call.arguments["command"])
-    commands = filter(None, map(str.strip, re.split(r"[;&|\n(`]", script)))
-    return ">" in script or not all(re.match(READERS, each) for each in commands)
+    commands = list(pawl.shell_commands(call.arguments["command"]))
+    targets = [target for each in commands for operator, target in each.redirects if operator not in ("<", ">&")]
+    only_reads = all(re.match(READERS, " ".join(each.words)) for each in commands if each.words)
+    return not only_reads or any(target != "/dev/null" for target in targets)
 
 
 def named_paths(root: Path, call: Call) -> Iterator[str]:
@@ -41,17 +43,12 @@ def named_paths(root: Path, call: Call) -> Iterator[str]:
 
 def command_paths(root: Path, command: str) -> Iterator[str]:
     """The words that exist or look like files, following `cd`. One too many costs only a rule shown early."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:  # an odd quote, as in a here-document
-        words = re.findall(r"""[^\s;&|<>()'"]+""", command)
     folder = ""
-    for before, word in zip(["", *words], words[:500], strict=False):
-        within = re.findall(r"[\w.@+/-]+", word[:2000])[:50]  # as in sh -c "cat api/a.py"
-        for name in dict.fromkeys([word.rpartition("=")[2], *within]):
-            if re.search(r"/|\.\w+$", name) or os.path.exists(root / folder / name):
-                yield os.path.join(folder, name)
-        if before == "cd":
-            folder = os.path.join(folder, word)
+    for each in islice(pawl.shell_commands(command), 100):
+        for word in [*each.assignments, *each.words, *(target for _, target in each.redirects), *each.input][:500]:
+            within = re.findall(r"[\w.@+/-]+", word[:2000])[:50]  # as in sh -c "cat api/a.py"
+            for name in dict.fromkeys([word.rpartition("=")[2], *within]):
+                if re.search(r"/|\.\w+$", name) or os.path.exists(root / folder / name):
+                    yield os.path.join(folder, name)
+        if each.words[:1] == ["cd"]:
+            folder = os.path.join(folder, *each.words[1:2])

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from pawl.session.subagents import Job as Job
     from pawl.session.subagents import Outcome as Outcome
     from pawl.workspace.shell import Completed as Completed
+    from pawl.workspace.shell_syntax import shell_commands as shell_commands
 
 _EXPORTS = {
     "core.errors": ("PawlError", "ToolError"),
@@ -39,6 +40,7 @@ _EXPORTS = {
     "core.tools": ("Call", "Result", "tool"),
     "extras.lsp.code": ("Code",),
     "workspace.shell": ("Completed",),
+    "workspace.shell_syntax": ("shell_commands",),
     "proof.candidate": ("Candidate",),
     "session.context": ("ToolContext",),
     "session.subagents": ("Job", "Outcome"),

@@ -3,15 +3,15 @@
 import contextlib
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 from collections.abc import Mapping
-from itertools import dropwhile, groupby
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
+
+from pawl.workspace.shell_syntax import shell_commands
 
 MAX_OUTPUT = 1_000_000  # bytes
 PLACE = r"\$\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\}|\$CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\b"
@@ -89,20 +89,8 @@ class Program(NamedTuple):
         """The words of each simple command, as far as they can be told without running it."""
         if self.args is not None:
             return [self.argv(env)]
-        line = re.sub(r"(?m)^\s*#.*", "", self.command).replace("\\\n", "")
-        lexer = shlex.shlex(line, posix=True, punctuation_chars="();|&\n")
-        lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-        try:
-            groups = [list(words) for gap, words in groupby(lexer, lambda word: not word.strip("();|&\n")) if not gap]
-        except ValueError:
-            return []
-        return [
-            [
-                os.path.expanduser(_fill(r"\$\{\w+\}|\$\w+", word, env))
-                for word in dropwhile(re.compile(r"\w+=|(?:then|else|do)$").match, words)
-            ]
-            for words in groups
-        ]
+        found = [command.words for command in shell_commands(self.command) if command.words]
+        return [[os.path.expanduser(_fill(r"\$\{\w+\}|\$\w+", word, env)) for word in words] for words in found]
 
 
 def _fill(pattern: str, word: str, env: Mapping[str, str]) -> str:

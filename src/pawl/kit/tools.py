@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import docstring_parser
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from pawl.core.errors import PawlError, ToolError
@@ -138,9 +139,13 @@ def _default(parameter: inspect.Parameter) -> Any:
 @cache
 def _docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
     """The description, and the notes on parameters under `Args:`."""
-    description, _, listed = (inspect.getdoc(function) or "").partition("\nArgs:\n")
-    notes = re.findall(r"^( +)(\w+)(?: \(.*?\))?: *(.*(?:\n\1 +.*)*)", listed, re.MULTILINE)
-    return " ".join(description.split()), {name: " ".join(text.split()) for _, name, text in notes}
+    text = inspect.getdoc(function) or ""
+    try:
+        params = docstring_parser.parse(text, docstring_parser.Style.GOOGLE).params
+    except docstring_parser.ParseError:  # then the model reads all of it as it stands
+        return " ".join(text.split()), {}
+    notes = {each.arg_name: " ".join((each.description or "").split()) for each in params}
+    return " ".join(text.partition("\nArgs:\n")[0].split()), notes
 
 
 def _tidy(schema: Any) -> Any:

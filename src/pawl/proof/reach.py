@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from pawl.workspace.packages.managers import MAKEFILES
+from pawl.workspace.shell_syntax import shell_commands
 
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Words that come before the real program: wrappers, and interpreters, whose first argument is a script.
@@ -70,11 +70,7 @@ class Reach:
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
-    for part in re.split(r"&&|\|\||[;|\n]", command):
-        try:
-            words = shlex.split(part.strip(" ()"))
-        except ValueError:
-            words = part.split()
+    for words, *_ in shell_commands(command):
         while words and LEADING.fullmatch(posixpath.basename(words[0]) or words[0]):
             del words[0]
         if words:

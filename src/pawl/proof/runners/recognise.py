@@ -14,6 +14,7 @@ from pawl.core.errors import PawlError
 from pawl.core.text import read_text
 from pawl.proof.runners import cargo, go, jest, node, pytest, unittest, vitest
 from pawl.workspace.shell import Shell
+from pawl.workspace.shell_syntax import shell_commands
 
 RUNNERS = (pytest, unittest, node, vitest, jest, go, cargo)
 PACKAGE_MANAGERS = {"npm", "pnpm", "yarn"}
@@ -43,23 +44,15 @@ def recognise(shell: Shell, root: Path, folder: str, line: str) -> Command:
 
 def _steps(shell: Shell, folder: Path, script: str, depth: int) -> Iterator[str]:
     """Each simple command in `script`, followed by those that it stands for."""
-    for step in re.split(r"&&|\|\||[;\n]", script.replace("\\\n", " ")):
-        words = _words(step.strip(" \t()"))
-        if not words or NOT_A_RUN.match(" ".join(words)):
+    for words, assignments, redirects, _ in shell_commands(script):
+        if NOT_A_RUN.match(" ".join(words)):
             continue
-        yield " ".join(words)
-        if words[0] == "cd" and words[1:]:
+        yield " ".join([*assignments, *words, *(part for redirect in redirects for part in redirect)])
+        if words[:1] == ["cd"] and words[1:]:
             folder = folder / words[1]
         elif depth:
             for place, inner in _inside(shell, folder, words):
                 yield from _steps(shell, place, inner, depth - 1)
-
-
-def _words(step: str) -> list[str]:
-    try:
-        return shlex.split(step, comments=True)
-    except ValueError:  # a quotation that spans several steps
-        return step.replace('"', " ").replace("'", " ").split()
 
 
 def _inside(shell: Shell, folder: Path, words: list[str]) -> Iterator[tuple[Path, str]]:
