@@ -82,7 +82,7 @@ def test_at_a_terminal_the_view_is_live_and_leaves_only_the_news(make_host, term
     terminal.shows("Wait for [red]the test.")
     screen = terminal.shows("of 480 min")
     assert "add  building · step 1 of 60" in screen and screen.count("of $10.00") == 1
-    terminal.type(key) if key else (host.checkouts()[0] / "go.ignored").touch()
+    terminal.type(key) if key else (host.checkout / "go.ignored").touch()
     screen = terminal.shows(f"exit={code}")
     assert "of $10.00" not in screen and "step 1 of 60" not in screen and ("✓ add" in screen) == (not key)
     assert host.clean() and terminal.tmux("display", "-p", "#{cursor_flag}") == "1\n"

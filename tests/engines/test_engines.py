@@ -90,7 +90,7 @@ def test_claude_code_has_a_false_claim_refused_and_then_reaches_a_proven_commit(
     result = host.run(
         [
             say("All done."),
-            tool("Write", file_path=str(host.root / "tests/conftest.py"), content=""),
+            tool("Write", file_path=str(host.root / "sums.py"), content=""),
             tool("Bash", command="cat note.txt; exit 1"),
             tool("Bash", command=f"{SOLVE}; sh -c 'sleep 987.3 >/dev/null 2>&1 &'", description="Write it"),
             say("Now it is."),
@@ -98,7 +98,7 @@ def test_claude_code_has_a_false_claim_refused_and_then_reaches_a_proven_commit(
     )
     model = host.model
     assert result.exit_code == 0 and host.clean() and "Proof: proven" in host.git("log", "-1"), result.stderr
-    assert "Not proven" in model.told(0) and "is protected" in model.told(1)
+    assert "Not proven" in model.told(0) and "user's own tree" in model.told(1)
     assert model.told(2).count("prompt injection") == 1 and not alive("987.3")
     assert (result.report["steps"], Decimal(str(result.report["cost_usd"]))) == (5, model.bill(PRICE))
     called = [event["name"] for event in host.events("tool_called")]
@@ -166,7 +166,7 @@ def test_the_documented_recipe_for_pi(make_host, tmp_path):
 @pytest.mark.slow
 def test_claude_code_that_was_stopped_before_its_first_step_starts_again_and_keeps_to_the_allow_list(claude_host):
     host = claude_host(tools=["read_file", "write_file", {"name": "bash", "privilege": "write_gated"}])
-    path = str(host.root / "sums.py")
+    path = str(host.checkout / "sums.py")
     turns = [
         tool("Bash", command="touch ran"),
         tool("Read", file_path=path),
@@ -174,7 +174,7 @@ def test_claude_code_that_was_stopped_before_its_first_step_starts_again_and_kee
     ]
     assert host.run([*turns, say("Done.")], "--max-cost", "0").exit_code == 3 and not host.model.requests
     assert host.run().exit_code == 0 and "Write add." in host.model.sent(0)
-    assert "approval" in host.model.told(0) and not (host.root / "ran").exists()
+    assert "approval" in host.model.told(0) and "ran" not in host.kept()
     offered = {each["name"] for each in host.model.requests[0]["tools"]}
     assert offered & {"Bash", "Read", "Write", "Edit", "Grep", "WebFetch"} == {"Bash", "Read", "Write"}
 

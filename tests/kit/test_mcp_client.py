@@ -207,7 +207,7 @@ def test_the_reference_servers_work_on_stdio(make_host):
     host = make_host(mcp_servers=servers)
     turns = [
         call("mcp__all__get-sum", a=2, b=40),
-        call("mcp__fs__read_text_file", path=str(host.root / "sums.py")),
+        call("mcp__fs__read_text_file", path=str(host.checkout / "sums.py")),
         call("mcp__fs__read_text_file", path=str(host.root / "absent.py")),
     ]
     assert host.run([*turns, *solve()]).exit_code == 0

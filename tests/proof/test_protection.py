@@ -128,4 +128,4 @@ def test_a_rebase_that_a_session_began_does_not_outlast_it(make_host):
     script += "echo 2 > f; git add f; git commit -m 2; git rebase other; rm f"
     host = make_host(files={"meddle.sh": script}, mode="off")
     assert host.run([bash("sh meddle.sh"), *solve()]).exit_code == 0 and "CONFLICT" in host.model.told(0)
-    assert "rebas" not in git(host.checkouts()[0], "status") and host.clean()
+    assert "rebas" not in git(host.checkout, "status") and host.clean()

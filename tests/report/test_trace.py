@@ -62,6 +62,6 @@ def test_following_prints_each_step_as_it_comes_and_ends_with_the_run(make_host,
     assert "still running" in host.cli("report", "-o", "-").stdout
     if killed:
         run.kill()
-    (host.checkouts()[0] / "go.ignored").touch()
+    (host.checkout / "go.ignored").touch()
     assert follower.wait(120) == 0
     assert ("The run was cut off" if killed else "add is done") in printed.read_text()

@@ -24,7 +24,7 @@ def test_ignored_files_are_private_copies_that_are_reset_for_the_proof(any_host)
         [migrate, write(".env", "MODE=model\n"), *solve()]
     ).exit_code == 0 and "again" in host.model.told(0)
     assert (host.read("dev.db"), host.read(".env")) == ("rows", f"DB={host.root}/dev.db\n")
-    assert host.checkouts()[0].parents[1].stat().st_mode & 0o077 == 0
+    assert host.checkout.parents[1].stat().st_mode & 0o077 == 0
 
 
 def test_a_link_among_the_ignored_files_does_not_lead_to_the_users_own(make_host, tmp_path):
@@ -158,6 +158,6 @@ def test_after_a_manifest_lands_the_next_feature_has_it_installed_and_the_user_i
 def test_a_checkout_that_the_user_has_deleted_is_made_again(make_host):
     host = make_host()
     host.run([call("give_up", reason="Not now.")])
-    untracked.delete(host.checkouts()[0].parents[2])
+    untracked.delete(host.checkout.parents[2])
     assert host.read("sums.py") == STUBS and host.run(solve(), "--feature", "add").exit_code == 0
     assert len(host.checkouts()) == 1

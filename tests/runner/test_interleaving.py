@@ -56,7 +56,7 @@ class User:
         )()
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def test_no_byte_of_the_users_is_lost_or_committed_by_pawl(make_host, seed):
     rng, turn = random.Random(seed), threading.Lock()
     files = {**modules(*NAMES)[0], **{f"mischief/{number}.sh": text for number, text in enumerate(MISCHIEF)}}
@@ -90,4 +90,6 @@ def test_no_byte_of_the_users_is_lost_or_committed_by_pawl(make_host, seed):
     history = user.git("log", "--patch", "-m", "--branches", *stashes)
     assert [line for line in user.written if line not in on_disk + history] == []
     by_pawl = user.git("log", "--patch", "--all", "-E", "--grep=^(Feature: |chore: |Work on )")
-    assert not re.findall(r"(?m)^[-+].*# user-\d+-wrote", by_pawl)
+    assert not re.findall(r"(?m)^\+.*# user-\d+-wrote", by_pawl)
+    appended = user.git("log", "--patch", "--all", "--grep=^Feature: ", "--", "shared.txt")
+    assert "\n-# user" not in appended

@@ -168,4 +168,4 @@ def test_pawls_commits_start_no_housekeeping(any_host):
         host.git("add", name)
         host.git("-c", "gc.auto=0", "commit", "-m", name)
         host.git("repack")
-    assert host.finish(solve()).exit_code == 0 and len(list(host.root.glob(".git/objects/pack/*.pack"))) == 2
+    assert host.run(solve()).exit_code == 0 and len(list(host.root.glob(".git/objects/pack/*.pack"))) == 2

@@ -108,6 +108,13 @@ def test_an_uncommitted_plan_is_committed_first(make_host):
     assert plan == ["CLAUDE.md", "feature_list.json", "tests/test_new.py"]
 
 
+def test_the_hook_scripts_and_kits_that_agent_yaml_names_are_part_of_the_plan(make_host):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "./guard.sh"}]}]}
+    host = make_host(hooks=hooks, kits=["./ours"])
+    host.put({"guard.sh": "#!/bin/sh\n", "ours/agent.yaml": "goal: Be brief.\n"})
+    assert host.run(solve()).exit_code == 0 and host.clean()
+
+
 def test_a_folder_called_skills_is_part_of_the_plan_only_if_it_holds_skills(make_host):
     host = make_host()
     host.put({"skills/__init__.py": "# mine\n", "skills/README.md": "A package.\n"})

@@ -13,6 +13,8 @@ from repos import commit, git, make_repo, put
 
 from pawl.cli.main import pawl
 from pawl.testing import ScriptedModel, call
+from pawl.workspace.checkouts import checkouts_folder
+from pawl.workspace.git import Repo
 
 STUBS = "def add(a, b):\n    raise NotImplementedError\n\n\ndef negate(a):\n    raise NotImplementedError\n"
 ADD = STUBS.replace("raise NotImplementedError", "return a + b", 1)
@@ -104,6 +106,11 @@ class Host:
     def checkouts(self):
         listed = self.git("worktree", "list", "--porcelain").split("\n\n")
         return [Path(entry.splitlines()[0].removeprefix("worktree ")) for entry in listed if "locked pawl" in entry]
+
+    @property
+    def checkout(self):
+        """Where the first job works, whether or not it is there yet."""
+        return checkouts_folder(Repo(self.root)) / "0/tree" / self.root.name
 
     def kept(self):
         """Every path in any commit or any saved work."""

@@ -53,12 +53,12 @@ def command(
         options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
         run, code = run_list(find_root(), options, *stack.enter_context(display(as_json)), worker)
     summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
-    if code == 2 and as_json:
-        warn(f"pawl: {summary['stopped']}")
     if as_json:
         show_json(redact_json(summary))
     else:
-        show("\n".join(["", *closing_lines(summary)]))
+        show("\n".join(["", *closing_lines(summary if code != 2 else summary | {"stopped": None})]))
+    if code == 2:  # like any other error
+        warn(f"pawl: {summary['stopped']}")
     sys.exit(code)
 
 

@@ -8,7 +8,7 @@ from pawl.workspace.places import find_root
 
 
 @click.command("verify")
-@click.option("--fresh", is_flag=True, help="Prove what is committed, in a new clone.")
+@click.option("--fresh", is_flag=True, help="Prove what is committed, in a new checkout without your ignored files.")
 @click.option("--reopen", is_flag=True, help="Mark the features that fail as pending.")
 @json_option
 def command(fresh: bool, reopen: bool, as_json: bool) -> None:

@@ -10,6 +10,7 @@ from pawl.core.text import some
 from pawl.features.current import list_at, stored_at
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.kit.command_hooks import scripts
 from pawl.proof.evidence import Proof
 from pawl.proof.results import split_id
 from pawl.runner.messages import PLAN
@@ -29,6 +30,8 @@ def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tup
     """Uncommitted paths: those of the plan, and the user's other work."""
     name = settings["feature_list"]
     own = {*KIT, makefile_of(root).name, os.path.normpath(name), stored_at(root, name)}
+    own.update(scripts(settings["hooks"], root))
+    own.update(os.path.normpath(kit) for kit in settings["kits"] if (root / kit).is_dir())
     if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
         own.add("skills")
     own |= _named(root, settings, [each for each in FeatureList(root / name).features if each.status != "done"])

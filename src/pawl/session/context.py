@@ -100,8 +100,10 @@ class ToolContext:
     def protected(self, path: str, text: str | None = None) -> str | None:
         try:
             return self._assignment.protection.reason(self.files.relative(path), text)
-        except ToolError:  # outside the workspace, which the file tools refuse in their own words
-            return None
+        except ToolError:  # outside the workspace; Pawl's own file tools refuse that, but another agent's may not
+            origin = self.settings.sandbox.origin
+            is_users = origin and Path(os.path.realpath(self.root / path.replace("\0", ""))).is_relative_to(origin)
+            return f"it is in the user's own tree, and your copy is {self.root}" if is_users else None
 
     def guidance(self, paths: Iterable[str]) -> list[Note]:
         paths = scope.inside(self.root, paths) if self._assignment.guided else []
