@@ -90,7 +90,7 @@ def test_claude_code_has_a_false_claim_refused_and_then_reaches_a_proven_commit(
     result = host.run(
         [
             say("All done."),
-            tool("Write", file_path=str(host.root / "sums.py"), content=""),
+            tool("Write", file_path=str(host.root / "new.py"), content=""),
             tool("Bash", command="cat note.txt; exit 1"),
             tool("Bash", command=f"{SOLVE}; sh -c 'sleep 987.3 >/dev/null 2>&1 &'", description="Write it"),
             say("Now it is."),

@@ -73,9 +73,12 @@ class AnthropicProvider:
         import anthropic
         import httpx2
 
+        # `messages.create` would walk the whole conversation in Python, which takes longer with every step.
+        body = json.dumps({**request_body(self.name, query), "stream": True}, separators=(",", ":")).encode()
+        options: dict[str, Any] = {"content": body, "stream": True, "stream_cls": anthropic.Stream[object]}
         try:
-            with self.open().messages.create(**request_body(self.name, query), stream=True) as events:
-                message = _assemble(event.to_dict(warnings=False) for event in events)
+            with self.open().post("/v1/messages", cast_to=object, **options) as events:
+                message = _assemble(events)
         except anthropic.APIStatusError as error:
             raise _sort(error) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
