@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
 
-from pawl.core.text import write_atomic
+from pawl.core.text import some, write_atomic
 from pawl.workspace.git import GitError, Repo
 
 WORK = "refs/heads/pawl/work"
@@ -94,8 +94,12 @@ class Branch:
             else:
                 self.refusal = "HEAD has moved elsewhere."
         except GitError as error:
-            busy = self.repo.branch() == self.ref and not self.is_shown()
-            self.refusal = "A merge or the like is under way." if busy else " ".join(error.said.split())
+            if files := [line.strip() for line in error.said.splitlines() if line.startswith("\t")]:
+                self.refusal = f"They would overwrite your uncommitted {some(files)}."
+            elif self.repo.branch() == self.ref and not self.is_shown():
+                self.refusal = "A merge or the like is under way."
+            else:
+                self.refusal = f"git would not move your branch ({error.said.splitlines()[0]})."
         return not self.refusal
 
     def _merge(self, commit: str, uncommitted: Collection[str]) -> None:

@@ -68,8 +68,8 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
 
 
 def _explained(shell: Shell, failure: str) -> str:
-    """Shell gives these hints itself, but only on output that it sees, from a command that fails."""
-    text = clip(COLOUR.sub("", failure), MAX_FAILURE)
+    """With paths from the root, since a checkout's are long, and with the hints that Shell could not give."""
+    text = clip(COLOUR.sub("", failure).replace(f"file://{shell.root}/", "").replace(f"{shell.root}/", ""), MAX_FAILURE)
     given = {**dict.fromkeys(shell.sandbox.env, ""), **shell.env}
     hint = (shell.sandboxed and sandbox_hint(text, shell.sandbox)) or variable_hint(text, given)
     return f"{text.rstrip()}\n[sandbox] {hint}" if hint else text
