@@ -40,6 +40,7 @@ class Results:
     seconds: float = 0
     problem: str | None = None  # there was no report, or time ran out
     timed_out: bool = False
+    gaps: list[str] = field(default_factory=list)  # a sentence for each part of the command that went unseen
 
     def add(self, test_id: str, outcome: Outcome, text: str = "") -> None:
         """Where two tests share an id, the worse outcome stands."""
