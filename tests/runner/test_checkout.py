@@ -161,3 +161,22 @@ def test_a_checkout_that_the_user_has_deleted_is_made_again(make_host):
     untracked.delete(host.checkout.parents[2])
     assert host.read("sums.py") == STUBS and host.run(solve(), "--feature", "add").exit_code == 0
     assert len(host.checkouts()) == 1
+
+
+@pytest.mark.slow
+def test_a_hook_may_ask_for_the_branch_and_add_everything(make_host):
+    host = make_host(files={"local.ini": "shared"})
+    host.git("update-index", "--assume-unchanged", "local.ini")
+    host.put({"local.ini": "PRIVATE", ".env": "PRIVATE", ".gitignore": ".env\n"})
+    host.put({".git/hooks/pre-commit": "#!/bin/sh\ngit symbolic-ref HEAD && git add -A\n"})
+    assert host.run(solve()).exit_code == 0 and "PRIVATE" not in host.git("log", "--all", "--patch")
+    assert host.git("branch", "--format=%(refname:short)") == "main"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["sparse-checkout set tests", "config core.safecrlf true"])
+def test_a_new_file_survives_the_users_git_settings(make_host, setting):
+    host = make_host()
+    host.git("config", "core.autocrlf", "true")
+    host.git(*setting.split())
+    assert host.run([write("lib/real.py", ADD), *solve("from lib.real import *\n")]).exit_code == 0

@@ -208,3 +208,54 @@ def test_a_run_in_another_work_tree_leaves_this_ones_checkout_alone(make_host, t
 
     host.meanwhile(meanwhile, [write("sums.py", ADD), claim(), call("give_up", reason="It is gone.")])
     assert host.run().exit_code == 0 and not git(side, "status", "--porcelain") and len(host.checkouts()) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("when", ["commits wait", "a feature lands"])
+def test_a_commit_that_the_user_drops_stays_dropped(make_host, when):
+    host = make_host(mode="off")
+    commit(host, {"secret.txt": "oops"})
+    if when == "commits wait":
+        host.run(solve(), "--worktree")
+        host.git("reset", "--hard", "HEAD^")
+    else:
+        drop = f"unset GIT_DIR GIT_INDEX_FILE; cd '{host.root}'; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
+        host.put({".git/hooks/post-commit": f"#!/bin/sh\n{drop}\n"})
+    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["feat: write add"]
+
+
+@pytest.mark.slow
+def test_a_feature_that_was_satisfied_is_opened_again_when_the_user_removes_its_code(make_host):
+    host = make_host("add", feature("note", evidence=[], check="test -f note"), files={"sums.py": ADD})
+    host.meanwhile(lambda: commit(host, {"sums.py": STUBS}), [write("note", ""), claim()])
+    assert host.run().exit_code == 1 and host.statuses() == {"add": "blocked", "note": "done"}
+
+
+@pytest.mark.slow
+def test_commits_follow_a_branch_that_is_renamed(make_host):
+    host = make_host()
+    host.meanwhile(lambda: host.git("branch", "-m", "trunk"), solve())
+    assert host.run().report["branch"] == "pawl/work" and not host.git("branch", "--list", "main")
+    assert host.run([]).report["branch"] == "trunk" and host.read("sums.py") == ADD
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["pawl", "pawl/work"])
+def test_a_branch_of_the_users_own_with_our_name_is_left_alone(make_host, name):
+    host = make_host()
+    host.git("branch", name, theirs := host.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}"))
+    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["feat: write add"]
+    assert host.git("rev-parse", name) == theirs
+
+
+@pytest.mark.slow
+def test_the_plan_takes_no_ignored_file_and_no_later_edit_and_keeps_a_staged_version(make_host):
+    host = make_host(files={"CLAUDE.md": "shared\n", "Makefile": "a:\n"})
+    commit(host, {".gitignore": "CLAUDE.md\n"})
+    host.git("rm", "--cached", "CLAUDE.md")
+    host.put({"CLAUDE.md": "PRIVATE\n", "Makefile": "staged:\n"})
+    host.git("add", "Makefile")
+    host.put({"Makefile": "plan:\n"})
+    host.meanwhile(lambda: host.put({"Makefile": "PRIVATE:\n"}), solve())
+    assert host.run(None, "--worktree").exit_code == 0 and "PRIVATE" not in host.git("log", "--all", "--patch")
+    assert host.run([]).exit_code == 0 and "+staged:" in host.git("log", "--glob=refs/pawl/staged", "--patch")

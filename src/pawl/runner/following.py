@@ -13,13 +13,25 @@ AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 def follow_user(run: Run, start: str = "") -> None:
     """`start` is their branch with the plan on top, where the caller has just made that."""
     start, seen = start or run.plan.take_up_edits(), run.branch.seen
+    run.users = run.repo.resolve(f"{start}^") if run.plan.paths and start == run.plan.last else start
     if start != run.start or run.branch.parked() != seen:
         commits = run.branch.waiting()
         run.features = with_progress(run.repo, run.list_name, list_at(run.repo, run.list_name, start), commits)
         run.top = commits.pop() if commits and _is_bookkeeping(run, commits[-1]) else ""
         run.start, run.tip = start, _on_top(run, start, commits) if commits else start
+        if run.top and set(run.repo.changes(run.top, run.tip)) - {run.list_path}:
+            _reopen_satisfied(run)
         run.park()
     run.publish()
+
+
+def _reopen_satisfied(run: Run) -> None:
+    """Their evidence passed on other code than this, so it is looked at again."""
+    committed = list_at(run.repo, run.list_name, run.tip)
+    for feature in run.features.features:
+        if feature.status == "done" and (old := committed.find(feature.id)) and old.status != "done":
+            run.features.update(feature.id, status="pending", notes={"proof": None})
+            run.concluded.pop(feature.id, None)
 
 
 def _is_bookkeeping(run: Run, commit: str) -> bool:
@@ -29,7 +41,8 @@ def _is_bookkeeping(run: Run, commit: str) -> bool:
 
 def _on_top(run: Run, start: str, commits: list[str]) -> str:
     """The last of `commits`: made again on `start` if they hold there, and otherwise as it is."""
-    if run.repo.is_ancestor(start, commits[-1]):
+    between = run.repo.git("rev-list", "--first-parent", commits[-1], f"^{start}").split()
+    if run.repo.is_ancestor(start, commits[-1]) and set(between) <= set(commits):  # else the user has dropped some
         return commits[-1]
     try:
         copies = _replay(run, start, commits)
@@ -58,8 +71,9 @@ def _replay(run: Run, start: str, commits: list[str]) -> dict[str, str]:
                 *author, message = repo.git("log", "-1", "--format=%an%n%ae%n%aI%n%B", commit).split("\n", 3)
                 parent = repo.commit_tree(tree, parent, message, dict(zip(AUTHOR, author, strict=True)))
             copies[commit] = parent
-        if parent != start and set(repo.changes(commits[-1], parent)) - {run.list_path}:
-            landed = list_at(repo, run.list_name, parent).features
-            done = [each for each in landed if each.status == "done" and each != users.find(each.id)]
+        proven, landed = (list_at(repo, run.list_name, each) for each in (commits[-1], parent))
+        done = [each for each in landed.features if each.status == "done" and each != users.find(each.id)]
+        same_code = not set(repo.changes(commits[-1], parent)) - {run.list_path}
+        if parent != start and not (same_code and all(each == proven.find(each.id) for each in done)):
             prove_on(run, checkout, start, repo.tree(parent), done, users.features)
     return copies

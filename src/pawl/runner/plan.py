@@ -1,7 +1,7 @@
 """The plan: the kit, the list and the files that it names. No other uncommitted file of the user's is committed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from pawl.core.errors import PawlError
@@ -44,7 +44,7 @@ class Plan:
         self.paths: set[str] = set()  # taken as the plan, and not yet committed on the user's branch
         self._journal, self._settings = runtime.journal, runtime.kit.settings
         self._branch, self._repo, self._checkouts = branch, branch.repo, checkouts
-        self._last = ""  # the plan's commit
+        self.last = ""  # the plan's commit
         self._refused = b""  # an edit of the list that could not be taken up
 
     def take_up_edits(self) -> str:
@@ -53,45 +53,56 @@ class Plan:
         path = stored_at(root, name)
         if not self._branch.is_shown() or not (root / path).is_file():
             return self._unchanged()
-        if self._repo.git("--literal-pathspecs", "status", "--porcelain", "--", path):
-            self.paths.add(path)
         if (data := (root / path).read_bytes()) == self._refused:
             return self._unchanged()
         try:
-            if path in self.paths:
-                known = list_at(self._repo, name, self._unchanged())
-                edited = [each for each in FeatureList(root / name, data).features if _is_new(each, known)]
-                named = _named(root, self._settings, edited)
-                self.paths |= {each for each in self._repo.status()[0] if inside(each, named)} if named else set()
-            return self.commit()
+            if not self._repo.git("--literal-pathspecs", "status", "--porcelain", "--", path):
+                self.paths.discard(path)
+                return self.commit(())
+            known = list_at(self._repo, name, self._unchanged())
+            edited = [each for each in FeatureList(root / name, data).features if _is_new(each, known)]
+            named = _named(root, self._settings, edited)
+            return self.commit(
+                [path, *(each for each in (self._repo.status()[0] if named else ()) if inside(each, named))]
+            )
         except PawlError as error:
             self._refused = data
             self._journal.notice(f"Your edit of {name} is not taken up yet. {error}")
             return self._unchanged()
 
-    def commit(self) -> str:
-        """The user's branch with the plan on top, byte for byte as they have it. Their commit hooks may refuse it."""
-        head = self._branch.head()
-        if not self.paths or (tree := self._repo.with_files(head, self.paths)) == self._repo.tree(head):
+    def commit(self, paths: Collection[str]) -> str:
+        """The user's branch with the plan on top: `paths` as they are now, and what was taken earlier as it was then.
+
+        The files are committed byte for byte. The user's commit hooks may refuse them.
+        """
+        head = tree = self._branch.head()
+        if self.paths and self.last:
+            then, now = self._repo.tree(self._repo.resolve(f"{self.last}^")), self._repo.tree(head)
+            self.paths.difference_update(self._repo.changes(then, now))  # the user has committed these since
+            tree = self._repo.with_paths(head, self.last, self.paths)
+        taken = self.paths.union(paths)
+        if not taken or (tree := self._repo.with_files(tree, paths)) == self._repo.tree(head):
             self.paths.clear()
             return head
-        for known in filter(None, [self._last, *reversed(self._branch.bases)]):
+        self.last, self.paths = self._commit(head, tree, taken), taken
+        return self.last
+
+    def _commit(self, head: str, tree: str, paths: Collection[str]) -> str:
+        for known in filter(None, [self.last, *reversed(self._branch.bases)]):
             if (self._repo.resolve(f"{known}^{{tree}}"), self._repo.resolve(f"{known}^")) == (tree, head):
-                self._last = known
                 return known
         with self._checkouts.lease(self._repo.store(tree, head, PLAN)) as checkout:
             hooked = checkout.commit(head, tree, PLAN) if head else ""
+        self._journal.notice(f"Committed the plan first: {some(sorted(paths), 20)}")
         if hooked and self._repo.tree(hooked) == tree:
-            self._last = hooked
-        else:  # a hook reformatted it, or there is no commit yet for a hook to compare it with
-            message = self._repo.git("log", "-1", "--format=%B", hooked) if hooked else PLAN
-            self._last = self._repo.commit_tree(tree, head, message)
-        self._journal.notice(f"Committed the plan first: {some(sorted(self.paths), 20)}")
-        return self._last
+            return hooked
+        # A hook reformatted it, or there is no commit yet for a hook to compare it with.
+        message = self._repo.git("log", "-1", "--format=%B", hooked) if hooked else PLAN
+        return self._repo.commit_tree(tree, head, message)
 
     def _unchanged(self) -> str:
         head = self._branch.head()
-        return self._last if self.paths and self._last and self._repo.resolve(f"{self._last}^") == head else head
+        return self.last if self.paths and self.last and self._repo.resolve(f"{self.last}^") == head else head
 
 
 def _is_new(feature: Feature, known: FeatureList) -> bool:

@@ -41,12 +41,13 @@ def begin(run: Run) -> None:
     """Commit the plan, and see what passes in a checkout."""
     journal = run.journal
     _record_landed(run)
-    plan, others = split_changes(run.repo.root, run.settings, run.repo.status()[0])
-    if run.branch.is_shown():
-        run.plan.paths.update(plan)
-    if left_out := [path for path in (*others, *plan) if path not in run.plan.paths]:
+    changed, ignored = run.repo.status()
+    plan, others = split_changes(run.repo.root, run.settings, changed)
+    private = {entry.rstrip("/") for entry in ignored}  # after `git rm --cached`, a file is both changed and ignored
+    taken = [path for path in plan if not inside(path, private)] if run.branch.is_shown() else []
+    if left_out := [path for path in (*others, *plan) if path not in taken]:
         journal.notice(f"Your uncommitted work stays as it is, and is left out of the run: {some(left_out, 20)}")
-    follow_user(run, run.plan.commit())
+    follow_user(run, run.plan.commit(taken))
     if not (todo := run.todo()):
         return
     if not run.branch.ref:

@@ -30,7 +30,7 @@ class Options(NamedTuple):
 
 
 class Run:
-    """History is: the user's branch, the plan (`start`), a commit for each feature (`tip`), and the bookkeeping.
+    """History is their branch (`users`), the plan (`start`), each feature (up to `tip`) and the bookkeeping (`top`).
 
     The bookkeeping commit holds the changes of status that come with no code. It is made again on each new tip, and
     reaches the user's branch only as the run ends, so there is one at most.
@@ -44,7 +44,7 @@ class Run:
         self.features = current_list(self.repo.root, self.list_name).copy()
         self.branch = Branch(self.repo)
         self.plan = Plan(runtime, self.branch, checkouts)
-        self.start = self.tip = self.top = ""  # `follow_user` sets them
+        self.users = self.start = self.tip = self.top = ""  # `follow_user` sets them
         self.concluded: dict[str, Feature] = {}  # as each stood when it was attempted
 
     def asked_for(self) -> list[Feature]:
@@ -85,10 +85,13 @@ class Run:
 
     def publish(self, final: bool = False) -> None:
         """Fast-forward the user's branch, as far as git allows."""
-        if not self.options.worktree and self.branch.fast_forward(self.start, self.plan.paths):
+        if not self.options.worktree and self.branch.fast_forward(self.users, self.start, self.plan.paths):
             self.plan.paths.clear()
-            if self.branch.fast_forward(self.top if final else self.tip):
-                self.start = self.tip
+            self.users = self.start
+            if self.branch.fast_forward(self.start, target := self.top if final else self.tip):
+                self.users = self.start = target
+                if target != self.top:  # so that what has been handed over is not taken to be waiting
+                    self.branch.park(self.top, target)
         if (head := self.branch.head()) and self.repo.is_ancestor(self.top, head):
             self.branch.unpark()
 
@@ -98,6 +101,8 @@ class Run:
         if self.branch.parked():
             name, why = short(self.branch.work_ref), "" if self.options.worktree else self.branch.refusal
             how = f"Get them with `git merge {name}`, or run again: the next run goes on from them."
+            if self.plan.paths:  # git will not merge over the uncommitted plan
+                how = "Run again without --worktree to get them, or commit the plan and run again."
             self.journal.notice(" ".join(filter(None, [f"The commits wait on the branch {name}.", why, how])))
 
     def holder(self) -> str:

@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import os
+import time
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from itertools import count
+from pathlib import Path
+from typing import Any
 
 from pawl.core.text import some, write_atomic
-from pawl.workspace.git import GitError, Repo
+from pawl.workspace.git import LOCK_PATIENCE, LOCKED, GitError, Repo, run_git
 
 WORK = "refs/heads/pawl/work"
 UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -27,10 +32,9 @@ class Branch:
         self.ref = repo.branch() or _being_rebased(repo)  # empty on a detached HEAD
         self.refusal = ""  # why the last fast-forward was not made
         self._head = repo.resolve(self.ref or "HEAD")
-        key = hashlib.sha256((self.ref or str(repo.git_dir)).encode(errors="replace")).hexdigest()[:16]
-        self._file = repo.common_dir / "pawl/waiting" / f"{key}.json"
-        record = json.loads(self._file.read_text()) if self._file.exists() else {}
-        self.work_ref: str = record.get("on") or self._unclaimed_work()
+        self._owner, self._folder = self.ref or str(repo.git_dir), repo.common_dir / "pawl/waiting"
+        record = self._find_record()
+        self.work_ref: str = record.get("on") or self._work_of_release()
         self.bases: list[str] = record.get("bases", [])  # the commits of the user's that Pawl has built on
         self.seen = ""  # where `work_ref` was last seen
 
@@ -61,71 +65,120 @@ class Branch:
     def park(self, commit: str, base: str) -> None:
         """Keep `commit` on the work branch. If the user is on that, or has just moved it, another name is taken."""
         expected = self.seen
-        if commit == self.parked():
-            return
-        if not self.work_ref or self.seen not in ("", expected) or self._is_checked_out(self.work_ref):
-            names = (f"{WORK}-{number}" if number > 1 else WORK for number in count(1))
-            self.work_ref, self.seen = next(name for name in names if self._is_free(name)), ""
+        moves = commit != self.parked()
+        if moves and (not self.work_ref or self.seen not in ("", expected) or self._is_checked_out(self.work_ref)):
+            self._record_file().unlink(missing_ok=True)
+            self.work_ref, self.seen = self._free_name(), ""
         self.bases = [*(known for known in self.bases if known != base), base]
-        write_atomic(self._file, json.dumps({"on": self.work_ref, "bases": self.bases}).encode())
-        self.repo.git("update-ref", "--create-reflog", "-m", "pawl", self.work_ref, commit, self.seen)
-        self.seen = commit
+        record = {"for": self._owner, "on": self.work_ref, "bases": self.bases}
+        write_atomic(self._record_file(), json.dumps(record).encode())
+        if moves:
+            self.repo.git("update-ref", "--create-reflog", "-m", "pawl", self.work_ref, commit, self.seen)
+            self.seen = commit
 
     def unpark(self) -> None:
         """Nothing waits any longer. A work branch that the user is on, or has just moved, is left to them."""
         expected = self.seen
         if expected and self.parked() == expected and not self._is_checked_out(self.work_ref):
             self.repo.git("update-ref", "-d", self.work_ref, expected)
-        self._file.unlink(missing_ok=True)
+        self._record_file().unlink(missing_ok=True)
         self.work_ref, self.bases, self.seen = "", [], ""
 
-    def fast_forward(self, commit: str, uncommitted: Collection[str] = ()) -> bool:
-        """Move the branch to `commit` if git allows. It holds the user's own version of the `uncommitted` paths."""
-        head, self.refusal = self.head(), ""
-        if head and self.repo.is_ancestor(commit, head):
-            return True
-        try:
-            if not self.repo.is_ancestor(head, commit):
-                self.refusal = "It has moved, and the commits do not hold on top of it."
-            elif self.is_shown():
-                self._merge(commit, uncommitted)
-            elif self.ref:  # git refuses this if the branch is checked out or being rebased anywhere
-                self.repo.git("fetch", "--no-write-fetch-head", "--no-recurse-submodules", ".", f"{commit}:{self.ref}")
-            else:
-                self.refusal = "HEAD has moved elsewhere."
-        except GitError as error:
-            if files := [line.strip() for line in error.said.splitlines() if line.startswith("\t")]:
-                self.refusal = f"They would overwrite your uncommitted {some(files)}."
-            elif self.repo.branch() == self.ref and not self.is_shown():
-                self.refusal = "A merge or the like is under way."
-            else:
-                self.refusal = f"git would not move your branch ({error.said.splitlines()[0]})."
-        return not self.refusal
+    def fast_forward(self, old: str, new: str, uncommitted: Collection[str] = ()) -> bool:
+        """Move the branch from `old` to `new`, which holds the user's own version of the `uncommitted` paths."""
+        deadline = time.monotonic() + LOCK_PATIENCE
+        while True:  # whoever holds a lock may be switching or committing, so each try looks at the branch again
+            try:
+                self.refusal = self._try_fast_forward(old, new, uncommitted)
+            except GitError as error:
+                if LOCKED.search(error.said) and time.monotonic() < deadline:
+                    time.sleep(0.1)
+                    continue
+                self.refusal = self._explain(error)
+            return not self.refusal
 
-    def _merge(self, commit: str, uncommitted: Collection[str]) -> None:
+    def _try_fast_forward(self, old: str, new: str, uncommitted: Collection[str]) -> str:
+        if (head := self.head()) and self.repo.is_ancestor(new, head):
+            return ""
+        if head and self.ref and not self.repo.resolve(self.ref):
+            return f"{short(self.ref)} has been renamed or deleted."
+        if head != old or not self.repo.is_ancestor(head, new):
+            return "Your branch has moved, and they are not proven on top of it."
+        if self.is_shown():
+            self._merge(head, new, uncommitted)
+        elif self.ref:  # git refuses this if the branch is checked out or being rebased anywhere
+            self.repo.git("fetch", "--no-write-fetch-head", "--no-recurse-submodules", ".", f"{new}:{self.ref}")
+        else:
+            return "HEAD has moved elsewhere."
+        return ""
+
+    def _merge(self, head: str, commit: str, uncommitted: Collection[str]) -> None:
         """git merges over an uncommitted file only if the index already has the version that is coming."""
+        once = partial(run_git, self.repo.root, patience=0, env={"GIT_REFLOG_ACTION": "pawl"})
         if uncommitted:
-            paths = ("--pathspec-file-nul", "--pathspec-from-file=-")
-            self.repo.git("--literal-pathspecs", "reset", "--quiet", *paths, commit, stdin="\0".join(uncommitted))
-        self.repo.git("merge", "--quiet", *FAST_FORWARD, commit, env={"GIT_REFLOG_ACTION": "pawl"})
+            index = once("write-tree").decode().strip()
+            staged = self.repo.changes(self.repo.tree(head), index).keys() & self.repo.changes(index, commit).keys()
+            if not staged.isdisjoint(uncommitted):  # a version that is neither committed nor on disk
+                self.repo.git(
+                    "update-ref", f"refs/pawl/staged/{index[:12]}", self.repo.store(index, head, "Your index")
+                )
+            paths = os.fsencode("\0".join(uncommitted))
+            once(
+                "--literal-pathspecs",
+                "reset",
+                "-q",
+                "--pathspec-file-nul",
+                "--pathspec-from-file=-",
+                commit,
+                stdin=paths,
+            )
+        once("merge", "--quiet", *FAST_FORWARD, commit)
+
+    def _explain(self, error: GitError) -> str:
+        if files := [line.strip() for line in error.said.splitlines() if line.startswith("\t")]:
+            return f"They would overwrite your uncommitted {some(files)}."
+        if self.repo.branch() == self.ref and not self.is_shown():
+            return "A merge or the like is under way."
+        return f"git would not move your branch ({' '.join(error.said.splitlines()[:1])})."
 
     def _is_checked_out(self, ref: str) -> bool:
         return bool(self.repo.git("for-each-ref", "--format=%(worktreepath)", ref).strip())
 
-    def _is_free(self, ref: str) -> bool:
-        return not self.repo.resolve(ref) and ref not in self._claimed()
+    def _free_name(self) -> str:
+        first = "refs/heads/pawl-work" if self.repo.resolve("refs/heads/pawl") else WORK  # git cannot have both
+        claimed = [record["on"] for record in self._records()]
+        names = (f"{first}-{number}" if number > 1 else first for number in count(1))
+        return next(name for name in names if name not in claimed and not self.repo.resolve(name))
 
-    def _claimed(self) -> list[str]:
-        """The work branches of the user's other branches."""
-        claimed = []
-        for file in self._file.parent.glob("*.json"):
-            with suppress(FileNotFoundError):
-                claimed += [json.loads(file.read_text())["on"]] if file != self._file else []
-        return claimed
+    def _record_file(self) -> Path:
+        return self._folder / f"{hashlib.sha256(self.work_ref.encode()).hexdigest()[:16]}.json"
 
-    def _unclaimed_work(self) -> str:
-        """0.1.0 kept no record of whose commits pawl/work held."""
-        return WORK if self.ref != WORK and self.repo.resolve(WORK) and WORK not in self._claimed() else ""
+    def _records(self) -> list[dict[str, Any]]:
+        """One for each work branch: whose commits it holds, and what they were built on."""
+        records = []
+        for file in self._folder.glob("*.json"):
+            with suppress(FileNotFoundError):  # a run in another work tree has just removed it
+                records.append(json.loads(file.read_text()))
+        return records
+
+    def _find_record(self) -> dict[str, Any]:
+        """This branch's own, or else that of a branch which has been renamed to this one."""
+        records = self._records()
+        found = [record for record in records if record["for"] == self._owner]
+        for record in [each for each in records if each["for"].startswith("refs/") and self.ref and not found]:
+            moves = self.repo.git("reflog", "--format=%gs", self.ref, check=False)
+            if f"renamed {record['for']} to " in moves and not self.repo.resolve(record["for"]):
+                found.append(record)
+        return found[0] if found else {}
+
+    def _work_of_release(self) -> str:
+        """0.1.0 kept no record, so its pawl/work is taken over only if all that it would bring is Pawl's own."""
+        if self.ref == WORK or not self.repo.resolve(WORK) or WORK in [record["on"] for record in self._records()]:
+            return ""
+        others = ("--invert-grep", "--grep=^Feature: ", "--grep=^chore: record the plan$")
+        return (
+            "" if self.repo.git("rev-list", "-1", *others, WORK, *([f"^{self._head}"] if self._head else [])) else WORK
+        )
 
 
 def _being_rebased(repo: Repo) -> str:

@@ -94,16 +94,15 @@ class Checkout(Worktree):
         """Commit `tree` as the user would, with their hooks. A hook may reformat it, and the commit has the result."""
         for _ in range(3):
             self.show(parent, tree)
-            done = self._run_git(
-                "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", stdin=message
-            )
+            done, commit = self._commit_with_hooks(parent, message)
             edited = [path for path, how in self.repo.changes(tree, self.snapshot()).items() if how != "A"]
             if edited:
                 tree = self.repo.with_files(tree, edited)
             elif done.code:
                 raise self._refusal(parent, tree, done)
             else:
-                return self.repo.resolve("HEAD")
+                self.show(commit := self._without_private_files(parent, tree, commit))
+                return commit
         raise CommitRefused("The repository's commit hook changes the files every time it runs.")
 
     def try_pre_commit(self) -> str:
@@ -116,12 +115,28 @@ class Checkout(Worktree):
             done = shell.run(shlex.quote(str(hook)), HOOK_TIMEOUT)
         return done.output if done.code and self.snapshot() == self.record.tree else ""
 
-    def _run_git(self, *arguments: str, stdin: str) -> Completed:
-        """Through a shell, which keeps keys from the hooks and ends whatever they leave running."""
+    def _commit_with_hooks(self, parent: str, message: str) -> tuple[Completed, str]:
+        """Through a shell, which keeps keys from the hooks, and on a branch, since many hooks ask for its name."""
+        branch = f"refs/heads/pawl-commit-{hashlib.sha256(bytes(self.root)).hexdigest()[:8]}"
+        options = ("--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+        command = shlex.join([shutil.which("git") or "git", *NO_HOUSEKEEPING, "commit", *options])
         shutil.copy2(self.folder / "index", self.repo.git_dir / "index")
-        with self.open_shell(*SIGNING_AGENTS) as shell:
-            command = shlex.join([shutil.which("git") or "git", *NO_HOUSEKEEPING, *arguments])
-            return shell.run(command, HOOK_TIMEOUT, stdin=stdin)
+        self.repo.git("update-ref", branch, parent)
+        try:
+            self.repo.git("symbolic-ref", "HEAD", branch)
+            with self.open_shell(*SIGNING_AGENTS) as shell:
+                return shell.run(command, HOOK_TIMEOUT, stdin=message), self.repo.resolve("HEAD")
+        finally:
+            self.repo.git("update-ref", "--no-deref", "HEAD", parent)
+            self.repo.git("update-ref", "-d", branch)
+
+    def _without_private_files(self, parent: str, tree: str, commit: str) -> str:
+        """A hook that runs `git add` can stage the copies of the user's own files."""
+        private, changed = {*self.record.seeded, *self.record.unwatched}, self.repo.changes(tree, commit)
+        if not (staged := [path for path in changed if path in private or untracked.inside(path, self.record.whole)]):
+            return commit
+        message = self.repo.git("log", "-1", "--format=%B", commit)
+        return self.repo.commit_tree(self.repo.with_paths(commit, tree, staged), parent, message)
 
     def _refusal(self, parent: str, tree: str, done: Completed) -> PawlError:
         self.repo.commit_tree(tree, parent, "A trial")  # raises if git cannot commit even without hooks

@@ -13,7 +13,7 @@ from pawl.core.errors import PawlError
 from pawl.workspace.places import common_dir, git_dir
 
 NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
-OPTIONS = ("--no-optional-locks", "-c", "core.hooksPath=/dev/null", *NO_HOUSEKEEPING)
+OPTIONS = ("--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", *NO_HOUSEKEEPING)
 LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
 LOCK_PATIENCE = 15  # seconds for another program to finish with one of git's locks
 OUR_IDENTITY = {
@@ -35,7 +35,12 @@ class GitError(PawlError):
 
 
 def run_git(
-    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float | None = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] = {},
+    timeout: float | None = None,
+    patience: float = LOCK_PATIENCE,
 ) -> bytes:
     """What git printed, or a GitError."""
     try:
@@ -43,7 +48,7 @@ def run_git(
     except ImportError:
         raise PawlError("git is not installed, or not on PATH.", "Install git.") from None
     unset = [word for name in INHERITED if name in os.environ and name not in env for word in ("-u", name)]
-    deadline = time.monotonic() + LOCK_PATIENCE
+    deadline = time.monotonic() + patience
     while True:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
@@ -61,7 +66,7 @@ def run_git(
             )
         if not code:
             return bytes(output)
-        if not LOCKED.search(errors) or time.monotonic() > deadline:
+        if not LOCKED.search(errors) or time.monotonic() >= deadline:
             raise GitError(arguments, errors)
         time.sleep(0.1)
 

@@ -28,6 +28,7 @@ def add(user: Repo, root: Path, commit: str) -> Path:
         options = ("--quiet", "--detach", "--no-checkout", "--lock", "--reason", f"{OWNER}{user.git_dir}")
         user.git("worktree", "add", *options, str(root), commit)
     own = Repo(root).git_dir
+    delete(own / "info/sparse-checkout")  # or a new file outside the user's cone would vanish before its proof
     for name in KEYS:
         if (user.git_dir / name).exists():
             (own / name).symlink_to(user.git_dir / name)
@@ -38,15 +39,19 @@ def registered(user: Repo) -> Iterator[tuple[Path, Path | None, str]]:
     """Each locked worktree: git's record of it, its folder if git got as far as naming one, and the lock's reason."""
     for lock in (user.common_dir / "worktrees").glob("*/locked"):
         pointer = lock.with_name("gitdir")
-        name = pointer.read_text().strip() if pointer.exists() else ""
-        yield lock.parent, (lock.parent / name).resolve().parent if name else None, lock.read_text().strip()
+        name = os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else ""
+        yield (
+            lock.parent,
+            (lock.parent / name).resolve().parent if name else None,
+            os.fsdecode(lock.read_bytes()).strip(),
+        )
 
 
 def reset_git_dir(root: Path, own: Path, head: str) -> None:
     """Detach HEAD at `head`, whatever a session has done to the worktree's git files."""
     if not (root / ".git").is_file() or git_dir(root) != own:
         delete(root / ".git")
-        (root / ".git").write_text(f"gitdir: {own}\n")
+        (root / ".git").write_bytes(b"gitdir: " + bytes(own) + b"\n")
     for name in UNFINISHED:
         delete(own / name)
     Repo(root).git("update-ref", "--no-deref", "HEAD", head)

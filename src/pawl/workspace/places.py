@@ -14,7 +14,7 @@ def git_dir(root: Path) -> Path | None:
     """This work tree's own git directory. In a linked worktree or a submodule, `.git` is a file that names it."""
     entry = root / ".git"
     if entry.is_file():
-        return (root / entry.read_text().removeprefix("gitdir:").strip()).resolve()
+        return (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
     return entry if entry.is_dir() else None
 
 

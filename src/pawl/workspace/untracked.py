@@ -46,7 +46,12 @@ def inside(path: str, entries: Collection[str]) -> bool:
 def walk(root: Path, path: str) -> Iterator[str]:
     """`path` and all below it, each folder before its content. Installed folders and caches are not entered."""
     yield path
-    if _is_folder(full := root / path) and not is_installed(full) and not is_cache(full) and os.access(full, os.R_OK):
+    if (
+        _is_folder(full := root / path)
+        and not is_installed(full)
+        and not is_cache(full)
+        and os.access(full, os.R_OK | os.X_OK)
+    ):
         for name in sorted(os.listdir(full)):
             yield from walk(root, f"{path}/{name}")
 
@@ -90,6 +95,8 @@ def prune(root: Path, paths: Iterable[str], whole: Collection[str], kept: Collec
 
 
 def delete(path: Path) -> None:
+    if os.path.lexists(path) and not os.access(path.parent, os.W_OK):
+        path.parent.chmod(path.parent.stat().st_mode | 0o700)
     if _is_folder(path):
         remove(path)
     else:
