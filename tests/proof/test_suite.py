@@ -9,6 +9,7 @@ from suites import run
 from pawl.proof.results import Results, covers
 from pawl.proof.runners.recognise import recognise
 from pawl.proof.suite import Suite
+from pawl.workspace.packages.detection import detect_test
 from pawl.workspace.shell import Shell
 
 TESTS = """tests/test_a.py a_test.py ./tests/ tests/unit web/a.test.tsx a.spec.mjs test/a.js src/__tests__/a.ts
@@ -95,13 +96,18 @@ def test_a_hang_is_a_problem_that_names_the_setting(tmp_path):
         ("npm t", ["vitest"]),
         ("npm --prefix web run unit && cargo +nightly test", ["jest", "cargo"]),
         ("cd web && yarn unit", ["jest"]),
+        ("npm run all", ["vitest", "jest", "mocha"]),
+        ("coverage run manage.py test && ./mvnw -B verify", ["unittest", "maven"]),
+        ("./gradlew :app:testDebugUnitTest", ["gradle"]),
+        ("npx playwright install && ./gradlew assemble", []),
         ("./check", ["unittest", "go"]),
         ("pip install pytest && ./other --config jest.json", []),
     ],
 )
 def test_runners_are_recognised_through_wrappers(tmp_path, command, runners):
     files = {
-        "package.json": '\ufeff{"scripts": {"test": "tsc && npm run unit", "unit": "vitest run", "old": "jest"}}\r\n',
+        "package.json": '\ufeff{"scripts": {"test": "tsc && npm run unit", "unit": "vitest run", "old": "jest", '
+        '"all": "run-s unit old:*", "old:a": "jest", "postall": "mocha"}}\r\n',
         "web/package.json": '{"scripts": {"unit": "jest --ci"}}',
         "check": "#!/bin/sh\n# not pytest\npython3 -m unittest\ngo \\\n  test ./...\n",
     }
@@ -109,3 +115,36 @@ def test_runners_are_recognised_through_wrappers(tmp_path, command, runners):
     with Shell(tmp_path) as shell:
         found = recognise(shell, tmp_path, ".", command).runners
     assert [runner.__name__.rpartition(".")[2] for runner in found] == runners
+
+
+DJANGO = {"manage.py": "import django", "requirements.txt": "django\n"}
+BROWSER = {"playwright.config.ts": "", "package.json": "{}"}
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (DJANGO, "python manage.py test --noinput"),
+        ({**DJANGO, "requirements-dev.txt": "pytest-django\n"}, "python -m pytest"),
+        ({"manage.py": "import flask"}, "python -m pytest"),
+        ({f"api/{name}": text for name, text in DJANGO.items()}, {"api": ".venv/bin/python manage.py test --noinput"}),
+        (BROWSER, "npx playwright test"),
+    ],
+)
+def test_a_frameworks_own_runner_is_detected(tmp_path, files, command):
+    put(tmp_path, files)
+    assert detect_test(tmp_path) == command
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "line"),
+    [
+        ("npm test", "vitest", "npm test && playwright test"),
+        ("npm test", "vitest && playwright test", "npm test"),
+        ("npm run test", "vitest", "npm run test"),
+    ],
+)
+def test_playwright_is_added_to_the_plain_test_script_that_leaves_it_out(tmp_path, command, script, line):
+    put(tmp_path, {**BROWSER, "package.json": f'{{"scripts": {{"test": "{script}"}}}}'})
+    with Shell(tmp_path) as shell:
+        assert recognise(shell, tmp_path, ".", command).line == line

@@ -18,6 +18,7 @@ from pawl.models.anthropic import request_body
 from pawl.models.provider import Query
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
+from pawl.proof.gaps import check_gaps
 from pawl.runner import preflight
 from pawl.runner.attempt import failing_evidence
 from pawl.runner.build import build_assignment
@@ -85,7 +86,10 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("init.sh", "ok")
         if absent := preflight.not_brought_along(checkout):
             yield Finding("checkout", "warning", absent)
-        yield _try("tests", lambda: _tests(checkout, features.features, open_features))
+        try:
+            yield from _tests(checkout, features.features, open_features)
+        except PawlError as error:
+            yield Finding("tests", "problem", error.problem, error.fix)
 
 
 def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
@@ -139,7 +143,7 @@ def _first_request(bench: Workbench, feature: Feature) -> dict[str, Any]:
     return request_body(assignment.provider.name, Query(session.state.conversation, assignment.provider.max_tokens))
 
 
-def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> str:
+def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> Iterator[Finding]:
     proof = Proof(checkout.root, checkout.settings, listed)
     preflight.check_test_command(proof, open_features)
     with proof.shell() as shell:
@@ -151,9 +155,12 @@ def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequenc
             problem = f"{len(only_outside)} tests pass only outside the sandbox, such as {only_outside[0]}."
             raise PawlError(problem, "Open what they need in agent.yaml: sandbox.ports, network, writable or env.")
     preflight.check_report(survey, open_features)
+    gaps = check_gaps(proof, survey, open_features)
     Baseline(checkout, proof, checkout.record.tree).keep(survey)
     counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
-    return f"{counts}; agent.yaml's `check` fails now, and every feature must pass it" if failing_check else counts
+    note = "; agent.yaml's `check` fails now, and every feature must pass it" if failing_check else ""
+    yield Finding("tests", "ok", counts + note)
+    yield from (Finding("tests", "warning", gap) for gap in gaps)
 
 
 def _try(name: str, check: Callable[[], object], detail: str = "") -> Finding:

@@ -48,8 +48,8 @@ class Baseline:
         return survey
 
     def forget_if_stale(self) -> None:
-        """Tests may have failed for want of a package or a service that is there now. They must count again."""
-        if (known := self.known()) and self._rerun(self.proof.unexpected(known)):
+        """Tests may have failed or gone unseen for want of something that is there now. They must count again."""
+        if (known := self.known()) and (known.suite.gaps or self._rerun(self.proof.unexpected(known))):
             self._path.unlink()
 
     def unreliable(self, ids: list[str]) -> set[str]:

@@ -31,6 +31,7 @@ test_configuration:
     - vitest.workspace.*
     - setupTests.*
     - .mocharc*
+    - playwright.config.*
     - .npmrc
     - "**/.cargo/config*"
     - "**/.config/nextest.toml"

@@ -16,9 +16,10 @@ TEST_FILE = re.compile(
     r"""(^|/)(
         (test_[^/]*|tests?)\.py
       | [^/]+_(test|spec)\.(py|go|rb|exs|dart|sh|c|cc|cpp|lua)
-      | (test|test-[^/]+|[^/]+[._-]test|[^/]+\.spec)\.[cm]?[jt]sx?
+      | (test|test-[^/]+|[^/]+[._-]test|[^/]+\.(spec|e2e))\.[cm]?[jt]sx?
       | (test|__tests__)/((?!fixtures/|helpers/|__mocks__/)[^/]+/)*[^/]+\.[cm]?[jt]sx?
       | tests/([^/]+|[^/]+/main)\.rs
+      | src/test/(java|kotlin)/([^/]+/)*(Test[A-Z][^/]*|[^/]+IT)\.(java|kt)
       | [^/]+Tests?\.(java|kt|cs|php|swift|scala)
       | test_[^/]+\.(rb|sh|c|cc|cpp)
       | [^/]+\.bats
@@ -66,12 +67,15 @@ class Suite:
         results.output = clip(results.output.strip(), MAX_OUTPUT)
         return results
 
+    def folder_of(self, path: str) -> str | None:
+        """Whose command runs it: the closest directory's."""
+        return max((folder for folder in self.commands if covers(folder, path)), key=_depth, default=None)
+
     def _share(self, folder: str, path: str) -> str | None:
-        """What of `path` is for `folder`'s command to run: evidence goes to the closest directory."""
+        """What of `path` is for `folder`'s command to run."""
         if covers(path, folder):
             return folder
-        closest = max((other for other in self.commands if covers(other, path)), key=_depth, default=None)
-        return path if folder == closest else None
+        return path if folder == self.folder_of(path) else None
 
     def _run_in(
         self,
@@ -104,6 +108,7 @@ class Suite:
         results.output += last.output + "\n"
         results.problem = results.problem or last.problem
         results.timed_out |= last.timed_out
+        results.gaps += last.gaps
         return blockers + last.cases
 
     def _holds(self, path: str) -> bool:

@@ -11,6 +11,7 @@ from pawl.features.current import stored_at
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof, Survey
+from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
 from pawl.proof.suite import NO_COMMAND
 from pawl.runner.following import follow_user
@@ -64,6 +65,8 @@ def begin(run: Run) -> None:
         if not baseline.known():
             journal.notice("Running the tests, to see what passes before any change.")
         check_report(survey := baseline.survey(), todo)
+        for gap in check_gaps(proof, survey, todo):
+            journal.notice(gap)
     if failing := proof.unexpected(survey):
         journal.notice(f"Failing already, so not held against any feature: {clip(', '.join(failing), 400)}")
 

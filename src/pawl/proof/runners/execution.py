@@ -3,12 +3,13 @@
 import re
 import shlex
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pawl.core.text import clip
 from pawl.proof.results import MAX_FAILURE, split_id
-from pawl.proof.runners import events, junit
+from pawl.proof.runners import events, gradle, junit, playwright
 from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.recognise import Command
 from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
@@ -26,6 +27,7 @@ class Execution(NamedTuple):
     seconds: float
     problem: str | None
     timed_out: bool
+    gaps: list[str]
 
 
 def execute(shell: Shell, command: Command, only: list[str], without: list[str], timeout: float) -> Execution:
@@ -47,7 +49,8 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
         events.describe(job)
         done = shell.run(_script(job), timeout, cwd=command.folder, env=ENVIRONMENT)
         log = output = _read(job.scratch / "log") + done.output
-        reports = [report for runner in runners if (report := runner.read(job, log, done.code)) is not None]
+        reports = {runner: cases for runner in runners if (cases := runner.read(job, log, done.code)) is not None}
+        gaps = [gap for runner in runners if hasattr(runner, "gaps") for gap in runner.gaps(job)]
     for runner in runners:
         output = getattr(runner, "readable", str)(output)
     output = clip(output.strip(), MAX_OUTPUT)
@@ -59,12 +62,15 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
         )
     elif not reports:
         problem = _no_report(command, done.code, _explained(shell, output))
+    else:
+        silent = [runner.__name__.rpartition(".")[2] for runner in runners if runner not in reports]
+        gaps += _half_seen(command, silent, _explained(shell, output[-1_000:]))
+    in_browser = reports.pop(playwright, [])
     cases = [
         case._replace(text=_explained(shell, case.text)) if case.outcome == "failed" else case
-        for report in reports
-        for case in report
+        for case in playwright.settle_ownership(in_browser, [case for report in reports.values() for case in report])
     ]
-    return Execution(cases, output, done.seconds, problem, done.timed_out)
+    return Execution(cases, output, done.seconds, problem, done.timed_out, gaps)
 
 
 def _explained(shell: Shell, failure: str) -> str:
@@ -89,16 +95,28 @@ def _read(log: Path) -> str:
         return COLOUR.sub("", file.read(MAX_LOG).decode(errors="replace"))
 
 
+def _half_seen(command: Command, silent: list[str], ending: str) -> Iterator[str]:
+    opening = f"`{command.line}` is only half seen:"
+    if command.unread:
+        fix = "Move it to `check:` in agent.yaml, where its exit code counts."
+        yield f"{opening} Pawl cannot read {' or '.join(command.unread)}. {fix}"
+    if silent:
+        yield f"{opening} there was no report from {' or '.join(silent)}. The output ended:\n{ending}"
+
+
 def _no_report(command: Command, code: int, output: str) -> str:
     if code == 127 or re.search(r"No module named '?pytest|: (command )?not found", output):
         fix = "A program is missing: install it in init.sh, or correct `test:` in agent.yaml."
     elif f"No module named '{events.PACKAGE}" in output:
         fix = "It overwrites PYTHONPATH, which Pawl needs. In a Makefile, add to it: PYTHONPATH=src:$$PYTHONPATH."
+    elif gradle in command.runners and not gradle.PROGRAM.search(command.line):
+        fix = "Pawl cannot reach Gradle inside a script. Call it directly, as in `test: ./gradlew test`."
     elif command.runners:
         fix = "It stopped before any test was reported. Mend what it printed, or correct `test:` in agent.yaml."
     else:
         fix = (
-            "Mend any error below, or set `test:` in agent.yaml to a command that runs pytest, unittest, node --test, "
-            "vitest, jest, go test or cargo test, or to one that writes JUnit XML to {junit} or $PAWL_JUNIT."
+            "Mend any error below, or set `test:` in agent.yaml to a command that runs pytest, unittest, Django's "
+            "tests, node --test, vitest, jest, mocha, Playwright, go test, cargo test, Maven or Gradle, or to one that "
+            "writes JUnit XML to {junit} or $PAWL_JUNIT."
         )
     return f"`{command.line}` gave no test report (exit code {code}). {fix}\n{clip(output, 2_000)}".strip()

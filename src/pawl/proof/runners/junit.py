@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from pawl.proof.results import Outcome
 from pawl.proof.runners.job import Case, Job
 
 # Where a dotted class name is looked for when the report names no file.
@@ -42,12 +43,14 @@ def _cases(job: Job, element: ElementTree.Element, file: str) -> Iterator[Case]:
             yield from _cases(job, child, file)
         return
     test = _test_id(job, file, element.get("classname", ""), element.get("name", ""))
-    if faults := [child for child in element if child.tag in ("failure", "error")]:
-        yield Case(test, "failed", "\n".join(f"{fault.get('message', '')}\n{fault.text or ''}" for fault in faults))
-    elif element.find("skipped") is not None or element.get("status") in ("notrun", "disabled", "skipped"):
-        yield Case(test, "skipped")
-    else:
-        yield Case(test, "passed")
+    yield Case(test, *verdict(element))
+
+
+def verdict(test: ElementTree.Element) -> tuple[Outcome, str]:
+    if faults := [child for child in test if child.tag in ("failure", "error")]:
+        return "failed", "\n".join(f"{fault.get('message', '')}\n{fault.text or ''}" for fault in faults)
+    skipped = test.find("skipped") is not None or test.get("status") in ("notrun", "disabled", "skipped")
+    return "skipped" if skipped else "passed", ""
 
 
 def _test_id(job: Job, file: str, group: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """Telling which test runners a command starts, through make targets, package scripts and shell scripts."""
 
+import fnmatch
 import json
 import os
 import re
@@ -12,11 +13,18 @@ from typing import NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.text import read_text
-from pawl.proof.runners import cargo, go, jest, node, pytest, unittest, vitest
+from pawl.proof.runners import cargo, go, gradle, jest, maven, mocha, node, playwright, pytest, unittest, vitest
+from pawl.workspace.packages.frameworks import has_playwright
 from pawl.workspace.shell import Shell
 from pawl.workspace.shell_syntax import shell_commands
 
-RUNNERS = (pytest, unittest, node, vitest, jest, go, cargo)
+RUNNERS = (pytest, unittest, node, vitest, jest, mocha, playwright, go, cargo, maven, gradle)
+UNREAD = re.compile(  # runners that have no adapter
+    r"(?:^(?:\w+=\S* )*|(?:npx|exec|run|yarn|pnpm|-m) )(?:\S*/)?"
+    r"(ava|bats|behave|ctest|jasmine|karma|nox|phpunit|rspec|tape?|tox|uvu|cypress run|cargo nextest"
+    r"|(?:bun|deno|dotnet|mix|ng) test)(?: |$)"
+)
+SCRIPT_RUNNERS = {"npm-run-all", "run-s", "run-p", "concurrently"}
 PACKAGE_MANAGERS = {"npm", "pnpm", "yarn"}
 EVERY_PACKAGE = re.compile(r"-r|-F|-w|-ws|--recursive|--filter(=.*)?|--workspaces?(=.*)?|workspaces?")
 OTHER_FOLDER = {"-C", "--dir", "--prefix", "--cwd"}
@@ -31,15 +39,22 @@ class Command(NamedTuple):
     line: str
     recipe: str
     runners: list[ModuleType]  # none for a command that writes JUnit XML
+    unread: list[str]  # the other runners that it starts
 
 
 def recognise(shell: Shell, root: Path, folder: str, line: str) -> Command:
     steps = list(dict.fromkeys(_steps(shell, root / folder, line, MAX_DEPTH)))
     recipe = "\n".join(steps)
     if "{junit}" in line or "PAWL_JUNIT" in recipe:
-        return Command(root, folder, line, recipe, [])
+        return Command(root, folder, line, recipe, [], [])
     runners = [runner for runner in RUNNERS if any(re.search(runner.STARTED_BY, step) for step in steps)]
-    return Command(root, folder, line, recipe, runners)
+    # `npm test` stands for a project's tests, but by custom it leaves out those that need a browser.
+    stands_for_all = line.strip() in {f"{manager} test" for manager in PACKAGE_MANAGERS}
+    if stands_for_all and runners and playwright not in runners and has_playwright(root / folder):
+        line = f"{line.strip()} && playwright test"
+        runners.append(playwright)
+    unread = sorted({found[1] for step in steps if (found := UNREAD.search(step))})
+    return Command(root, folder, line, recipe, runners, unread)
 
 
 def _steps(shell: Shell, folder: Path, script: str, depth: int) -> Iterator[str]:
@@ -64,6 +79,9 @@ def _inside(shell: Shell, folder: Path, words: list[str]) -> Iterator[tuple[Path
             yield folder, shell.run(dry_run, 60).output
         elif word in PACKAGE_MANAGERS:
             yield from _package_scripts(folder, rest)
+        elif word in SCRIPT_RUNNERS:
+            yield from _package_scripts(folder, [part for each in rest for part in each.removeprefix("npm:").split()])
+            yield from ((folder, each) for each in rest if " " in each)
         elif word.endswith(".sh") or ("/" in word and index == 0):
             text = _text(folder / word)
             if word.endswith(".sh") or re.match(r"#!.*sh\b", text):
@@ -73,10 +91,11 @@ def _inside(shell: Shell, folder: Path, words: list[str]) -> Iterator[tuple[Path
 def _package_scripts(folder: Path, words: list[str]) -> Iterator[tuple[Path, str]]:
     folder = next((folder / value for flag, value in pairwise(words) if flag in OTHER_FOLDER), folder)
     names = ["test" if word == "t" else word for word in words]
+    patterns = [when + name for name in names for when in ("pre", "", "post")]
     for package in _packages(folder) if any(map(EVERY_PACKAGE.fullmatch, words)) else [folder]:
         try:
             scripts = json.loads(_text(package / "package.json"))["scripts"]
-            yield from ((package, str(scripts[name])) for name in names if name in scripts)
+            yield from ((package, str(scripts[name])) for each in patterns for name in fnmatch.filter(scripts, each))
         except (ValueError, KeyError, TypeError):
             continue  # the package manager will say what is wrong with it
 

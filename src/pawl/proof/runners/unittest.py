@@ -1,10 +1,10 @@
-"""unittest, with a probe that Python loads as `sitecustomize`."""
+"""unittest, and Django's runner on top of it, with a probe that Python loads as `sitecustomize`."""
 
 from pawl.proof.runners import events
 from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.pytest import keep_python_path
 
-STARTED_BY = r"-m ?unittest( |$)"
+STARTED_BY = r"(-m ?unittest|(manage\.py|django-admin|-m ?django) test|python[\d.]* (\S*/)?(run)?tests?\.py)( |$)"
 
 
 def prepare(job: Job) -> None:

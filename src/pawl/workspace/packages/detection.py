@@ -13,6 +13,7 @@ from pawl.core.errors import PawlError, ToolError
 from pawl.core.settings import Sandbox
 from pawl.core.text import read_text
 from pawl.workspace.packages.adding import add_with
+from pawl.workspace.packages.frameworks import PLAYWRIGHT, django_test, has_playwright
 from pawl.workspace.packages.managers import MANAGERS, Tooling
 from pawl.workspace.shell import Shell
 
@@ -64,9 +65,12 @@ def detect_test(root: Path) -> str | dict[str, str] | None:
     """The test command, or one for each directory that has its own."""
     commands = {}
     for folder, toolings in projects(root).items():
-        if first := next((tooling for tooling in toolings if tooling.test), None):
-            # Only the root's virtual environment is on PATH.
-            commands[folder] = (".venv/bin/" if first.language == "python" and folder != "." else "") + str(first.test)
+        venv = "" if folder == "." else ".venv/bin/"  # only the root's is on PATH
+        first = next((tooling for tooling in toolings if tooling.test), None)
+        if first and first.language == "python":
+            commands[folder] = django_test(root / folder, venv) or venv + str(first.test)
+        elif first:
+            commands[folder] = str(first.test)
         for tooling in [tooling for tooling in toolings if tooling.language == "node"]:
             members = {os.path.normpath(f"{folder}/{name}"): f"{tooling.name} test" for name in _members(root / folder)}
             if members and first is tooling:
@@ -74,6 +78,8 @@ def detect_test(root: Path) -> str | dict[str, str] | None:
             commands |= members
     if commands.get(".") == "make test" and len(commands) > 1:
         del commands["."]
+    if has_playwright(root):
+        commands.setdefault(".", PLAYWRIGHT)
     return commands["."] if list(commands) == ["."] else commands or None
 
 

@@ -1,7 +1,5 @@
 // Adds to jest's arguments: the job's files, no stopping early, and our reporter.
-const { only, openReport, restoreEnvironment, started, takeArguments, without } = require("./report.cjs");
-
-const anyOf = (places) => `(${places.map((place) => place.replace(/[^\w/-]/g, "\\$&")).join("|")})(/|$)`;
+const { anyOf, only, openReport, restoreEnvironment, started, takeArguments, without } = require("./report.cjs");
 
 if (started("jest")) {
   restoreEnvironment();

@@ -9,7 +9,7 @@ import pytest
 
 from .report import JOB, SCRATCH, Report, left_out, restore_environment
 
-OTHER_RUNNERS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs")
+OTHER_RUNNERS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs", ".java", ".kt")
 
 
 def pytest_addoption(parser: Any) -> None:

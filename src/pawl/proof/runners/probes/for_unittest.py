@@ -25,7 +25,8 @@ def run(runner: Any, suite: Any) -> Any:
         Telling.report.tell(*_place(test), "waiting")
     runner.failfast, runner.resultclass = False, Telling
     result = plain_run(runner, unittest.TestSuite(Telling.tests))
-    result.wasSuccessful = lambda: True  # the report is the verdict, and a wrapper must go on to its next step
+    # The report is the verdict, and a wrapper must go on to its next step.
+    result.failures, result.errors, result.unexpectedSuccesses = [], [], []
     return result
 
 

@@ -1,5 +1,5 @@
 // What the node probes share: the job, and a report that is written as things happen.
-const { appendFileSync } = require("node:fs");
+const { openSync, writeSync } = require("node:fs");
 const path = require("node:path");
 const job = require("../job.json");
 
@@ -12,11 +12,16 @@ exports.wanted = (file) =>
   (!job.only.length || job.only.some((place) => within(file, place))) &&
   !exports.without.some((place) => within(file, place));
 
+exports.leftOut = (file, names = []) =>
+  job.without.some(([place, name]) => within(file, place) && (!name || `${names.join("::")}::`.startsWith(`${name}::`)));
+
+// A regular expression for these files and whatever is in these folders.
+exports.anyOf = (places) => `(${places.map((place) => place.replace(/[^\w/-]/g, "\\$&")).join("|")})(/|$)`;
+
 exports.openReport = (runner) => {
-  const report = path.join(__dirname, "..", `${runner}-${process.pid}.jsonl`);
-  appendFileSync(report, "");
+  const report = openSync(path.join(__dirname, "..", `${runner}-${process.pid}.jsonl`), "a"); // once: tests stub `fs`
   return (file, names, state, text = "") =>
-    appendFileSync(report, JSON.stringify({ file, name: names.join("::"), state, text }) + "\n");
+    writeSync(report, JSON.stringify({ file, name: names.join("::"), state, text }) + "\n");
 };
 
 exports.started = (program) => new RegExp(`(^|/)${program}(\\.[cm]?js)?$`).test(process.argv[1] ?? "");
