@@ -13,14 +13,15 @@ from pawl.workspace.lock import exclusive
 def apply(root: Path, name: str) -> tuple[str, list[str]]:
     """Put a feature's newest saved work, or a ref's, in the tree, uncommitted. Returns the ref and its paths."""
     repo = Repo(root)
-    pattern = name if name.startswith("refs/pawl/") else saved_refs(name)
+    pattern = name if name.startswith("refs/pawl/") else saved_refs(repo, name)
     with exclusive(root, "apply"):
         require_settled(root)
         recover(repo, checkouts_folder(repo))
         if not (ref := repo.git("for-each-ref", "--count=1", "--sort=-refname", "--format=%(refname)", pattern)):
             raise PawlError(f"No work is saved for {name}.", f"`git for-each-ref {SAVED}` lists what there is.")
         try:
-            repo.raw("apply", "--whitespace=nowarn", stdin=repo.raw("diff-tree", "--patch", "--binary", f"{ref}^", ref))
+            patch = repo.top.raw("diff-tree", "--patch", "--binary", f"{ref}^", ref)
+            repo.top.raw("apply", "--whitespace=nowarn", stdin=patch)
         except GitError:
             problem = f"{ref} no longer fits the tree, which is unchanged."
             raise PawlError(problem, f"Try `git cherry-pick -n {ref}`.") from None

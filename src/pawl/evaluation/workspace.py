@@ -11,7 +11,7 @@ from pawl.evaluation.scenarios import OWN, Json, Scenario
 from pawl.kit.settings import read_settings
 from pawl.kit.sources import kit_folder
 from pawl.workspace.git import Repo
-from pawl.workspace.places import builtin_kit
+from pawl.workspace.places import builtin_kit, find_root, git_dir
 from pawl.workspace.shell import Shell
 
 # What makes a repository's agent its own, besides agent.yaml.
@@ -31,7 +31,8 @@ def lay_out(workspace: Path, host: Path, scenario: Scenario, shell: Shell) -> No
     if scenario.copy:
         source = Path(scenario.copy)
         tracked = ("ls-files", "--cached", "--others", "--exclude-standard")
-        _copy(source, Repo(source).paths(*tracked) if (source / ".git").exists() else ["."], workspace)
+        is_project = git_dir(source) and find_root(source) == source
+        _copy(source, Repo(source).paths(*tracked) if is_project else ["."], workspace)
     if host != builtin_kit():  # which every workspace has already
         _copy(host, AGENT, workspace)
         _copy_settings(host, workspace)

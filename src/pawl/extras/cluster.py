@@ -47,7 +47,7 @@ def on_a_worker(client: "Client", run: Run, attempt: Attempt) -> Result:
             journal.write(lent)
             report = run_cancellable(run.runtime.cancelled, _send, client, _order(run, attempt, Decimal(lent.reserved)))
             if report:
-                unbundle(run.repo, report.refs, saved_refs(id))
+                unbundle(run.repo, report.refs, saved_refs(run.repo, id))
                 for event in report.events:
                     journal.write(event)
                 journal.write(SliceReturned("", session=session))
@@ -75,8 +75,9 @@ def _order(run: Run, attempt: Attempt, money: Decimal) -> Order:
         each for each in journal.events if each.session in sessions or (isinstance(each, Turn) and each.feature == id)
     ]
     minutes = run.settings.rails.max_minutes - journal.minutes()
-    code = bundle(run.repo, saved_refs(id), attempt.base)
-    return Order(journal.id, attempt, code, dict(run.options.overrides), events, money, minutes, os.urandom(8).hex())
+    code = bundle(run.repo, saved_refs(run.repo, id), attempt.base)
+    overrides, ticket = dict(run.options.overrides), os.urandom(8).hex()
+    return Order(journal.id, attempt, code, overrides, events, money, minutes, ticket, run.repo.prefix)
 
 
 def _send(client: "Client", order: Order) -> Report | None:

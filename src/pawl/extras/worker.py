@@ -30,6 +30,7 @@ class Order(NamedTuple):
     money: Decimal
     minutes: float
     ticket: str
+    folder: str = ""  # the kit's, from the top of the repository
 
 
 class Report(NamedTuple):
@@ -53,20 +54,20 @@ def fulfil(order: Order) -> Report | None:
         journal.write(event)
     with tempfile.TemporaryDirectory(prefix="pawl-worker-", ignore_cleanup_errors=True) as folder:
         run_git(Path(folder), "init", "--quiet", "project")
-        repo, known = Repo(Path(folder, "project").resolve()), len(journal.events)
+        repo, known = Repo(Path(folder, "project", order.folder).resolve()), len(journal.events)
         try:
             report = Report([], result=_attempt(order, repo, journal))
         except Ended as end:
             report = Report([], halt=(end.stop, end.message, end.exit_code))
         except (PawlError, OSError) as error:
             report = Report([], error=str(error))
-        refs = bundle(repo, saved_refs(order.attempt.feature.id), f"^{order.attempt.base}")
+        refs = bundle(repo.top, saved_refs(repo, order.attempt.feature.id), f"^{order.attempt.base}")
         return report._replace(events=[replace(event, time=0) for event in journal.events[known:]], refs=refs)
 
 
 def _attempt(order: Order, repo: Repo, journal: Journal) -> Result:
-    unbundle(repo, order.code, "refs/pawl")
-    repo.git("checkout", "--quiet", "--detach", order.attempt.base)
+    unbundle(repo.top, order.code, "refs/pawl")
+    repo.top.git("checkout", "--quiet", "--detach", order.attempt.base)
     runtime = Runtime.of(Kit(repo.root, order.overrides), journal)
     ceiling = float(runtime.ledger.spent + order.money)
     settings = runtime.kit.settings
@@ -76,7 +77,7 @@ def _attempt(order: Order, repo: Repo, journal: Journal) -> Result:
     try:
         check_model(runtime)
         runtime.kit.load()
-        with Checkouts(repo, settings, repo.root.with_name("checkouts")) as checkouts:
+        with Checkouts(repo, settings, repo.top.root.with_name("checkouts")) as checkouts:
             return attempt(runtime, checkouts, order.attempt)
     finally:
         runtime.providers.close()

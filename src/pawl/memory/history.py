@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pawl.workspace.places import common_git_dir, state_dir
+from pawl.workspace.places import shared_state_dir
 
 
 class Record(NamedTuple):
@@ -35,6 +35,4 @@ def read(root: Path) -> list[Record]:
 
 
 def _file(root: Path) -> Path:
-    """One for all of a repository's worktrees, since a job's own is removed with it."""
-    shared = common_git_dir(root)
-    return (shared / "pawl" if shared and (shared / "pawl").is_dir() else state_dir(root)) / "history.jsonl"
+    return shared_state_dir(root) / "history.jsonl"

@@ -28,6 +28,7 @@ from pawl.workspace.git import Repo
 Patterns = Mapping[str, Iterable[str]]  # by the reason for them
 CONFIG_NAMES = ("{}.toml", ".{}.toml", "{}.ini", ".{}.ini", "{}.config.*", ".{}rc", ".{}rc.*", ".{}ignore")
 TEST = "it is an existing test, or a test's data"
+WORKSPACE_LOCK = re.compile(r"(\.\./)+([\w-]+\.lockb?|[\w-]+-lock\.(json|yaml)|go\.(work\.)?sum)")  # in a folder above
 SYMLINK = "120000"  # git's mode for one
 
 
@@ -88,7 +89,7 @@ class FeatureProtection(Protection):
             {
                 "submodules are other repositories": map(literal, repo.submodules()),
                 "the user has told git not to look at it, so no commit could hold a change": [
-                    literal(path) for path in unwatched
+                    literal(repo.relative(path)) for path in unwatched
                 ],
                 "it is a git hook": [literal(str(hooks.relative_to(repo.root)))] if repo.root in hooks.parents else [],
                 "it is a feature's spec": map(literal, {other.spec for other in features if other.spec}),
@@ -108,6 +109,8 @@ class FeatureProtection(Protection):
             return never
         if path in self._open or self._allowed.match_file(path):
             return None
+        if path.startswith("../") and not WORKSPACE_LOCK.fullmatch(path):
+            return f"it is outside {self._repo.prefix}, and the feature's `may_change` does not name it"
         if found := _match(self._rules, path):
             return found
         if path in self._evidence or path.startswith(self._unmade):

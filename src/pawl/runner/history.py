@@ -10,6 +10,7 @@ from pawl.core.journal import Journal
 from pawl.core.text import clip, frame
 from pawl.features.feature import Feature
 from pawl.session.runtime import Runtime
+from pawl.workspace.git import Repo
 
 SAVED = "refs/pawl/saved"
 Turn = e.FeatureEnded | e.SentBack | e.AttemptFailed  # what can follow an attempt
@@ -63,14 +64,15 @@ def flags(journal: Journal, feature: str) -> list[str]:
     return sorted({each.flag for each in raised if each.flag})
 
 
-def saved_refs(feature: str) -> str:
-    return f"{SAVED}/{re.sub(r'[^A-Za-z0-9_-]', lambda odd: f'%{ord(odd[0]):x}', feature)[:200]}"
+def saved_refs(repo: Repo, feature: str) -> str:
+    """The kit's folder is part of the name, since two kits in one repository can use the same id."""
+    return f"{SAVED}/{re.sub(r'[^A-Za-z0-9_-]', lambda odd: f'%{ord(odd[0]):x}', repo.prefix + feature)[:200]}"
 
 
-def saved_ref(journal: Journal, feature: str, session: str) -> str:
+def saved_ref(repo: Repo, journal: Journal, feature: str, session: str) -> str:
     """Where a session's work goes. It is the same after a resume, and later sessions sort after earlier ones."""
     own = [each.session for each in journal.all(e.SessionStarted) if each.feature == feature and not each.parent]
-    return f"{saved_refs(feature)}/{journal.id}.{[*own, session].index(session) + 1:03}"
+    return f"{saved_refs(repo, feature)}/{journal.id}.{[*own, session].index(session) + 1:03}"
 
 
 def _turns(journal: Journal, feature: str) -> list[Turn]:

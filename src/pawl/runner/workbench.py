@@ -52,7 +52,7 @@ class Work:
     def __init__(self, bench: Workbench, session: str, feature: Feature, frozen: str, opened: Iterable[str]) -> None:
         self.bench, self.session, self.feature, self.frozen = bench, session, feature, frozen
         self.checkout, self.base, self.journal = bench.checkout, bench.attempt.base, bench.runtime.journal
-        self.ref = saved_ref(self.journal, feature.id, session)
+        self.ref = saved_ref(self.checkout.repo, self.journal, feature.id, session)
         self.checkout.show(self.base, frozen)
         self.protection = self.protect(
             frozen, replace(feature, may_change=(*feature.may_change, *map(literal, opened)))

@@ -64,14 +64,17 @@ class Branch:
 
     def park(self, commit: str, base: str) -> None:
         """Keep `commit` on the work branch. If the user is on that, or has just moved it, another name is taken."""
+        from filelock import FileLock
+
         expected = self.seen
         moves = commit != self.parked()
-        if moves and (not self.work_ref or self.seen not in ("", expected) or self._is_checked_out(self.work_ref)):
-            self._record_file().unlink(missing_ok=True)
-            self.work_ref, self.seen = self._free_name(), ""
-        self.bases = [*(known for known in self.bases if known != base), base]
-        record = {"for": self._owner, "on": self.work_ref, "bases": self.bases}
-        write_atomic(self._record_file(), json.dumps(record).encode())
+        with FileLock(self._folder / "lock"):  # a run of another kit or work tree may be choosing a name too
+            if moves and (not self.work_ref or self.seen not in ("", expected) or self._is_checked_out(self.work_ref)):
+                self._record_file().unlink(missing_ok=True)
+                self.work_ref, self.seen = self._free_name(), ""
+            self.bases = [*(known for known in self.bases if known != base), base]
+            record = {"for": self._owner, "folder": self.repo.prefix, "on": self.work_ref, "bases": self.bases}
+            write_atomic(self._record_file(), json.dumps(record).encode())
         if moves:
             self.repo.git("update-ref", "--create-reflog", "-m", "pawl", self.work_ref, commit, self.seen)
             self.seen = commit
@@ -114,7 +117,7 @@ class Branch:
 
     def _merge(self, head: str, commit: str, uncommitted: Collection[str]) -> None:
         """git merges over an uncommitted file only if the index already has the version that is coming."""
-        once = partial(run_git, self.repo.root, patience=0, env={"GIT_REFLOG_ACTION": "pawl"})
+        once = partial(run_git, self.repo.top.root, patience=0, env={"GIT_REFLOG_ACTION": "pawl"})
         if uncommitted:
             index = once("write-tree").decode().strip()
             staged = self.repo.changes(self.repo.tree(head), index).keys() & self.repo.changes(index, commit).keys()
@@ -122,7 +125,7 @@ class Branch:
                 self.repo.git(
                     "update-ref", f"refs/pawl/staged/{index[:12]}", self.repo.store(index, head, "Your index")
                 )
-            paths = os.fsencode("\0".join(uncommitted))
+            paths = os.fsencode("\0".join(map(self.repo.from_top, uncommitted)))
             once(
                 "--literal-pathspecs",
                 "reset",
@@ -163,7 +166,7 @@ class Branch:
 
     def _find_record(self) -> dict[str, Any]:
         """This branch's own, or else that of a branch which has been renamed to this one."""
-        records = self._records()
+        records = [record for record in self._records() if record.get("folder", "") == self.repo.prefix]
         found = [record for record in records if record["for"] == self._owner]
         for record in [each for each in records if each["for"].startswith("refs/") and self.ref and not found]:
             moves = self.repo.git("reflog", "--format=%gs", self.ref, check=False)
@@ -173,7 +176,9 @@ class Branch:
 
     def _work_of_release(self) -> str:
         """0.1.0 kept no record, so its pawl/work is taken over only if all that it would bring is Pawl's own."""
-        if self.ref == WORK or not self.repo.resolve(WORK) or WORK in [record["on"] for record in self._records()]:
+        if self.repo.prefix or self.ref == WORK or not self.repo.resolve(WORK):
+            return ""
+        if WORK in [record["on"] for record in self._records()]:
             return ""
         others = ("--invert-grep", "--grep=^Feature: ", "--grep=^chore: record the plan$")
         return (

@@ -45,7 +45,7 @@ class Checkout(Worktree):
     def __init__(self, user: Repo, folder: Path, record: Record, settings: Settings, seeds: Seeds) -> None:
         super().__init__(user, folder, record)
         self.number, self.seeds = int(folder.name), seeds
-        sandbox = settings.sandbox._replace(origin=user.root, variables={"PAWL_CHECKOUT": str(self.number)})
+        sandbox = settings.sandbox._replace(origin=user.top.root, variables={"PAWL_CHECKOUT": str(self.number)})
         self.settings = Settings(settings.values, sandbox)
         self._init_shell: Shell | None = None  # a server that init.sh starts lives as long as this
         self._planted = False
@@ -69,12 +69,12 @@ class Checkout(Worktree):
             return
         if manifests != self.record.manifests and self.record.added_packages:  # pip never removes a package
             for path in self.record.whole:
-                untracked.delete(self.root / path)
+                untracked.delete(self.top.root / path)
             self.record.added_packages = False
         self.record.manifests = ""
         if not self._planted:
             self.record.seeded, self.record.unwatched = self.seeds.copied, self.seeds.unwatched
-            self.seeds.plant(self.root)
+            self.seeds.plant(self.top.root)
         self.write_record()
         self._run_init()
         self._complete()
@@ -84,9 +84,9 @@ class Checkout(Worktree):
 
     def note_packages(self) -> None:
         """The runner has installed packages for a session, so the installed folders now go with its manifests."""
-        others = self.repo.paths("ls-files", "--others", "--directory")
-        found = [path for entry in others for path in untracked.walk(self.root, entry.rstrip("/"))]
-        self.record.whole = sorted({*self.record.whole, *(p for p in found if untracked.is_installed(self.root / p))})
+        top, others = self.top.root, self.top.paths("ls-files", "--others", "--directory")
+        found = [path for entry in others for path in untracked.walk(top, entry.rstrip("/"))]
+        self.record.whole = sorted({*self.record.whole, *(p for p in found if untracked.is_installed(top / p))})
         self.record.manifests, self.record.added_packages = self._manifests(self.snapshot()), True
         self.write_record()
 
@@ -112,7 +112,7 @@ class Checkout(Worktree):
             return ""
         shutil.copy2(self.folder / "index", self.repo.git_dir / "index")
         with self.open_shell() as shell:
-            done = shell.run(shlex.quote(str(hook)), HOOK_TIMEOUT)
+            done = shell.run(shlex.quote(str(hook)), HOOK_TIMEOUT, cwd=str(self.top.root))
         return done.output if done.code and self.snapshot() == self.record.tree else ""
 
     def _commit_with_hooks(self, parent: str, message: str) -> tuple[Completed, str]:
@@ -132,11 +132,11 @@ class Checkout(Worktree):
 
     def _without_private_files(self, parent: str, tree: str, commit: str) -> str:
         """A hook that runs `git add` can stage the copies of the user's own files."""
-        private, changed = {*self.record.seeded, *self.record.unwatched}, self.repo.changes(tree, commit)
+        private, changed = {*self.record.seeded, *self.record.unwatched}, self.top.changes(tree, commit)
         if not (staged := [path for path in changed if path in private or untracked.inside(path, self.record.whole)]):
             return commit
         message = self.repo.git("log", "-1", "--format=%B", commit)
-        return self.repo.commit_tree(self.repo.with_paths(commit, tree, staged), parent, message)
+        return self.repo.commit_tree(self.top.with_paths(commit, tree, staged), parent, message)
 
     def _refusal(self, parent: str, tree: str, done: Completed) -> PawlError:
         self.repo.commit_tree(tree, parent, "A trial")  # raises if git cannot commit even without hooks
@@ -169,10 +169,10 @@ class Checkout(Worktree):
         """Bring what init.sh did not make from the user's tree."""
         for path in self.seeds.installed:
             stamp = self.seeds.installed_stamp(path)
-            if not (self.root / path).exists() or self.record.copied.get(path, stamp) != stamp:
-                self.seeds.copy_installed(self.root, path)
+            if not (self.top.root / path).exists() or self.record.copied.get(path, stamp) != stamp:
+                self.seeds.copy_installed(self.top.root, path)
                 self.record.copied[path] = stamp
-        lent = tuple(path for path in self.seeds.lent if not (self.root / path).exists())
+        lent = tuple(path for path in self.seeds.lent if not (self.top.root / path).exists())
         variables = {"PAWL_CHECKOUT": str(self.number), **self._own_imports()}
         self.settings = Settings(self.settings.values, self.settings.sandbox._replace(lent=lent, variables=variables))
 
@@ -185,7 +185,8 @@ class Checkout(Worktree):
         if found.code:
             return {}
         roots = [Path(path).resolve() for path in json.loads(found.output.splitlines()[-1]) if path]
-        own = [self.root / path.relative_to(self.user.root) for path in roots if path.is_relative_to(self.user.root)]
+        origin = self.user.top.root
+        own = [self.top.root / path.relative_to(origin) for path in roots if path.is_relative_to(origin)]
         folders = [str(path) for path in dict.fromkeys(own) if path.is_dir()]
-        given = untracked.relocate(os.environ.get("PYTHONPATH", ""), self.user.root, self.root)
+        given = untracked.relocate(os.environ.get("PYTHONPATH", ""), origin, self.top.root)
         return {"PYTHONPATH": os.pathsep.join(filter(None, [*folders, given]))} if folders else {}

@@ -1,4 +1,4 @@
-"""The checkouts of one of the user's work trees. They are kept between runs, so that nothing is installed twice.
+"""The checkouts of one kit in one work tree. They are kept between runs, so that nothing is installed twice.
 
 They lie outside the repository: inside it, test runners and module lookups would wander up into the user's tree.
 """
@@ -25,7 +25,7 @@ from pawl.workspace.worktree import Record, Worktree, add_worktree, find_record
 
 
 def checkouts_folder(user: Repo) -> Path:
-    name = f"{user.root.name}-{hashlib.sha256(bytes(user.git_dir)).hexdigest()[:8]}"
+    name = f"{user.root.name}-{hashlib.sha256(bytes(user.git_dir / user.prefix)).hexdigest()[:8]}"
     return (cache_dir() / "checkouts" / name).resolve()
 
 
@@ -50,7 +50,7 @@ class Checkouts:
     @cached_property
     def seeds(self) -> Seeds:
         can_lend = self._settings.sandbox.mode != "off" and not MACOS and not sandbox_problem()
-        return find_seeds(self.user, can_lend) if self._seeded else Seeds(self.user.root)
+        return find_seeds(self.user, can_lend) if self._seeded else Seeds(self.user.top.root)
 
     @contextmanager
     def lease(self, commit: str, holder: str = "") -> Iterator[Checkout]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.workspace.places import common_dir, git_dir
+from pawl.workspace.places import common_dir, git_dir, top_of
 
 NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
 OPTIONS = ("--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", *NO_HOUSEKEEPING)
@@ -72,7 +72,11 @@ def run_git(
 
 
 class Repo:
-    """A work tree and its repository. `env` can name another index, or the git directory."""
+    """A work tree and its repository. `env` can name another index, or the git directory.
+
+    `root` may be a subfolder. git runs there, and paths are relative to it: a file outside it begins with `../`.
+    Trees and commits are always whole.
+    """
 
     def __init__(self, root: Path, env: Mapping[str, str] = {}) -> None:
         folder = Path(env["GIT_DIR"]) if "GIT_DIR" in env else git_dir(root)
@@ -80,6 +84,18 @@ class Repo:
             raise PawlError(f"{root} is not in a git repository.", "Run `pawl init` to set one up.")
         self.root, self.git_dir, self.env = root, folder, env
         self.common_dir = common_dir(folder)
+        top = Path(env["GIT_WORK_TREE"]) if "GIT_WORK_TREE" in env else top_of(root)
+        self.top: Repo = self if top == root else Repo(top, env)  # the same work tree, seen from its top
+        self.prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
+
+    def relative(self, path: str) -> str:
+        """A path from the top, as one from `root`."""
+        if path.startswith(self.prefix) and path != self.prefix:
+            return path.removeprefix(self.prefix)
+        return os.path.relpath(f"/{path}", f"/{self.prefix}") + ("/" if path.endswith("/") else "")
+
+    def from_top(self, path: str) -> str:
+        return os.path.normpath(self.prefix + path)
 
     def git(self, *arguments: str, stdin: str = "", env: Mapping[str, str] = {}, check: bool = True) -> str:
         """What git printed. With `check` off, a failure is the empty string."""
@@ -114,8 +130,11 @@ class Repo:
     def status(self) -> tuple[list[str], list[str]]:
         """The paths with uncommitted changes, and the ignored ones. An ignored folder ends in a slash."""
         entries = self.paths("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching")
-        changed = [entry[3:] for entry in entries if entry[0] != "!"]
-        return list(dict.fromkeys(changed)), [entry[3:] for entry in entries if entry[0] == "!"]
+        changed = [self.relative(entry[3:]) for entry in entries if entry[0] != "!"]
+        ignored = [entry[3:] for entry in entries if entry[0] == "!"]
+        if any(entry.endswith("/") and self.prefix.startswith(entry) for entry in ignored):  # `root` itself is
+            ignored += [self.prefix + name for name in os.listdir(self.root)]
+        return list(dict.fromkeys(changed)), [self.relative(entry) for entry in ignored]
 
     def ignored(self) -> list[str]:
         """Unlike `status`, this also names a folder that a .gitignore inside it ignores."""
@@ -128,24 +147,25 @@ class Repo:
 
     def changes(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs between two trees, with A, M, D or T for how."""
-        fields = self.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
-        return dict(zip(fields[1::2], fields[::2], strict=True))
+        fields = self.top.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
+        return dict(zip(map(self.relative, fields[1::2]), fields[::2], strict=True))
 
     def entries(self, tree: str) -> dict[str, str]:
         """Each file of a tree, with its mode, type and hash."""
-        return {path: entry for entry, _, path in (line.partition("\t") for line in self.paths("ls-tree", "-r", tree))}
+        lines = (line.partition("\t") for line in self.top.paths("ls-tree", "-r", tree))
+        return {self.relative(path): entry for entry, _, path in lines}
 
     def content(self, tree: str, path: str) -> bytes:
         """Empty if the tree has no such file."""
-        return self.raw("cat-file", "blob", f"{tree}:{path}", check=False)
+        return self.top.raw("cat-file", "blob", f"{tree}:{self.from_top(path)}", check=False)
 
     def hooks_folder(self) -> Path:
         configured = self.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]  # less our own
-        return self.root / configured[-1] if configured else self.common_dir / "hooks"
+        return self.top.root / configured[-1] if configured else self.common_dir / "hooks"
 
     def submodules(self) -> dict[str, str]:
         """The commit of each, by path."""
-        if not (self.root / ".gitmodules").exists():
+        if not (self.top.root / ".gitmodules").exists():
             return {}
         staged = (line.partition("\t") for line in self.paths("ls-files", "--stage"))
         return {path: entry.split()[1] for entry, _, path in staged if entry.startswith("160000")}
@@ -195,8 +215,8 @@ class Repo:
 
     def _with_entries(self, tree: str, entries: Mapping[str, str]) -> str:
         with self._indexed(tree) as index:
-            lines = "".join(f"{entry}\t{path}\0" for path, entry in sorted(entries.items()))
-            index.git("update-index", "-z", "--index-info", stdin=lines)
+            lines = "".join(f"{entry}\t{self.from_top(path)}\0" for path, entry in sorted(entries.items()))
+            index.top.git("update-index", "-z", "--index-info", stdin=lines)
             return index.git("write-tree")
 
     @contextmanager

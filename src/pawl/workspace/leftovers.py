@@ -11,14 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.workspace.places import common_git_dir
+from pawl.workspace.places import common_git_dir, prefix_of
 
 MARK = "PAWL_SHELL"  # in every command's environment; its value is the shell's temporary folder
 
 
 def repository_id(root: Path) -> str:
-    """The same for all of a repository's work trees."""
-    return hashlib.sha256(bytes(common_git_dir(root) or root)).hexdigest()[:8]
+    """The same for all of a repository's work trees. A kit in a subfolder has its own."""
+    return hashlib.sha256(bytes((common_git_dir(root) or root) / prefix_of(root))).hexdigest()[:8]
 
 
 def name_tmp(root: Path) -> Path:

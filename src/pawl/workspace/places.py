@@ -3,18 +3,39 @@
 import os
 from pathlib import Path
 
+LISTS = ("feature_list.json", "prd.json", ".taskmaster/tasks/tasks.json")
+
 
 def find_root(start: Path | None = None) -> Path:
-    """The top of the git repository around `start`; outside one, `start` itself."""
-    start = (start or Path.cwd()).resolve()
-    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    """The nearest folder with a kit dropped in, else the top of the repository. Outside a repository, `start`."""
+    return next(filter(has_kit, folders := up_to_top((start or Path.cwd()).resolve())), folders[-1])
+
+
+def has_kit(folder: Path) -> bool:
+    """An agent.yaml alone is not enough: kits that are shared have one, and so do other programs."""
+    return (folder / "agent.yaml").is_file() and any((folder / name).exists() for name in ("init.sh", *LISTS))
+
+
+def top_of(folder: Path) -> Path:
+    """The top of the work tree around `folder`. Outside a repository, `folder`."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+
+
+def up_to_top(folder: Path) -> list[Path]:
+    """`folder`, then each folder above it in its work tree."""
+    return [folder, *folder.parents[: len(folder.parts) - len(top_of(folder).parts)]]
+
+
+def prefix_of(root: Path) -> str:
+    """The path from the top of the work tree to `root`, such as `services/api/`. Empty at the top."""
+    return "".join(f"{part}/" for part in root.relative_to(top_of(root)).parts)
 
 
 def git_dir(root: Path) -> Path | None:
     """This work tree's own git directory. In a linked worktree or a submodule, `.git` is a file that names it."""
-    entry = root / ".git"
+    entry = top_of(root) / ".git"
     if entry.is_file():
-        return (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+        return (entry.parent / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
     return entry if entry.is_dir() else None
 
 
@@ -30,7 +51,8 @@ def common_dir(own: Path) -> Path:
 def state_dir(root: Path) -> Path:
     """The private folder for journals, locks and caches. It is never in the tree, so it never dirties it."""
     if inside := git_dir(root):
-        folder = inside / "pawl"
+        (inside / "pawl").mkdir(mode=0o700, exist_ok=True)
+        folder = _state_in(inside, root)
     else:
         import hashlib
 
@@ -38,6 +60,17 @@ def state_dir(root: Path) -> Path:
         folder = home / "pawl" / f"{root.name}-{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def shared_state_dir(root: Path) -> Path:
+    """The one of the main work tree, if it has one. A checkout's own is removed with the checkout."""
+    shared = common_git_dir(root)
+    return _state_in(shared, root) if shared and _state_in(shared, root).is_dir() else state_dir(root)
+
+
+def _state_in(git_folder: Path, root: Path) -> Path:
+    name = prefix_of(root).rstrip("/").replace("%", "%25").replace("/", "%2F")
+    return git_folder / "pawl/folders" / name if name else git_folder / "pawl"
 
 
 def cache_dir() -> Path:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,7 +25,7 @@ NAMES_ITS_FOLDER = ("bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/_
 
 @dataclass
 class Seeds:
-    """Each path is relative to `origin`, the user's tree."""
+    """Each path is relative to `origin`, the top of the user's tree."""
 
     origin: Path
     copied: list[str] = field(default_factory=list)  # every file and folder
@@ -89,10 +90,8 @@ class Seeds:
 
 def find_seeds(repo: Repo, can_lend: bool) -> Seeds:
     """By default every ignored file but caches. A .worktreeinclude names the ones to copy, whatever their size."""
-    root, seeds = repo.root, Seeds(repo.root, unwatched=repo.unwatched())
-    wanted = None
-    if (root / INCLUDE).is_file():
-        wanted = GitIgnoreSpec.from_lines(read_text(root / INCLUDE, 1_000_000).splitlines())
+    root, wanted = repo.top.root, _wanted(repo)
+    seeds = Seeds(root, unwatched=repo.top.unwatched())
     for entry in _entries(repo):
         if any(os.path.lexists(root / entry / name) for name in BOUND_TO_ITS_PLACE):
             seeds.left_out.append(entry)
@@ -104,7 +103,15 @@ def find_seeds(repo: Repo, can_lend: bool) -> Seeds:
     return seeds
 
 
-def _add(seeds: Seeds, entry: str, wanted: GitIgnoreSpec | None) -> None:
+def _wanted(repo: Repo) -> Callable[[str], bool] | None:
+    """What the .worktreeinclude in the kit's folder, or else the one at the top, says of a path from the top."""
+    if not (owner := next((each for each in (repo, repo.top) if (each.root / INCLUDE).is_file()), None)):
+        return None
+    spec = GitIgnoreSpec.from_lines(read_text(owner.root / INCLUDE, 1_000_000).splitlines())
+    return lambda path: spec.match_file(owner.relative(path))
+
+
+def _add(seeds: Seeds, entry: str, wanted: Callable[[str], bool] | None) -> None:
     found = 0
     for path in walk(seeds.origin, entry):
         file = seeds.origin / path
@@ -114,7 +121,7 @@ def _add(seeds: Seeds, entry: str, wanted: GitIgnoreSpec | None) -> None:
             seeds.installed.append(path)
         elif not os.access(file, os.R_OK) and not file.is_symlink():
             seeds.left_out.append(path)
-        elif wanted is None or wanted.match_file(f"{path}/" if file.is_dir() else path):
+        elif wanted is None or wanted(f"{path}/" if file.is_dir() else path):
             seeds.copied.append(path)
         else:
             continue
@@ -125,9 +132,15 @@ def _add(seeds: Seeds, entry: str, wanted: GitIgnoreSpec | None) -> None:
 
 def _entries(repo: Repo) -> list[str]:
     """The outermost ignored files and folders, and installed ones that the user has not thought to ignore."""
-    others = [entry.rstrip("/") for entry in repo.paths("ls-files", "--others", "--directory")]
-    found = {*(entry.rstrip("/") for entry in repo.ignored()), *(each for each in others if each in ALWAYS_IGNORED)}
-    return sorted(entry for entry in found if not inside(os.path.dirname(entry), found))
+    others = {entry.rstrip("/") for entry in repo.top.paths("ls-files", "--others", "--directory")}
+    found = {entry.rstrip("/") for entry in repo.top.ignored()} | others & set(map(repo.from_top, ALWAYS_IGNORED))
+    outermost = sorted(entry for entry in found if not inside(os.path.dirname(entry), found))
+    return [entry for entry in outermost if not _is_installed_for_another(repo, repo.top.root / entry)]
+
+
+def _is_installed_for_another(repo: Repo, path: Path) -> bool:
+    """A kit in a subfolder needs what is installed in that folder and above it, and not what is beside it."""
+    return is_installed(path) and not path.is_relative_to(repo.root) and path.parent not in repo.root.parents
 
 
 def _modified(path: Path) -> int:

@@ -18,6 +18,7 @@ from pawl.workspace.capture import Capture
 from pawl.workspace.connection import KILLED, Connection, wait
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.leftovers import reap
+from pawl.workspace.places import top_of
 from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
 from pawl.workspace.sandbox.caches import private_caches
 from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
@@ -132,7 +133,7 @@ class Shell:
         self.stop()
         env = clean_environment(self.root, self.sandbox.env)
         if origin := hidden_origin(self.root, self.sandbox):
-            env = {name: relocate(value, origin, self.root) for name, value in env.items()}
+            env = {name: relocate(value, origin, top_of(self.root)) for name, value in env.items()}
         env |= {**self.sandbox.variables, "TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
         confinement, ports = [], self._ports()
         if self.sandboxed:

@@ -21,7 +21,7 @@ SAVED_WORK = "Work on "  # begins the subject of saved work, which git repeats i
 
 @dataclass
 class Record:
-    """What must outlast a kill."""
+    """What must outlast a kill. `root` is the worktree's top, and the paths in the lists start there."""
 
     git_dir: str
     root: str
@@ -52,17 +52,20 @@ def find_record(user: Repo, folder: Path) -> Record | None:
 def add_worktree(user: Repo, folder: Path, commit: str) -> Record:
     untracked.delete(folder)
     folder.mkdir(mode=0o700, parents=True)
-    root = folder / "tree" / user.root.name  # some tools name a project after its folder
-    return Record(str(git_files.add(user, root, commit)), str(root))
+    root = folder / "tree" / user.top.root.name  # some tools name a project after its folder
+    return Record(str(git_files.add(user.top, root, commit)), str(root))
 
 
 class Worktree:
+    """It holds the whole repository, as `top`. `root` and `repo` are the kit's folder, where returned paths start."""
+
     def __init__(self, user: Repo, folder: Path, record: Record) -> None:
         self.user, self.folder, self.record = user, folder, record
-        self.root = Path(record.root)
+        self.root = Path(record.root, user.prefix)
         self.pristine = folder / "pristine"
         own = {"GIT_DIR": record.git_dir, "GIT_WORK_TREE": record.root, "GIT_INDEX_FILE": str(folder / "index")}
         self.repo = Repo(self.root, own | git_files.offline(user))
+        self.top = self.repo.top
         self._stamps: dict[str, tuple[int, int]] = {}  # of the pristine files as they were put in the tree
 
     def write_record(self) -> None:
@@ -74,16 +77,19 @@ class Worktree:
         Returns the untracked paths that were removed.
         """
         self.save()
-        self.record.head, self.record.tree = head, self.repo.tree(tree or head)
+        self.record.head, self.record.tree = head, self.top.tree(tree or head)
         self.write_record()
-        git_files.reset_git_dir(self.root, self.repo.git_dir, head)
+        git_files.reset_git_dir(self.top.root, self.top.git_dir, head)
         self._read_tree(self.record.tree)
         removed = self._reset_untracked()
-        git_files.fill_submodules(self.repo, self.user.root)
-        shutil.copy2(self.folder / "index", self.repo.git_dir / "index")
+        self.root.mkdir(parents=True, exist_ok=True)  # the commit may be older than the kit's folder
+        if self.repo.prefix:
+            untracked.delete(self.root / ".git")  # git does not list one that a session has made here
+        git_files.fill_submodules(self.top, self.user.top.root)
+        shutil.copy2(self.folder / "index", self.top.git_dir / "index")
         if tree:
-            Repo(self.root).git("read-tree", "--reset", head)
-        return removed
+            Repo(self.top.root).git("read-tree", "--reset", head)
+        return [self.repo.relative(path) for path in removed]
 
     def track(self, ref: str) -> None:
         """From now on the files are work, and go under `ref` before anything overwrites them, even after a kill."""
@@ -95,29 +101,29 @@ class Worktree:
         if not (ref := self.record.ref):
             return ""
         tree = self.snapshot()
-        if tree == self.repo.tree(self.record.head):
-            self.repo.git("update-ref", "-d", ref)
+        if tree == self.top.tree(self.record.head):
+            self.top.git("update-ref", "-d", ref)
         else:
-            commit = self.repo.store(tree, self.record.head, f"{SAVED_WORK}{self.record.holder}")
-            self.repo.git("update-ref", ref, commit)
+            commit = self.top.store(tree, self.record.head, f"{SAVED_WORK}{self.record.holder}")
+            self.top.git("update-ref", ref, commit)
         self.track("")
         return tree
 
     def snapshot(self) -> str:
         """The tree that a commit of the files would have."""
-        self.repo.git("read-tree", "--reset", self.record.tree)
+        self.top.git("read-tree", "--reset", self.record.tree)
         kept, whole = set(self._pristine_paths()), set(self.record.whole)
-        others = self.repo.paths("ls-files", "--others", "--exclude-standard")
-        new = [path for path in others if not (path in kept or inside(path, whole) or is_litter(self.root, path))]
+        others = self.top.paths("ls-files", "--others", "--exclude-standard")
+        new = [path for path in others if not (path in kept or inside(path, whole) or is_litter(self.top.root, path))]
         if nested := [path for path in new if path.endswith("/")]:  # git cannot add another repository's files
             for path in nested:
-                untracked.delete(self.root / path / ".git")
+                untracked.delete(self.top.root / path / ".git")
             return self.snapshot()
-        changed = [path for path in self.repo.paths("ls-files", "--modified") if path not in self.record.unwatched]
-        for file in [self.root / path for path in (*changed, *new)]:
+        changed = [path for path in self.top.paths("ls-files", "--modified") if path not in self.record.unwatched]
+        for file in [self.top.root / path for path in (*changed, *new)]:
             if file.is_file() and not os.access(file, os.R_OK):
                 file.chmod(file.stat().st_mode | 0o400)
-        return self.repo.stage([*changed, *new])
+        return self.top.stage([*changed, *new])
 
     def changed_paths(self) -> list[str]:
         return list(self.repo.changes(self.record.head, self.snapshot()))
@@ -127,48 +133,48 @@ class Worktree:
         if self.snapshot() != tree:
             self._read_tree(tree)
             for path in self.record.unwatched:
-                untracked.copy(self.pristine / path, self.root, path)
+                untracked.copy(self.pristine / path, self.top.root, path)
 
     def merge(self, onto: str, commit: str) -> tuple[str, list[str]]:
         """The tree that results from making a commit's change on `onto`, and the files with conflict markers."""
-        if self.repo.tree(f"{commit}^") == self.repo.tree(onto):
-            return self.repo.tree(commit), []
+        if self.top.tree(f"{commit}^") == self.top.tree(onto):
+            return self.top.tree(commit), []
         self.show(onto)
         self._read_tree(onto)  # without the user's local versions, which git would not merge over
         conflicts = []
         try:
-            self.repo.git("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", commit)
+            self.top.git("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", commit)
         except GitError:
-            if not (conflicts := self.repo.paths("diff", "--name-only", "--diff-filter=U")):
+            if not (conflicts := self.top.paths("diff", "--name-only", "--diff-filter=U")):
                 raise
-        return self.repo.stage(conflicts), conflicts
+        return self.top.stage(conflicts), [self.repo.relative(path) for path in conflicts]
 
     def exposed(self) -> list[str]:
         """The user's ignored files that git does not ignore in the tree that is shown."""
-        others = self.repo.paths("ls-files", "--others", "--exclude-standard")
-        return sorted(set(others).intersection(self.record.seeded))
+        others = self.top.paths("ls-files", "--others", "--exclude-standard")
+        return sorted(map(self.repo.relative, set(others).intersection(self.record.seeded)))
 
     def take_stock(self) -> None:
         """Keep the untracked files as they are now, for every later `show` to restore."""
         untracked.delete(self.pristine)
         self.record.whole = []
         seeded = {str(folder) for path in self.record.seeded for folder in (path, *Path(path).parents)}
-        for entry in [entry.rstrip("/") for entry in self.repo.paths("ls-files", "--others", "--directory")]:
-            if entry not in seeded and untracked.is_large(self.root, entry):
+        for entry in [entry.rstrip("/") for entry in self.top.paths("ls-files", "--others", "--directory")]:
+            if entry not in seeded and untracked.is_large(self.top.root, entry):
                 self.record.whole.append(entry)
                 continue
-            for path in untracked.walk(self.root, entry):
-                if untracked.is_installed(self.root / path):
+            for path in untracked.walk(self.top.root, entry):
+                if untracked.is_installed(self.top.root / path):
                     self.record.whole.append(path)
-                elif not untracked.is_cache(self.root / path):
+                elif not untracked.is_cache(self.top.root / path):
                     self._keep(path)
         for path in self.record.unwatched:
             self._keep(path)
         self.write_record()
 
     def _keep(self, path: str) -> None:
-        untracked.copy(self.root / path, self.pristine, path)
-        self._stamps[path] = _stamp(self.root / path)
+        untracked.copy(self.top.root / path, self.pristine, path)
+        self._stamps[path] = _stamp(self.top.root / path)
 
     def _pristine_paths(self) -> list[str]:
         names = sorted(os.listdir(self.pristine)) if self.pristine.exists() else []
@@ -176,23 +182,23 @@ class Worktree:
 
     def _reset_untracked(self) -> list[str]:
         kept = self._pristine_paths()
-        tracked = set(self.repo.paths("ls-files")).difference(self.record.unwatched) if kept else set()
-        others = self.repo.paths("ls-files", "--others", "--directory")
-        removed = untracked.prune(self.root, others, set(self.record.whole), set(kept))
+        tracked = set(self.top.paths("ls-files")).difference(self.record.unwatched) if kept else set()
+        others = self.top.paths("ls-files", "--others", "--directory")
+        removed = untracked.prune(self.top.root, others, set(self.record.whole), set(kept))
         for path in kept:
-            if path not in tracked and self._stamps.get(path) != _stamp(self.root / path):
-                untracked.copy(self.pristine / path, self.root, path)
-                self._stamps[path] = _stamp(self.root / path)
+            if path not in tracked and self._stamps.get(path) != _stamp(self.top.root / path):
+                untracked.copy(self.pristine / path, self.top.root, path)
+                self._stamps[path] = _stamp(self.top.root / path)
         return removed
 
     def _read_tree(self, tree: str) -> None:
         try:
-            self.repo.git("read-tree", "--reset", "-u", tree)
+            self.top.git("read-tree", "--reset", "-u", tree)
         except GitError:  # a session or a test may have made a folder read-only
-            for folder, _, _ in os.walk(self.root):
+            for folder, _, _ in os.walk(self.top.root):
                 with suppress(OSError):
                     os.chmod(folder, os.stat(folder).st_mode | 0o700)
-            self.repo.git("read-tree", "--reset", "-u", tree)
+            self.top.git("read-tree", "--reset", "-u", tree)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

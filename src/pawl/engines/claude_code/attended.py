@@ -70,8 +70,9 @@ class Attended:
 
     def leftovers(self) -> list[str]:
         from pawl.workspace.git import Repo
+        from pawl.workspace.places import git_dir
 
-        return Repo(self.root).status()[0] if (self.root / ".git").exists() else []
+        return Repo(self.root).status()[0] if git_dir(self.root) else []
 
     def prompted(self, prompt: str) -> None:
         """A sub-agent's report arrives as a prompt too, but no person has looked."""

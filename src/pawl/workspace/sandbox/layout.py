@@ -10,7 +10,7 @@ from typing import Literal
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
-from pawl.workspace.places import builtin_kit, common_git_dir
+from pawl.workspace.places import builtin_kit, common_git_dir, top_of
 from pawl.workspace.sandbox.guarded import guarded, node_caches
 from pawl.workspace.sandbox.private import credentials, host_sockets
 
@@ -32,12 +32,13 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
             layout.setdefault(top, "read")
     layout |= out_of_sight(root, sandbox)
     layout |= dict.fromkeys(programs_among_secrets(layout, root, env), "read")
-    layout |= dict.fromkeys([root, *own], "write")
-    for path in guarded(root):
-        if root in path.parents:  # what a link leads to elsewhere is read-only already, or hidden
+    tree = top_of(root) if sandbox.origin else root  # builds write beside and above a subfolder; a checkout is reset
+    layout |= dict.fromkeys([tree, root, *own], "write")
+    for path in [path for folder in {tree, root} for path in guarded(folder)]:
+        if tree in path.parents:  # what a link leads to elsewhere is read-only already, or hidden
             layout[path] = "read"
         layout |= dict.fromkeys(node_caches(path), "scratch")
-    layout |= {root / path: sandbox.origin / path for path in sandbox.lent if sandbox.origin}
+    layout |= {tree / path: sandbox.origin / path for path in sandbox.lent if sandbox.origin}
     layout |= {path: "hidden" for path in host_sockets() if access(layout, path) in ("read", "write")}
     layout |= dict.fromkeys(postgres_sockets(sandbox.ports), "read")
     for opened in (writable(root, name) for name in sandbox.writable):
@@ -56,7 +57,7 @@ def out_of_sight(root: Path, sandbox: Sandbox) -> Layout:
     """From a checkout: the user's tree, Pawl's records and the other checkouts. git still needs its own files."""
     if not sandbox.origin or not (shared := common_git_dir(root)):
         return {}
-    checkouts = root.parents[2]  # a checkout's root is CHECKOUTS/NUMBER/tree/NAME
+    checkouts = top_of(root).parents[2]  # a checkout's top is CHECKOUTS/NUMBER/tree/NAME
     layout: Layout = dict.fromkeys(filter(None, [hidden_origin(root, sandbox), checkouts]), "hidden")
     layout[shared] = "read"
     layout |= {path: "hidden" for path in (shared / "pawl", *shared.glob("worktrees/*/pawl")) if path.is_dir()}
