@@ -12,7 +12,7 @@ kit:
 # While a feature is being built.
 feature:
   it instructs the agent:
-    [CLAUDE.md, CLAUDE.local.md, AGENTS.md, /.claude/, /.agents/, /skills/**/*.md, /.pawl/specs/]
+    [CLAUDE.md, CLAUDE.local.md, AGENTS.md, .claude/, /.agents/, "**/.agents/skills/", /skills/**/*.md, /.pawl/specs/]
   submodules are other repositories: [/.gitmodules]
 
 # The same, but open to a feature of kind `setup`. New files of these names count too.

@@ -72,7 +72,7 @@ def begin(run: Run) -> None:
 
 
 def not_brought_along(checkout: Checkout) -> str:
-    if absent := [path for path in checkout.seeds.left_out if not (checkout.root / path).exists()]:
+    if absent := [path for path in checkout.seeds.left_out if not (checkout.top.root / path).exists()]:
         fix = "Name any that the tests need in .worktreeinclude."
         return f"Pawl's checkout lacks these ignored paths: {some(absent, 20)}. {fix}"
     return ""
