@@ -29,6 +29,7 @@ safety_rails:
 sandbox:
   mode: auto
   network: false
+  hosts: []
   ports: []
   writable: []
   env: []

@@ -48,7 +48,7 @@ def loopback_only(monkeypatch):
     resolve = socket.getaddrinfo
 
     def guarded(host, *arguments, **options):
-        assert host in (None, "127.0.0.1", "localhost", "::1"), f"a test tried to reach {host}"
+        assert host in (None, "127.0.0.1", "127.0.0.2", "localhost", "::1"), f"a test tried to reach {host}"
         return resolve(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Rails(NamedTuple):
@@ -22,7 +22,10 @@ class Sandbox(NamedTuple):
     ports: tuple[int, ...] = ()
     writable: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
-    # A checkout sets the rest.
+    hosts: tuple[str, ...] = ()
+    # Pawl sets the rest.
+    installing: bool = False  # installed folders are writable, and the package managers' logins readable
+    layout: Mapping[Path, Literal["read", "write", "hidden", "scratch"]] = {}  # exceptions, for an outside engine
     origin: Path | None = None  # the user's tree, which the workspace stands in for
     lent: tuple[str, ...] = ()  # paths of the user's tree that commands see in the workspace, read-only
     variables: Mapping[str, str] = {}

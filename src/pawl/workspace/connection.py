@@ -14,7 +14,8 @@ from pathlib import Path
 from pawl.core.errors import PawlError
 from pawl.workspace import leftovers, supervisor
 from pawl.workspace.capture import Capture
-from pawl.workspace.sandbox.ports import Forwarder
+from pawl.workspace.sandbox.ports import Forwarder, Server
+from pawl.workspace.sandbox.proxy import Proxy
 
 SCRIPT = os.path.realpath(supervisor.__file__)
 KILLED = 137
@@ -27,9 +28,12 @@ class Connection:
         self.tmp, self.env = tmp, env
         self.control, self.far = socket.socketpair()
         self.process: subprocess.Popen[bytes] | None = None
-        self.forwarders: list[Forwarder] = []
+        self.servers: list[Server] = []
+        self.refused: list[str] = []  # by the proxy
+        self.proxy_env: dict[str, str] = {}
 
-    def start(self, confinement: list[str], ports: tuple[int, ...]) -> None:
+    def start(self, confinement: list[str], ports: tuple[int, ...], hosts: tuple[str, ...]) -> None:
+        ports = (*ports, 0) if hosts else ports
         python = [os.path.realpath(sys.executable), "-ISB", "-Xutf8"]
         arguments = [*confinement, *python, SCRIPT, *map(str, ports), str(self.tmp)]
         with tempfile.TemporaryFile() as log:
@@ -39,7 +43,10 @@ class Connection:
                     arguments, stdin=far, stdout=log, stderr=log, cwd="/", env=self.env, start_new_session=True
                 )
             message, listeners, _, _ = socket.recv_fds(self.control, 1, 2 * len(ports))
-            self.forwarders = [Forwarder(listener) for listener in listeners]
+            if hosts and listeners:
+                proxy = Proxy(listeners.pop(), hosts)
+                self.servers, self.refused, self.proxy_env = [proxy], proxy.refused, proxy.variables()
+            self.servers += [Forwarder(listener) for listener in listeners]
             if message != supervisor.READY:
                 self.end()
                 log.seek(0)
@@ -78,8 +85,8 @@ class Connection:
         return found
 
     def end(self) -> None:
-        for forwarder in self.forwarders:
-            forwarder.close()
+        for server in self.servers:
+            server.close()
         self.far.close()
         with suppress(OSError), self.control:
             self.control.send(supervisor.STOP)

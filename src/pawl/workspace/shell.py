@@ -21,7 +21,8 @@ from pawl.workspace.leftovers import reap
 from pawl.workspace.places import top_of
 from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
 from pawl.workspace.sandbox.caches import private_caches
-from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
+from pawl.workspace.sandbox.hints import NO_RETRIES, refusal_hint, sandbox_hint, variable_hint
+from pawl.workspace.sandbox.hosts import loopback_ports
 from pawl.workspace.sandbox.layout import hidden_origin, lay_out
 from pawl.workspace.untracked import relocate
 
@@ -90,14 +91,15 @@ class Shell:
         with closing(Capture()) as capture:
             with self._guard, capture.sink:
                 connection = self._connect()
-                env = {**connection.env, **self.env, **env}
+                env = {**connection.env, **self.env, **env, **connection.proxy_env}
+                earlier = len(connection.refused)
                 line = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
             with line:
                 code = wait(line, capture, timeout)
         if self.cancelled:
             raise Ended("interrupted", "The run has stopped.", exit_code=130)
         output = capture.text(self._tmp / f"output-{os.urandom(4).hex()}.log")
-        if code and (hint := (self.sandboxed and sandbox_hint(output, self.sandbox)) or variable_hint(output, env)):
+        if code != 0 and (hint := self._hint(output, env, connection.refused[earlier:])):
             output = f"{output.rstrip()}\n[sandbox] {hint}\n"
         return Completed(KILLED if code is None else code, output, code is None, time.monotonic() - started)
 
@@ -121,6 +123,11 @@ class Shell:
             if lock is not None:
                 os.close(lock)
 
+    def _hint(self, output: str, env: Mapping[str, str], refused: list[str]) -> str | None:
+        if refused:
+            return refusal_hint(refused)
+        return (self.sandboxed and sandbox_hint(output, self.sandbox)) or variable_hint(output, env)
+
     def _connect(self) -> Connection:
         if self._connection and self._connection.alive():
             return self._connection
@@ -135,22 +142,26 @@ class Shell:
         if origin := hidden_origin(self.root, self.sandbox):
             env = {name: relocate(value, origin, top_of(self.root)) for name, value in env.items()}
         env |= {**self.sandbox.variables, "TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
-        confinement, ports = [], self._ports()
+        offline = self.sandboxed and not self.sandbox.network
+        hosts = self.sandbox.hosts if offline else ()
+        ports = self._ports() if offline and not MACOS else ()  # on macOS the loopback is the host's own
+        if offline and not hosts:
+            env |= NO_RETRIES
+        confinement = []
         if self.sandboxed:
             caches, pointers = private_caches(self.root, self.tmp, self.sandbox)
             layout = lay_out(self.root, [self.tmp, caches], self.sandbox, env | self.env)
             confinement, env = confine(layout, self.sandbox.network), env | pointers
         self._connection = Connection(self.tmp, env)
-        self._connection.start(confinement, ports)
+        self._connection.start(confinement, ports, hosts)
         return self._connection
 
     def _ports(self) -> tuple[int, ...]:
-        """Those that need forwarding, which they do only when the sandbox has a loopback of its own."""
-        ports = tuple(set(self.sandbox.ports)) if self.sandboxed and not self.sandbox.network and not MACOS else ()
+        ports = {*self.sandbox.ports, *(port for port in loopback_ports(self.sandbox.hosts) if port >= 1024)}
         if ports and min(ports) < 1024:
             problem = f"sandbox.ports names {min(ports)}, but a sandbox cannot listen below 1024."
             raise PawlError(problem, "Move the service to a higher port, or set sandbox.network to true.")
-        return ports
+        return tuple(ports)
 
     def _bash(self, command: str) -> list[str]:
         if not (bash := shutil.which("bash")):

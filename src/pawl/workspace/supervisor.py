@@ -52,10 +52,11 @@ def supervise(ports: list[int], tmp: str) -> None:
 
 
 def listen(ports: list[int]) -> list[int]:
-    """Sockets on the sandbox's loopback, for the runner to serve."""
-    listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]
+    """Sockets on the sandbox's loopback, for the runner to serve. Port 0, which must come last, is the proxy's."""
+    listeners = []
     with suppress(OSError):  # there may be no IPv6
-        listeners += [socket.create_server(("::1", port), family=socket.AF_INET6) for port in ports]
+        listeners += [socket.create_server(("::1", port), family=socket.AF_INET6) for port in ports if port]
+    listeners += [socket.create_server(("127.0.0.1", port)) for port in ports]
     return [listener.detach() for listener in listeners]
 
 

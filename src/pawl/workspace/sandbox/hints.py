@@ -2,18 +2,23 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pawl.core.settings import Sandbox
+from pawl.core.text import some
 from pawl.workspace.environment import is_secret
 
 READ_ONLY = r"read-only file system|EROFS"
 NO_NETWORK = (
     r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|failure in name resolution|resolve (host|proxy)"
-    r"|name or service not known|nodename nor servname|dns error|dial tcp: lookup"
+    r"|name or service not known|nodename nor servname|dns error|dial tcp: lookup|DNSResolveFailed"
 )
+PIP_FOUND_NOTHING = "from versions: none"  # also what it says when it cannot connect
+PROXY_REFUSED = r"(tunnel|proxy).{0,60}\b403\b"
 REFUSED = r"connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't) connect|\.s\.PGSQL"
 MISSING_IN_TMP = r"(?<![\w./])((?:/var)?/tmp/[^:\n]+): No such file"
+# With no network, a package manager that tries again only fails later: npm after 70 seconds.
+NO_RETRIES = dict.fromkeys(("npm_config_fetch_retries", "PIP_RETRIES", "UV_HTTP_RETRIES", "CARGO_NET_RETRY"), "0")
 
 
 def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
@@ -32,11 +37,18 @@ def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
         return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
     if hidden := next(filter(os.path.exists, re.findall(MISSING_IN_TMP, output)), None):
         return f"{hidden} exists, but commands get an empty /tmp. Move it, or name it under sandbox.writable."
-    if not sandbox.network and says(NO_NETWORK):
-        return "Commands have no network. sandbox.network in agent.yaml opens it."
+    if not sandbox.network and sandbox.hosts and (says(NO_NETWORK) or says(PROXY_REFUSED)):
+        return "Only sandbox.hosts in agent.yaml can be reached, by programs that obey HTTPS_PROXY."
+    if not sandbox.network and not sandbox.hosts and (says(NO_NETWORK) or says(PIP_FOUND_NOTHING)):
+        opens = "sandbox.hosts or sandbox.network in agent.yaml opens it."
+        return f"Commands have no network; add_dependency installs packages. {opens}"
     if not sandbox.network and says(REFUSED):
         return "If that service runs outside the sandbox, sandbox.ports in agent.yaml opens its port."
     return None
+
+
+def refusal_hint(hosts: Iterable[str]) -> str:
+    return f"{some(sorted(set(hosts)))} may not be reached. sandbox.hosts in agent.yaml opens a host."
 
 
 def variable_hint(output: str, env: Mapping[str, str]) -> str | None:

@@ -1,4 +1,4 @@
-"""sandbox.ports: a socket that listens inside the sandbox is served from outside, by the host's same port."""
+"""A socket that listens inside the sandbox is served from outside: for sandbox.ports, by the host's same port."""
 
 import socket
 import threading
@@ -6,27 +6,45 @@ from collections.abc import Callable
 from contextlib import suppress
 
 
-class Forwarder:
+class Server:
+    """Hands each connection to `handle`, in a thread of its own."""
+
     def __init__(self, descriptor: int) -> None:
         self.listener = socket.socket(fileno=descriptor)
         self.listener.set_inheritable(False)
         self.port = self.listener.getsockname()[1]
-        in_background(self.serve)
+        in_background(self._accept)
 
-    def serve(self) -> None:
-        with suppress(OSError), self.listener:
-            while True:
-                in_background(self.join, self.listener.accept()[0])
-
-    def join(self, inside: socket.socket) -> None:
-        with suppress(OSError), inside, socket.create_connection(("localhost", self.port)) as outside:
-            replies = in_background(copy, outside, inside)
-            copy(inside, outside)
-            replies.join()
+    def handle(self, client: socket.socket) -> None:
+        raise NotImplementedError
 
     def close(self) -> None:
         with suppress(OSError):
             self.listener.shutdown(socket.SHUT_RDWR)  # unlike close, this wakes accept
+
+    def _accept(self) -> None:
+        with suppress(OSError), self.listener:
+            while True:
+                in_background(self._serve, self.listener.accept()[0])
+
+    def _serve(self, client: socket.socket) -> None:
+        with suppress(OSError), client:
+            self.handle(client)
+
+
+class Forwarder(Server):
+    def handle(self, client: socket.socket) -> None:
+        with socket.create_connection(("localhost", self.port)) as server:
+            splice(client, server)
+
+
+def splice(client: socket.socket, server: socket.socket) -> None:
+    """Copy both ways until both have ended, however long they are silent."""
+    client.settimeout(None)
+    server.settimeout(None)
+    replies = in_background(copy, server, client)
+    copy(client, server)
+    replies.join()
 
 
 def copy(source: socket.socket, target: socket.socket) -> None:
