@@ -67,6 +67,33 @@ def test_a_servers_tools_gain_reasoning_and_our_hooks_and_it_ends_with_the_sessi
     assert not alive(marker) and host.clean()
 
 
+def test_odd_schemas_are_mended_or_cost_only_their_own_tool(tmp_path):
+    by_id = {"properties": {"by": {"const": "id"}, "id": {"type": "integer"}}, "required": ["by", "id"]}
+    by_name = {"properties": {"by": {"const": "name"}, "name": {"$ref": "#/$defs/text"}}, "required": ["by", "name"]}
+    odd = {
+        "find": {"oneOf": [by_id, {"$ref": "#/$defs/named"}], "$defs": {"named": by_name, "text": {"type": "string"}}},
+        "again": {"anyOf": [by_id, {"properties": {"other": {"$ref": "#/anyOf/0/properties/id"}}}]},
+        "circle": {"$ref": "#/$defs/a", "$defs": {"a": {"allOf": [{"$ref": "#/$defs/a"}, by_id]}}},
+        "none": None,
+        "nulls": {"type": "object", "properties": None, "required": None},
+        "list": {"type": "array"},
+        "text": "object",
+        "required": {"type": "object", "required": True},
+    }
+    kit = kit_with(tmp_path, {"s": stand_in(env={"SCHEMAS": json.dumps(odd)})})
+    assert [warning.split()[2] for warning in kit.load()] == ["broken", "list", "text", "required"]
+    find = kit.tool("mcp__s__find")
+    assert (list(find.schema["properties"]), find.schema["required"]) == (["by", "id", "name"], ["by"])
+    assert find.description == 'find Give by="id" and id, or by="name" and name.'
+    assert kit.tool("mcp__s__circle").schema["required"] == ["by", "id"]
+    with closing(ToolRunner(kit, kit.offered())) as desk:
+        assert use(desk, "mcp__s__echo", text="fine").text == "fine"
+        assert use(desk, "mcp__s__none").text == "{}"
+        assert use(desk, "mcp__s__find", by="name", name="a").text == '{"by": "name", "name": "a"}'
+        assert "7 is not of type 'string'" in use(desk, "mcp__s__find", by="name", name=7).text
+        assert "'a' is not of type 'integer'" in use(desk, "mcp__s__again", other="a").text
+
+
 def test_a_server_that_hangs_or_dies_is_an_error_to_read_and_starts_afresh(tmp_path, marker):
     kit = kit_with(tmp_path, {"s": stand_in(marker, timeout=1.5)})
     with closing(ToolRunner(kit, kit.offered())) as desk:

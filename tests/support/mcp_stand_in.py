@@ -14,6 +14,7 @@ TOOLS = {
     "broken": {"type": "object", "properties": {"n": {"type": "whole"}}},
     **{name: {"type": "object"} for name in ("environment", "hang", "die", "fail", "picture", "pid")},
     **{name: {"type": "object"} for name in os.environ.get("MORE", "").split()},
+    **json.loads(os.environ.get("SCHEMAS", "{}")),
 }
 
 

@@ -14,12 +14,14 @@ import httpx2
 from anyio.abc import TaskStatus
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, types
+from mcp.client import MCPMessage, SendNext
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 
 from pawl.core.errors import ToolError
 from pawl.kit.mcp.entries import Entry
+from pawl.kit.mcp.schemas import schema_problem
 from pawl.workspace.program import Program
 from pawl.workspace.shell import NO_SANDBOX
 
@@ -39,6 +41,7 @@ class Link:
         self._open = ExitStack()
         self._client: Client | None = None
         self._program: Program | None = None
+        self.malformed: dict[str, str] = {}  # the tools that `tools` left out, and why
 
     def tools(self) -> list[types.Tool]:
         async def every_page(client: Client) -> list[types.Tool]:
@@ -96,10 +99,31 @@ class Link:
 
     async def _stay_connected(self, *, task_status: TaskStatus[Client]) -> None:
         with anyio.fail_after(START) as scope:
-            async with Client(_pipes(self._program) if self._program else _http(self._entry)) as client:
+            transport = _pipes(self._program) if self._program else _http(self._entry)
+            async with Client(transport, middleware=[self._mend_listing]) as client:
                 scope.deadline = math.inf
                 task_status.started(client)
                 await anyio.sleep_forever()
+
+    async def _mend_listing(self, message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
+        """The SDK refuses a whole listing for one tool that breaks the protocol, and lists again at the first call."""
+        result = await call_next(message)
+        if message.method != "tools/list" or not isinstance(result.get("tools"), list):
+            return result
+        return result | {"tools": [tool for each in result["tools"] if (tool := self._mended(each))]}
+
+    def _mended(self, listed: Any) -> dict[str, Any] | None:
+        """Only the fields that Pawl uses. Servers often leave out the schema's type, or an empty schema."""
+        listed = listed if isinstance(listed, dict) else {}
+        name, schema = listed.get("name"), listed.get("inputSchema") or {}
+        if not isinstance(name, str) or not isinstance(schema, dict) or schema.get("type", "object") != "object":
+            self.malformed[str(name)] = "it needs a name, and a schema that describes an object"
+            return None
+        schema = {key: value for key, value in schema.items() if value is not None} | {"type": "object"}
+        if problem := schema_problem(schema):
+            self.malformed[name] = problem
+            return None
+        return {"name": name, "description": str(listed.get("description") or ""), "inputSchema": schema}
 
 
 def _is_an_answer(error: BaseException) -> bool:

@@ -12,13 +12,14 @@ from pawl.core.errors import ToolError
 from pawl.core.text import clip
 from pawl.core.tools import Tool
 from pawl.kit.mcp.entries import Entry, left_out, read_entries
+from pawl.kit.mcp.schemas import flatten
+from pawl.workspace.places import top_of
 from pawl.workspace.untracked import relocate
 
 PREFIX = "mcp__"
 INSTALL = 'Run `pip install ".[mcp]"` in your clone of Pawl.'
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".php", ".jar")
 MAX_DESCRIPTION = 2_000
-NOT_AT_THE_TOP = ("$schema", "oneOf", "anyOf", "allOf")  # the model service refuses the last three there
 
 
 class Servers:
@@ -51,29 +52,28 @@ class Servers:
 
         from pawl.kit.mcp.link import Link
 
-        def ask(entry: Entry) -> list[Any]:
+        def ask(entry: Entry) -> tuple[list[Any], dict[str, str]]:
             with closing(Link(entry, self.root)) as link:
-                return link.tools()
+                return link.tools(), link.malformed
 
         with ThreadPoolExecutor(len(entries)) as pool:
             for entry, answer in [(entry, pool.submit(ask, entry)) for entry in entries]:
                 try:
-                    self._add(entry, answer.result())
+                    self._add(entry, *answer.result())
                 except ToolError as error:
                     self.warnings.append(left_out(entry.name, f"{error} Check its `command` or `url`."))
 
-    def _add(self, entry: Entry, listed: list[Any]) -> None:
+    def _add(self, entry: Entry, listed: list[Any], malformed: dict[str, str]) -> None:
         group = self._groups.setdefault(PREFIX + entry.name, [])
         unchanged = _watch(entry, self.root)
         for each in sorted({each.name: each for each in listed}.values(), key=lambda each: each.name):
-            schema = {key: value for key, value in each.input_schema.items() if key not in NOT_AT_THE_TOP}
-            if problem := _schema_problem(schema):
-                self.warnings.append(f"The tool {each.name} of the MCP server {entry.name} is left out: {problem}.")
-                continue
             group.append(name := tool_name(entry.name, each.name))
             function = _caller(entry, each.name, self.root, unchanged)
-            description = clip(each.description or each.name, MAX_DESCRIPTION)
-            self.tools[name] = Tool(name, function, entry.privilege, description, {**schema, "type": "object"})
+            schema, choices = flatten(each.input_schema)
+            description = clip(each.description or each.name, MAX_DESCRIPTION) + clip(choices, MAX_DESCRIPTION)
+            self.tools[name] = Tool(name, function, entry.privilege, description, schema)
+        for name, problem in malformed.items():
+            self.warnings.append(f"The tool {name} of the MCP server {entry.name} is left out: {problem}.")
 
 
 def has_extra() -> bool:
@@ -91,16 +91,6 @@ def tool_name(server: str, tool: str) -> str:
     from zlib import crc32
 
     return f"{valid[:55]}_{crc32(name.encode(errors='replace')):08x}"
-
-
-def _schema_problem(schema: dict[str, Any]) -> str | None:
-    """One schema that the model service refuses would fail every request."""
-    from jsonschema import Draft202012Validator
-
-    if error := next(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema), None):
-        return f"its schema is not valid ({error.message[:200]})"
-    odd = [name for name in schema.get("properties", {}) if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name)]
-    return f"a model cannot be given a parameter called {odd[0]!r}" if odd else None
 
 
 def _watch(entry: Entry, root: Path) -> Callable[[Path], None]:
@@ -126,8 +116,8 @@ def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], Non
 
     def connect(workspace: Path) -> Link:
         """A server that is pointed at the user's tree is pointed at the session's checkout instead."""
-        words = [relocate(word, root, workspace) for word in entry.words]
-        env = {key: relocate(value, root, workspace) for key, value in entry.env.items()}
+        words = [relocate(word, top_of(root), top_of(workspace)) for word in entry.words]
+        env = {key: relocate(value, top_of(root), top_of(workspace)) for key, value in entry.env.items()}
         return Link(entry._replace(words=words, env=env), workspace, lambda: unchanged(workspace))
 
     def call(ctx: Any, /, **arguments: Any) -> str:
