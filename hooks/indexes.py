@@ -1,4 +1,4 @@
-"""Open each session with what there is to draw on: skills, sub-agents and memory."""
+"""Open each session with what there is to draw on: skills, sub-agents, memory and the rest of a monorepo."""
 
 from typing import TYPE_CHECKING
 
@@ -17,4 +17,7 @@ def session_start(ctx: "ToolContext") -> list[Note]:
     else:
         skills, agents = ctx.skills.file_index(), ""
     indexes = {"index:skills": skills, "index:agents": agents, "index:memory": ctx.memory.recall()}
+    top = next((folder for folder in (ctx.root, *ctx.root.parents) if (folder / ".git").exists()), ctx.root)
+    if top != ctx.root and "bash" in ctx.tools:
+        indexes["index:folder"] = ctx.prompt("subfolder", folder=ctx.root.relative_to(top))
     return [Note(text, key) for key, text in indexes.items() if key not in ctx.notes]

@@ -233,6 +233,16 @@ def test_nothing_is_dropped_in_silence(root):
     assert all(word in warning for word, warning in zip(["PreCompact", "prompt", "once"], warnings, strict=True))
 
 
+def test_labels_pass_and_a_field_that_looks_meant_for_pawl_is_named(root):
+    hooks, warnings = config("Stop", "true", name="lint", shell="bash", timout=5, **{"async": False}), []
+    hooks["Stop"][0] |= {"id": "stop:lint", "timeout": 5}
+    assert len(command_hooks(hooks, root, warnings=warnings)) == 1
+    assert warnings == [
+        "hooks.Stop[0]: `timeout` is ignored. It belongs at another level.",
+        "hooks.Stop[0].hooks[0]: `timout` is ignored. Did you mean `timeout`?",
+    ]
+
+
 def test_the_documented_example_works(root):
     section = (builtin_kit() / "docs/extending.md").read_text().partition("## Command hooks")[2]
     settings, script = re.findall(r"(?s)```\w+\n(.*?)```", section)[:2]

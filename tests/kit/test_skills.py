@@ -6,6 +6,7 @@ import pytest
 from repos import put
 
 from pawl.core.errors import PawlError, ToolError
+from pawl.kit.plugins import KitFolder
 from pawl.kit.skills import INDEX_BYTES, Skills
 from pawl.workspace.places import builtin_kit
 
@@ -17,7 +18,7 @@ def skill(description, body="Body", **fields):
 
 def skills_of(root, files, kits=()):
     put(root, files)
-    return Skills(root, kits)
+    return Skills(root, [KitFolder(kit) for kit in kits])
 
 
 def described(skills):
@@ -74,7 +75,7 @@ def test_links_are_followed_once_and_cycles_end(tmp_path):
     (root / "skills/loop").symlink_to(root / "skills")
     (root / ".claude").mkdir()
     (root / ".claude/skills").symlink_to("../skills")
-    skills = Skills(root, [root])
+    skills = Skills(root, [KitFolder(root)])
     assert (described(skills), skills.warnings) == ({"far": "far", "near": "near"}, [])
 
 
@@ -117,7 +118,7 @@ def test_a_skill_loads_with_its_files_and_nothing_beyond_them(tmp_path):
     }
     put(tmp_path, files)
     (tmp_path / "kit/skills/pdf/link.txt").symlink_to("../../private.txt")
-    skills = Skills(tmp_path / "host", [tmp_path / "kit"])
+    skills = Skills(tmp_path / "host", [KitFolder(tmp_path / "kit")])
     note = skills.load("forms")
     assert note.key == "skill:forms" and note == skills.load("pdf") == skills.load("Forms")
     assert f"Run {tmp_path}/kit/skills/pdf/fill.py" in note.text and note.text.endswith(": docs/fields.md")
@@ -157,16 +158,16 @@ def test_a_claude_code_plugin_gives_its_skills_and_commands(tmp_path):
         "agents/not-a-skill.md": skill("agent"),
     }
     put(tmp_path / "plugin", files)
-    skills = Skills(tmp_path, [tmp_path / "plugin"])
+    skills = Skills(tmp_path, [KitFolder(tmp_path / "plugin")])
     assert list(described(skills)) == ["a", "b", "c", "one"]
     assert f"{tmp_path}/plugin/bin/a" in skills.load("a").text
     put(tmp_path / "plugin", {".claude-plugin/plugin.json": '{"skills": "../"}'})
     with pytest.raises(PawlError, match="not in the plugin"):
-        Skills(tmp_path, [tmp_path / "plugin"])
+        Skills(tmp_path, [KitFolder(tmp_path / "plugin")])
 
 
 def test_the_built_in_skills_meet_the_standard(tmp_path):
-    skills = Skills(tmp_path, [builtin_kit()])
+    skills = Skills(tmp_path, [KitFolder(builtin_kit())])
     assert len(skills.all) >= 8 and not skills.warnings and len(skills.index()) < 800
     checks = [subprocess.Popen(["agentskills", "validate", each.path.parent]) for each in skills.all]
     assert [check.wait() for check in checks] == [0] * len(checks)

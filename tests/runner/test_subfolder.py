@@ -70,6 +70,7 @@ def test_a_run_builds_proves_and_lands_from_the_folder(any_host):
     assert landed == [f"{API}/feature_list.json", f"{API}/sums.py", "uv.lock"]
     assert host.git("status", "--porcelain") == "?? shared/notes.md"
     assert "tests/test_add.py" in api.model.sent(0)
+    assert "of a larger repository" in api.model.sent(0)
     assert "api/tests" not in api.model.sent(0)
 
 

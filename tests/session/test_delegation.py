@@ -15,6 +15,7 @@ from host import ADD, PRICE, alive, bash, claim, solve, wait_until, write
 from repos import put
 
 from pawl.kit.agents import Agents
+from pawl.kit.plugins import KitFolder
 from pawl.testing import call, say
 from pawl.workspace.places import builtin_kit
 
@@ -192,7 +193,7 @@ def test_no_agent_file_is_misread_in_silence(tmp_path):
     put(tmp_path, twins | agent("c", permissionMode="plan", disallowedTools="write"))
     put(tmp_path, {".claude/agents/empty.md": "", "shared/linked.md": "Help."})
     (tmp_path / ".claude/agents/team").symlink_to(tmp_path / "shared")
-    agents = Agents(tmp_path, [builtin_kit()])
+    agents = Agents(tmp_path, [KitFolder(builtin_kit())])
     assert list(agents.all) == ["explorer", "reviewer", "twin", "c", "linked"]
     assert agents.get("c").without == ("write_file",)
     hidden, unsupported, empty = agents.warnings

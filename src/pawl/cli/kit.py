@@ -34,8 +34,10 @@ def check(source: str | None) -> None:
     root = find_root()
     kit = Kit(root, use=source and kit_list.entry_for(root, source))
     if source:
-        review.code_in(kit.folders[-1])  # refuses a folder that is no kit
-    problems = kit.load()
+        review.require_kit(kit.kits[-1], source)
+    for note in (notes := kit.guards_not_run()):  # the user may mean them for Claude Code alone
+        show(f"note: {note}")
+    problems = [problem for problem in kit.load() if problem not in notes]
     show("\n".join(f"problem: {problem}" for problem in problems) or "No problems.")
     sys.exit(bool(problems))
 
@@ -44,21 +46,28 @@ def check(source: str | None) -> None:
 @click.argument("source")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask. Without a terminal nothing is asked either.")
 def add(source: str, yes: bool) -> None:
-    """Add a built-in kit, a folder, or GIT_URL[@BRANCH_OR_TAG], which is pinned to a commit. Runs none of its code."""
+    """Add a built-in kit, a folder, or GIT_URL[@BRANCH_OR_TAG], which is pinned to a commit. Runs none of its code.
+
+    SOURCE#NAME is a plugin of the Claude Code marketplace at SOURCE.
+    """
     from pawl.kit import kit_list, review
-    from pawl.kit.sources import kit_folder
+    from pawl.kit.marketplace import offer
+    from pawl.kit.sources import find_kit
 
     root = find_root()
     entry = kit_list.entry_for(root, source)
-    folder = kit_folder(root, entry)
-    for problem in review.kit_problems(root, folder):
+    kit = find_kit(root, entry)
+    review.require_kit(kit, source)
+    for problem in review.kit_problems(root, kit):
         warn(f"warning: {problem}")
-    if code := review.code_in(folder):
-        show("\n  ".join([f"From the next run on, with your permissions, the kit in {folder}", *code]))
+    if code := review.code_in(kit):
+        show("\n  ".join([f"From the next run on, with your permissions, the kit in {kit.path}", *code]))
         if sys.stdin.isatty() and not yes:
             click.confirm("Add it?", abort=True)
     kit_list.add(root, entry)
     show(f"Added {entry} to agent.yaml.{'' if code else ' It has no tools, hooks or settings.'}")
+    if not kit.listing and (plugins := offer(kit.path, source)).count("\n") > 1:
+        show(f"It is also a marketplace. {plugins}")
     if Path(entry).is_absolute():
         warn("warning: only this machine has that path. To share the kit, move it into the repository or give a URL.")
 

@@ -39,7 +39,9 @@ def list_skills(as_json: bool) -> None:
         return
     for skill in skills.all:
         remarks = [
-            f"only for {', '.join(skill.paths)}" if skill.paths else "",
+            f"only for {', '.join(skill.paths)}{'' if skill.base == skills.root else f' in {skill.base}'}"
+            if skill.paths
+            else "",
             "hidden from the model" if skill.manual else "",
             f"replaces {skill.replaces}" if skill.replaces else "",
         ]

@@ -9,7 +9,7 @@ from pawl.core.errors import PawlError
 from pawl.core.text import write_atomic
 from pawl.evaluation.scenarios import OWN, Json, Scenario
 from pawl.kit.settings import read_settings
-from pawl.kit.sources import kit_folder
+from pawl.kit.sources import absolute_entry
 from pawl.workspace.git import Repo
 from pawl.workspace.places import builtin_kit, find_root, git_dir
 from pawl.workspace.shell import Shell
@@ -69,7 +69,7 @@ def _copy(source: Path, names: Iterable[str], workspace: Path) -> None:
 
 def _copy_settings(host: Path, workspace: Path) -> None:
     if settings := read_settings(host / "agent.yaml"):
-        settings["kits"] = [str(kit_folder(host, entry)) for entry in settings.get("kits") or []]
+        settings["kits"] = [absolute_entry(host, entry) for entry in settings.get("kits") or []]
         put(workspace, {"agent.yaml": json.dumps(settings, indent=2)})
 
 

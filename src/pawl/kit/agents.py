@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,15 @@ from pawl.core.text import read_text
 from pawl.kit import front_matter
 from pawl.kit.claude_names import OUR_NAMES
 from pawl.kit.nearest import nearest
-from pawl.kit.plugins import places
+from pawl.kit.plugins import KitFolder
 from pawl.kit.walk import markdown_files
+from pawl.memory.search import rank
+from pawl.workspace.places import up_to_top
 
 TOOL_NAMES = {name.lower(): ours for name, ours in {**OUR_NAMES, "Agent": "delegate", "Task": "delegate"}.items()}
 UNSUPPORTED = ("hooks", "permissionMode", "mcpServers", "skills", "isolation")  # its author may be relying on these
 MAX_SCHEMA = 100_000  # bytes
+INDEX_BYTES = 4_000  # about 1,000 tokens
 
 
 class Agent(NamedTuple):
@@ -29,27 +33,49 @@ class Agent(NamedTuple):
     paths: tuple[str, ...]  # where it may write; anywhere, if there are none
     schema: dict[str, Any] | None  # of its result
     path: Path
+    plugin: str = ""
 
 
 class Agents:
-    """From each kit's agents/, the built-in one first, and then the repository's .claude/agents/."""
+    """From each kit's agents/, the built-in one first, and then the repository's .claude/agents/.
 
-    def __init__(self, root: Path, kits: Sequence[Path]) -> None:
+    The last of a name wins, but one plugin's agent does not hide another's, which becomes PLUGIN:NAME.
+    """
+
+    def __init__(self, root: Path, kits: Sequence[KitFolder]) -> None:
         self.all: dict[str, Agent] = {}
         self.warnings: list[str] = []
         seen: set[str] = set()
-        for place in [*(place for kit in kits for place in places(kit, "agents")), root / ".claude/agents"]:
-            self._add(place, seen)
-        self.custom = any(not agent.path.is_relative_to(kits[0] / "agents") for agent in self.all.values())
+        for kit in kits:
+            for place in kit.places("agents"):
+                self._add(place, seen, kit.plugin_name)
+        for folder in reversed(up_to_top(root)):
+            self._add(folder / ".claude/agents", seen)
+        self.custom = any(not agent.path.is_relative_to(kits[0].path / "agents") for agent in self.all.values())
 
     def get(self, name: str) -> Agent:
-        if name not in self.all:
+        agents = list(self.all.values())
+        if agent := self.all.get(name) or next((each for each in agents if name == f"{each.plugin}:{each.name}"), None):
+            return agent
+        if len(self._lines(300)) == len(agents):
             raise ToolError(f"There is no agent {name}. Choose from: {', '.join(self.all)}.")
-        return self.all[name]
+        found = [_line(agents[number], 300) for number in rank(name, [(a.name, a.description) for a in agents])]
+        matches = "\n".join(["These match, best first:", *found]) if found else "None matches those words."
+        raise ToolError(f"There is no agent {name}. {matches}")
 
     def index(self) -> str:
-        lines = (f"- {agent.name}: {agent.description[:300]}" for agent in self.all.values())
+        """Past its budget, the closest ones with short descriptions. The rest are found by keyword."""
+        if len(lines := self._lines(300)) < len(self.all):
+            lines = self._lines(80)
+        if hidden := len(self.all) - len(lines):
+            lines.append(f"{hidden} more are not listed: give keywords as the agent's name to search.")
         return "\n".join(["Agents that you can delegate to:", *lines])
+
+    def _lines(self, width: int) -> list[str]:
+        """As many of the last ones as fit."""
+        lines = [_line(agent, width) for agent in self.all.values()]
+        fitting = sum(size <= INDEX_BYTES for size in accumulate(len(line.encode()) + 1 for line in reversed(lines)))
+        return lines[len(lines) - fitting :]
 
     def misspelt(self, tools: Collection[str]) -> Iterator[str]:
         """A warning for each name that is nearly a tool's. Others, such as WebFetch, are simply not here to give."""
@@ -59,16 +85,19 @@ class Agents:
                 if unknown and (meant := nearest(name, [*tools, *OUR_NAMES], 0.8)):
                     yield f"{agent.path}: there is no tool `{name}`. Did you mean `{meant}`?"
 
-    def _add(self, place: Path, seen: set[str]) -> None:
+    def _add(self, place: Path, seen: set[str], plugin: str = "") -> None:
         found = (Path(name) for name, _ in markdown_files(place, self.warnings, seen))
         for path in (path for path in found if path.name.lower() != "readme.md"):
             try:
-                agent = self._read(path)
+                agent = self._read(path)._replace(plugin=plugin)
             except PawlError as error:
                 self.warnings.append(f"The agent in {path} is left out. {error.problem} {error.fix}")
                 continue
             if (earlier := self.all.get(agent.name)) and earlier.path.is_relative_to(place):
                 self.warnings.append(f"{earlier.path} is hidden by {path}: both are called {agent.name}. Rename one.")
+            if earlier and earlier.plugin and plugin and earlier.plugin != plugin:
+                qualified = f"{earlier.plugin}:{earlier.name}"
+                self.all[qualified] = earlier._replace(name=qualified)
             self.all[agent.name] = agent
 
     def _read(self, path: Path) -> Agent:
@@ -94,6 +123,10 @@ class Agents:
             schema=_schema(path.parent / name) if (name := document.text("schema")) else None,
             path=path,
         )
+
+
+def _line(agent: Agent, width: int) -> str:
+    return f"- {agent.name}: {agent.description[:width]}"
 
 
 def _ours(names: Sequence[str]) -> tuple[str, ...]:

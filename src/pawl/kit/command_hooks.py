@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,6 +13,7 @@ from pawl.core.tools import Call, Result
 from pawl.kit.hook_matching import RULE, matches, rule_applies
 from pawl.kit.hook_program import Program
 from pawl.kit.hook_protocol import GUARDS, Broken, payload, verdicts
+from pawl.kit.nearest import nearest
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.places import state_dir
 
@@ -25,7 +26,13 @@ EVENTS = {
     "Stop": "stop",
     "SessionEnd": "session_end",
 }
-FIELDS = {"type", "command", "args", "timeout", "if", "onFailure", "statusMessage", "description"}
+FIELDS = ("type", "command", "args", "timeout", "if", "onFailure")
+# Other fields are labels, such as `id`, and pass. These would change how the command runs in Claude Code.
+UNSUPPORTED = {
+    "async": "Pawl waits for the hook",
+    "asyncRewake": "Pawl waits for the hook",
+    "once": "the hook runs every time",
+}
 TIMEOUT = 60  # seconds
 SHAPE = "Write it as EVENT: [{matcher: Bash, hooks: [{type: command, command: ./guard.sh}]}]."
 
@@ -127,8 +134,7 @@ def _read(config: Any, root: Path, plugin: Path | None, warnings: list[str]) -> 
         for index, group in enumerate(groups):
             where = f"hooks.{event}[{index}]"
             matcher = _matcher(group, where)
-            unknown = [key for key in group if key not in ("matcher", "hooks", "description")]
-            warnings += [f"{where}: `{key}` is ignored." for key in unknown]
+            warnings += _misplaced(group, ("matcher", "hooks"), where)
             for number, entry in enumerate(group["hooks"]):
                 if _is_runnable(entry, event, f"{where}.hooks[{number}]", warnings):
                     yield CommandHook(event, matcher, entry, root, plugin)
@@ -164,8 +170,17 @@ def _is_runnable(entry: Any, event: str, where: str, warnings: list[str]) -> boo
     if "if" in entry and "Tool" not in event:
         warnings.append(f"{where} never runs: `if` is for tool events only.")
         return False
-    warnings += [f"{where}: `{key}` is ignored." for key in entry if key not in FIELDS]
+    warnings += _misplaced(entry, FIELDS, where)
+    warnings += [f"{where}: `{key}` is ignored, and {effect}." for key, effect in UNSUPPORTED.items() if entry.get(key)]
     return True
+
+
+def _misplaced(fields: Mapping[str, Any], known: Collection[str], where: str) -> Iterator[str]:
+    """A warning for each field that looks like one of Pawl's, misspelt or at the wrong level."""
+    for key in [key for key in fields if key not in known]:
+        if meant := nearest(str(key), ("matcher", "hooks", *FIELDS), 0.8):
+            fix = "It belongs at another level." if meant == key else f"Did you mean `{meant}`?"
+            yield f"{where}: `{key}` is ignored. {fix}"
 
 
 def _refuse(where: str, problem: str) -> NoReturn:

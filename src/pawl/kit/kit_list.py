@@ -10,7 +10,7 @@ import yaml
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes, write_atomic
 from pawl.kit.settings import read_settings
-from pawl.kit.sources import GIT_URL, PINNED, builtin_names, pin
+from pawl.kit.sources import GIT_URL, PINNED, builtin_names, pin, pin_plugin, split_entry
 
 
 def listed(root: Path) -> list[str]:
@@ -22,6 +22,11 @@ def listed(root: Path) -> list[str]:
 
 def entry_for(root: Path, source: str) -> str:
     """What the user typed, as it should stand in a committed file."""
+    source, part = split_entry(Path.cwd(), source)
+    return pin_plugin(root, _whole_entry(root, source), part) if part else _whole_entry(root, source)
+
+
+def _whole_entry(root: Path, source: str) -> str:
     if re.match(r"https?://[^/]*:[^/]*@", source):
         raise PawlError("That URL holds a password, and agent.yaml is committed.", "Use a git credential helper.")
     if GIT_URL.match(source) or PINNED.fullmatch(source):
@@ -45,7 +50,9 @@ def remove(root: Path, name: str) -> str:
     """Take out the kit with this entry, URL, path or last name, and return its entry."""
     entries = listed(root)
     exact = [entry for entry in entries if name == entry or _source(Path.cwd(), name) == _source(root, entry)]
-    found = exact or [entry for entry in entries if Path(_source(root, entry)).name.removesuffix(".git") == name]
+    found = exact or [
+        entry for entry in entries if re.split("[/#]", _source(root, entry))[-1].removesuffix(".git") == name
+    ]
     if len(set(found)) != 1:
         problem = "names several kits" if found else "is not under `kits:` in agent.yaml"
         raise PawlError(f"{name} {problem}.", f"Give one of: {', '.join(found or entries)}." if entries else "")
@@ -54,6 +61,9 @@ def remove(root: Path, name: str) -> str:
 
 
 def _source(base: Path, entry: str) -> str:
+    entry, part = split_entry(base, entry)
+    if part:
+        return f"{_source(base, entry)}#{part}"
     if GIT_URL.match(entry) or PINNED.fullmatch(entry) or entry in builtin_names():
         return PINNED.sub(r"\1", entry)
     return os.path.realpath(base / os.path.expanduser(entry))

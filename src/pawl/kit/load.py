@@ -12,15 +12,16 @@ from pawl.core.hooks import Hook
 from pawl.core.text import frame, read_text
 from pawl.core.tools import Tool
 from pawl.kit.agents import Agents
+from pawl.kit.claude_guards import guards_not_run
 from pawl.kit.command_hooks import command_hooks
 from pawl.kit.hooks import load_hook, load_stage
 from pawl.kit.mcp.servers import PREFIX, Servers
 from pawl.kit.modules import is_builtin, python_files
-from pawl.kit.plugins import hook_configs, is_plugin
+from pawl.kit.plugins import KitFolder
 from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
 from pawl.kit.skills import Skills
-from pawl.kit.sources import kit_folder
+from pawl.kit.sources import find_kit
 from pawl.workspace.places import builtin_kit
 
 CODING_SET = (
@@ -50,20 +51,22 @@ class Kit:
         self.root, self.used, self._mcp = root, use, mcp
         listed = read_settings(root / "agent.yaml").get("kits")
         entries = [entry for entry in listed if isinstance(entry, str)] if isinstance(listed, list) else []
-        self.folders = [builtin_kit(), *(kit_folder(root, entry) for entry in [*entries, *filter(None, [use])])]
-        chosen = read_settings(self.folders[-1] / "agent.yaml") if use else {}
+        self.kits = [KitFolder(builtin_kit()), *(find_kit(root, entry) for entry in [*entries, *filter(None, [use])])]
+        self.folders = [kit.path for kit in self.kits]
+        chosen = read_settings(self.folders[-1] / "agent.yaml") if use and not self.kits[-1].is_plugin else {}
         overrides = {**{key: chosen[key] for key in ROLE if key in chosen}, **overrides}
-        self.settings = load_settings([folder / "agent.yaml" for folder in (*self.folders, root)], overrides)
-        self.layers = [*(folder for folder in self.folders if not is_plugin(folder)), root / ".pawl"]
+        native = [kit.path for kit in self.kits if not kit.is_plugin]
+        self.settings = load_settings([folder / "agent.yaml" for folder in (*native, root)], overrides)
+        self.layers = [*native, root / ".pawl"]
         self._hook_warnings: list[str] = []
 
     @cached_property
     def skills(self) -> Skills:
-        return Skills(self.root, self.folders)
+        return Skills(self.root, self.kits)
 
     @cached_property
     def agents(self) -> Agents:
-        return Agents(self.root, self.folders)
+        return Agents(self.root, self.kits)
 
     @cached_property
     def rules(self) -> Rules:
@@ -73,9 +76,9 @@ class Kit:
     def hooks(self) -> list[Hook]:
         """Those that might rewrite a call come first, so that the built-in guards judge what will really run."""
         hooks = command_hooks(self.settings["hooks"], self.root, warnings=self._hook_warnings)
-        for plugin in filter(is_plugin, self.folders):
-            for config in hook_configs(plugin):
-                hooks += command_hooks(config, self.root, plugin, warnings=self._hook_warnings)
+        for plugin in self.kits:
+            for config in plugin.hook_configs():
+                hooks += command_hooks(config, self.root, plugin.path, warnings=self._hook_warnings)
         files = python_files(self.layers, "hooks").values()
         return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
 
@@ -121,7 +124,13 @@ class Kit:
             *self.rules.warnings,
             *self._hook_warnings,
             *self._servers.warnings,
+            *self.guards_not_run(),
         ]
+
+    def guards_not_run(self) -> list[str]:
+        """Under `engine: claude-code`, Claude Code runs them itself."""
+        is_claudes = self.settings["engine"] == "claude-code"
+        return [] if is_claudes else list(guards_not_run(self.root, self.settings["hooks"]))
 
     @cached_property
     def _tool_files(self) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""Rules: CLAUDE.md, AGENTS.md and .claude/rules, at the root and in any folder below it."""
+"""Rules: CLAUDE.md, AGENTS.md and .claude/rules, at the root and in any folder below it or above it."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from pawl.core.hooks import Note
 from pawl.core.text import read_text
 from pawl.kit import front_matter, scope
 from pawl.kit.walk import markdown_files
+from pawl.workspace.places import prefix_of, top_of
 
 NAMES = ("AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.md", "CLAUDE.local.md")  # weakest first
 LONG = 40_000  # characters
@@ -32,29 +33,37 @@ class Rules:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.warnings: list[str] = []
-        self._folders = {"": list(self._read(""))}
+        self._top, parts = top_of(self.root), Path(prefix_of(self.root)).parts
+        # Each folder from the top of the repository down to the root, with the way from there to the root.
+        self._outer = {
+            "../" * (len(parts) - depth): "".join(f"{part}/" for part in parts[depth:])
+            for depth in range(len(parts) + 1)
+        }
+        self._folders = {folder: list(self._read(folder)) for folder in self._outer}
 
     def always(self) -> list[Note]:
-        return [rule.note for rule in self._folders[""] if not rule.globs]
+        return [rule.note for folder in self._outer for rule in self._folders[folder] if not rule.globs]
 
     def for_paths(self, paths: Iterable[str]) -> list[Note]:
         """The further rules for these files or folders, outermost first."""
         below: dict[str, list[str]] = {}
         for path in scope.inside(self.root, paths):
-            for end in [0, *(slash.end() for slash in re.finditer("/", path))]:
+            for folder, way in self._outer.items():
+                below.setdefault(folder, []).append(way + path)
+            for end in [slash.end() for slash in re.finditer("/", path)]:
                 below.setdefault(path[:end], []).append(path[end:])
         return [
             rule.note
-            for folder in sorted(below, key=lambda folder: (folder.count("/"), folder))
+            for folder in sorted(below, key=lambda folder: (os.path.normpath(self.root / folder).count("/"), folder))
             for rule in self._in(folder)
-            if (scope.matches(rule.globs, below[folder]) if rule.globs else folder)
+            if (scope.matches(rule.globs, below[folder]) if rule.globs else folder not in self._outer)
         ]
 
     def _in(self, folder: str) -> list[Rule]:
         # A dependency's CLAUDE.md is a stranger's text, not the user's rule.
         if re.search(r"(^|/)(node_modules|site-packages|\.git|\.claude)/", folder):
             return []
-        if not self._folders.get(folder) and folder:
+        if not self._folders.get(folder) and folder not in self._outer:
             self._folders[folder] = list(self._read(folder))
         return self._folders[folder]
 
@@ -70,7 +79,7 @@ class Rules:
             seen.add(real)
             try:
                 # Only the root's files are read before the model can plant a link, so only they may be shared ones.
-                if folder or real.suffix != ".md":
+                if folder not in self._outer or real.suffix != ".md":
                     self._check_reach(real)
                 document = front_matter.read(path)
             except PawlError as error:
@@ -94,15 +103,15 @@ class Rules:
             try:
                 self._check_reach(path)
                 imported = self._with_imports(read_text(path, front_matter.MAX_BYTES), path, seen)
-                parts.append(f"From {path.relative_to(self.root)}:\n\n{imported}")
+                parts.append(f"From {os.path.relpath(path, self.root)}:\n\n{imported}")
             except PawlError as error:
                 self._warn(f"{source}: @{name} was not imported: {error.problem} {error.fix}")
         return "\n\n".join(parts)
 
     def _check_reach(self, real: Path) -> None:
-        if not real.is_relative_to(self.root):
+        if not real.is_relative_to(self._top):
             raise PawlError("It is outside the repository.", "Copy it in.")
-        if PRIVATE.search(str(real.relative_to(self.root))):
+        if PRIVATE.search(str(real.relative_to(self._top))):
             raise PawlError("It may hold secrets.", "Write what the model needs in a file of its own.")
 
     def _warn(self, *warnings: str) -> None:

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.kit import front_matter
-from pawl.kit.plugins import places
 from pawl.kit.walk import markdown_files
+from pawl.workspace.places import git_dir
 
 NOT_SKILLS = ("README.md", "readme.md", "LICENSE.md", "CHANGELOG.md", "CLAUDE.md", "AGENTS.md")
+SKILL_PARTS = ("skills", "commands")  # a Claude Code plugin's commands are skills too
+SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+NOT_PACKAGES = {"node_modules", "vendor", "third_party", "site-packages", "fixtures", "testdata", ".claude", ".agents"}
 
 
 class Skill(NamedTuple):
@@ -23,12 +26,21 @@ class Skill(NamedTuple):
     category: str
     folder: str | None  # where its scripts and reference files really are; a flat skill has none
     manual: bool  # `disable-model-invocation`: it is for people to start
+    base: Path  # the folder that `paths` start from
+    owner: str = ""  # the plugin or package that it belongs to
     replaces: Path | None = None
 
 
-def kit_places(kit: Path) -> list[Path]:
-    """A Claude Code plugin's commands are skills too."""
-    return places(kit, "skills", "commands")
+def packages_with_skills(root: Path) -> list[str]:
+    """The folders below `root` that have skills of their own. git lists them, so that nothing ignored is walked."""
+    from pawl.workspace.git import Repo
+
+    if not git_dir(root):
+        return []
+    patterns = [f"*/{folder}/*" for folder in SKILL_FOLDERS]
+    listed = Repo(root).git("ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns, check=False)
+    found = {re.split(r"/\.(?:claude|agents)/skills/", path)[0] for path in listed.split("\0")[:-1]}
+    return sorted(folder for folder in found if NOT_PACKAGES.isdisjoint(folder.split("/")))
 
 
 def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterator[Skill]:
@@ -58,6 +70,7 @@ def find(place: Path, root: Path, warnings: list[str], seen: set[str]) -> Iterat
             category=category,
             folder=os.path.dirname(real) if whole and real.lower().endswith("/skill.md") else None,
             manual=document.flag("disable-model-invocation"),
+            base=root,
         )
 
 

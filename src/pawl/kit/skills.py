@@ -11,31 +11,51 @@ from pawl.core.hooks import Note
 from pawl.core.text import clip, read_text
 from pawl.kit import scope
 from pawl.kit.front_matter import MAX_BYTES
-from pawl.kit.skill_files import Skill, find, kit_places
+from pawl.kit.plugins import KitFolder
+from pawl.kit.skill_files import SKILL_FOLDERS, SKILL_PARTS, Skill, find, packages_with_skills
 from pawl.memory.search import rank
+from pawl.workspace.places import top_of, up_to_top
 from pawl.workspace.untracked import relocate
 
-HOME_FOLDERS = (".agents/skills", ".claude/skills")
-HOST_FOLDERS = ("skills", ".agents/skills", ".claude/skills")
 INDEX_BYTES = 4_000  # about 1,000 tokens
 MAX_OFFERS = 20
 MAX_LOADED = 60_000  # characters
 
 
 class Skills:
-    """Every skill in reach. Kits come first, then the user's home, then the repository; the last of a name wins."""
+    """Every skill in reach. Kits come first, then the user's home, then the repository; the last of a name wins.
 
-    def __init__(self, root: Path, kits: Sequence[Path]) -> None:
+    Plugins and packages do not know of each other, so where their names clash, one becomes OWNER:NAME.
+    """
+
+    def __init__(self, root: Path, kits: Sequence[KitFolder]) -> None:
         self.root = self._workspace = root
         self.warnings: list[str] = []
         self._named: dict[str, Skill] = {}
-        seen: set[str] = set()
-        for place in [place for kit in kits for place in kit_places(kit)]:
-            self._add(find(place, root, self.warnings, seen))
-        for place in [Path.home() / name for name in HOME_FOLDERS] + [root / name for name in HOST_FOLDERS]:
-            self._add(find(place, root, self.warnings, seen))
+        self._seen: set[str] = set()
+        for kit in kits:
+            for place in kit.places(*SKILL_PARTS):
+                self._add(self._read(place, root, kit.plugin_name))
+        for name in SKILL_FOLDERS:
+            self._add(self._read(Path.home() / name, root))
+        for folder in reversed(up_to_top(root)):
+            for name in ("skills", *SKILL_FOLDERS) if folder == root else SKILL_FOLDERS:
+                self._add(self._read(folder / name, folder))
+        for package in packages_with_skills(root):
+            self._add_package(package)
         self.all = sorted(self._named.values(), key=lambda skill: skill.name)
         self._usable = [skill for skill in reversed(self._named.values()) if not skill.manual]  # closest first
+
+    def _read(self, place: Path, base: Path, owner: str = "") -> list[Skill]:
+        return [skill._replace(owner=owner) for skill in find(place, base, self.warnings, self._seen)]
+
+    def _add_package(self, package: str) -> None:
+        """Its skills apply in its folder alone, and hide no others."""
+        folder, taken = self.root / package, set(self._named)
+        for name in SKILL_FOLDERS:
+            found = self._read(folder / name, folder, package.replace("/", ":"))
+            scoped = [skill._replace(paths=skill.paths or ("**",)) for skill in found]
+            self._add(_qualified(skill) if skill.name in taken else skill for skill in scoped)
 
     def _add(self, layer: Iterable[Skill]) -> None:
         added: set[str] = set()
@@ -45,7 +65,10 @@ class Skills:
                 self.warnings.append(f"{skill.path}: another skill is called {skill.name}, so this one is {name}.")
                 skill = skill._replace(name=name)
             added.add(skill.name)
-            if earlier := self._named.pop(skill.name, None):
+            earlier = self._named.pop(skill.name, None)
+            if earlier and earlier.owner and skill.owner and earlier.owner != skill.owner:
+                self._named[_qualified(earlier).name] = _qualified(earlier)
+            elif earlier:
                 skill = skill._replace(replaces=earlier.path)
                 if earlier.path.is_relative_to(self.root) and earlier.body != skill.body:
                     self.warnings.append(f"{earlier.path} is hidden by {skill.path}. Rename one to use both.")
@@ -57,11 +80,14 @@ class Skills:
         moved._workspace = workspace
         return moved
 
+    def _relocated(self, text: str) -> str:
+        return relocate(text, top_of(self.root), top_of(self._workspace))
+
     def file_index(self) -> str:
         """Like `index`, for an agent that reads a skill's file itself."""
         lines = [f"- {skill.path}: {skill.description}" for skill in self.all if not (skill.manual or skill.paths)]
         text = "\n".join(["Skills (read the file before work that one covers):", *lines]) if lines else ""
-        return clip(relocate(text, self.root, self._workspace), INDEX_BYTES)
+        return clip(self._relocated(text), INDEX_BYTES)
 
     def index(self) -> str:
         """The skills that apply everywhere, for the first message."""
@@ -80,8 +106,9 @@ class Skills:
         return "\n".join(["Skills (call load_skill before work that one covers):", *lines]) if lines else ""
 
     def scoped(self, paths: Iterable[str]) -> list[Skill]:
-        named = scope.inside(self.root, paths)
-        return [skill for skill in self._usable if skill.paths and scope.matches(skill.paths, named)]
+        full, skills = [os.path.join(self.root, path) for path in paths], [each for each in self._usable if each.paths]
+        named = {base: scope.inside(base, full) for base in {skill.base for skill in skills}}
+        return [skill for skill in skills if scope.matches(skill.paths, named[skill.base])]
 
     def for_paths(self, paths: Iterable[str]) -> list[Note]:
         skills = self.scoped(paths)
@@ -96,7 +123,7 @@ class Skills:
     def load(self, name: str) -> Note:
         """A skill's instructions, or with `NAME/FILE` one of its files."""
         if skill := self._find(name):
-            return Note(relocate(_instructions(skill), self.root, self._workspace), f"skill:{skill.name}")
+            return Note(self._relocated(_instructions(skill)), f"skill:{skill.name}")
         owner, _, file = name.partition("/")
         if file and (skill := self._find(owner)):
             return Note(_reference(skill, file), f"skill:{skill.name}/{file}")
@@ -112,10 +139,14 @@ class Skills:
     def _find(self, name: str) -> Skill | None:
         """By its name, else by its file's or folder's: Claude Code goes by those, so other skills may too."""
         wanted = name.strip().lower()
-        named = [skill for skill in self._usable if skill.name.lower() == wanted]
+        named = [skill for skill in self._usable if wanted in (skill.name.lower(), _qualified(skill).name.lower())]
         named.sort(key=lambda skill: skill.name != name)
         filed = (s for s in self._usable if (s.path.parent.name if s.folder else s.path.stem).lower() == wanted)
         return named[0] if named else next(filed, None)
+
+
+def _qualified(skill: Skill) -> Skill:
+    return skill._replace(name=f"{skill.owner}:{skill.name}")
 
 
 def _line(skill: Skill, width: int) -> str:

@@ -1,4 +1,7 @@
-"""Where the kits under `kits:` come from: Pawl itself, a folder, or a git repository at a pinned commit."""
+"""Where the kits under `kits:` come from: Pawl itself, a folder, or a git repository at a pinned commit.
+
+`SOURCE#NAME` is a plugin of the marketplace at SOURCE, and `SOURCE#./PATH` is a folder in it.
+"""
 
 import os
 import re
@@ -6,6 +9,8 @@ import tempfile
 from pathlib import Path
 
 from pawl.core.errors import PawlError
+from pawl.kit.marketplace import find_listing
+from pawl.kit.plugins import KitFolder, inside
 from pawl.workspace.git import GitError, run_git
 from pawl.workspace.places import builtin_kit, cache_dir
 
@@ -17,8 +22,48 @@ def builtin_names() -> list[str]:
     return sorted(folder.name for folder in (builtin_kit() / "kits").glob("[!._]*") if folder.is_dir())
 
 
+def split_entry(root: Path, entry: str) -> tuple[str, str]:
+    """The source, and what follows its `#`."""
+    source, mark, part = entry.rpartition("#")
+    return (source, part) if mark and not os.path.isdir(root / os.path.expanduser(entry)) else (entry, "")
+
+
+def find_kit(root: Path, entry: str) -> KitFolder:
+    """A pinned kit is fetched when it is first needed."""
+    source, part = split_entry(root, entry)
+    folder = _folder(root, source)
+    if not part or part.startswith("."):
+        return KitFolder(inside(folder, part).resolve() if part else folder)
+    listing = find_listing(folder, part)
+    if listing.url:
+        if not PINNED.fullmatch(f"{listing.url}@{listing.ref}"):
+            raise PawlError(f"The marketplace does not pin {part} to a commit.", f"Run `pawl kit add '{entry}'`.")
+        folder = _checkout(root, listing.url, listing.ref)
+    return KitFolder(inside(folder, listing.path).resolve(), listing.fields)
+
+
 def kit_folder(root: Path, entry: str) -> Path:
-    """The folder of one entry. A pinned kit is fetched when it is first needed."""
+    return find_kit(root, entry).path
+
+
+def absolute_entry(root: Path, entry: str) -> str:
+    """An entry that names the same kit from any folder."""
+    source, part = split_entry(root, entry)
+    return f"{_folder(root, source)}#{part}" if part else str(_folder(root, source))
+
+
+def pin_plugin(root: Path, source: str, part: str) -> str:
+    """The entry for `part` of a pinned `source`. A plugin that is listed at a moving branch is pinned by itself."""
+    if not part.startswith("."):
+        listing = find_listing(_folder(root, source), part)
+        address = f"{listing.url}@{listing.ref}".removesuffix("@")
+        if listing.url and not PINNED.fullmatch(address):
+            path = os.path.normpath(listing.path)
+            return pin(root, address) + ("" if path == "." else f"#./{path}")
+    return f"{source}#{part}"
+
+
+def _folder(root: Path, entry: str) -> Path:
     if entry in builtin_names():
         return builtin_kit() / "kits" / entry
     if pinned := PINNED.fullmatch(entry):
