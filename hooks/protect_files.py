@@ -10,11 +10,7 @@ def before_tool(ctx: Context, call: Call) -> Deny | None:
     if not ctx.protected(path):
         return None
     reason = ctx.protected(path, text_after(ctx, call))  # some files are protected only in part
-    return (
-        Deny(f"{path} is protected: {reason}. Leave it as it is; if it is wrong, give up and say so.")
-        if reason
-        else None
-    )
+    return Deny(f"{path} is protected: {reason}. Leave it; if it has to change, stop and say why.") if reason else None
 
 
 def text_after(ctx: Context, call: Call) -> str:

@@ -1,13 +1,13 @@
-"""Object to tests that a model wrote. Offered once, and never for the user's own."""
+"""Object to tests that stand in the feature's way. Offered once, and it never opens the user's evidence."""
 
 from pawl import ToolContext, as_command, tool
 
 
 @tool("read_only")
 def dispute_tests(ctx: ToolContext, reason: str) -> str:
-    """If a test contradicts the feature's description, say exactly how. It is rewritten once, and you start over."""
-    ctx.flag("disputed", f"The tests were disputed and rewritten: {reason}")
-    ctx.end("gave_up", reason)
+    """Name every test that contradicts the description, and say how. They are rewritten once; you keep your work."""
+    ctx.flag("disputed", f"The tests were disputed: {reason}")
+    ctx.end("disputed", reason)
 
 
 if __name__ == "__main__":

@@ -88,7 +88,14 @@ def test_hooks_hear_every_event_in_order(make_host, tmp_path):
     log = f"    open('{tmp_path}/events', 'a').write('{{}} ')\n"
     host = make_host(files={".pawl/hooks/log.py": "".join(f"def {e}(ctx, *_):\n{log.format(e)}" for e in events)})
     host.run(solve())
-    assert (tmp_path / "events").read_text().split() == [*events[:5], *events[1:4], *events[5:]]
+    read_ahead = events[3:5] * 2  # the test, and the code under it
+    assert (tmp_path / "events").read_text().split() == [
+        events[0],
+        *read_ahead,
+        *events[1:5],
+        *events[1:4],
+        *events[5:],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_a_night_with_a_blocked_feature_ends_in_a_pull_request_and_loses_no_work
     host = make_host("add", "negate")
     host.script([*solve(), write("half.py", "x = 1\n"), call("give_up", reason="Too hard.")])
     assert "pr create --base main --head pawl/nightly" in night(host, tmp_path)
-    assert "feat: write add" in git(tmp_path / "origin", "log", "--format=%s", "pawl/nightly")
+    assert "Write add" in git(tmp_path / "origin", "log", "--format=%s", "pawl/nightly")
     assert "**Blocked:** `negate`" in (tmp_path / "summary").read_text()
     assert "1 thing needs you" in " ".join((tmp_path / "pawl/report.html").read_text().split())
     git(tmp_path, "clone", "-q", "--branch=pawl/nightly", "origin", "mine")

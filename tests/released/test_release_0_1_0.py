@@ -59,7 +59,7 @@ def test_its_work_branch_is_built_on(unpack):
     host = unpack("side_branch")
     assert json.loads(host.cli("status", "--json").stdout)["counts"] == {"done": 1, "pending": 2}
     assert host.run([*solve("two"), *solve("three")]).exit_code == 0
-    assert host.git("log", "--format=%s").splitlines() == ["feat: three", "feat: two", "feat: one", "Start"]
+    assert host.git("log", "--format=%s").splitlines() == ["chore: three", "chore: two", "feat: one", "Start"]
 
 
 def test_the_work_of_a_killed_job_is_taken_from_its_worktree(unpack, tmp_path):

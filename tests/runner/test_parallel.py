@@ -122,7 +122,7 @@ def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by
         set(line.split()) - {"sums.py", "first.py"} for line in (tmp_path / "proven").read_text().splitlines()[5:]
     ]
     assert landings[:2] == [{"one.py", "two.py", "three.py", "bad.py"}, {"one.py", "two.py"}]
-    assert len(host.git("log", "--format=%s", "--grep=^feat").splitlines()) == 4
+    assert len(host.git("log", "--format=%s", "--grep=^Proof: ").splitlines()) == 4
 
 
 def test_a_feature_that_was_satisfied_on_an_old_tip_is_looked_at_again(make_host):

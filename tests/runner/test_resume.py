@@ -61,7 +61,7 @@ def test_a_kill_in_a_commit_hook_neither_repeats_nor_loses_the_feature(make_host
     (host.root / ".git/hooks/post-commit").unlink()
     result = host.run()
     assert (result.exit_code, len(model.requests)) == (0, 2) and host.clean()
-    assert host.git("log", "--format=%H", "--grep=^feat") == result.features["add"]["commit"]
+    assert host.git("log", "--format=%H", "--grep=^Proof: ") == result.features["add"]["commit"]
 
 
 def test_a_kill_between_moving_the_branch_and_its_entry_loses_neither(make_host):
@@ -80,7 +80,7 @@ def test_a_commit_that_the_user_makes_after_a_kill_stays(make_host):
     host.git("add", "mine.txt")
     host.git("commit", "-m", "Mine")
     assert host.run().exit_code == 0
-    assert host.git("log", "-2", "--format=%s").splitlines() == ["feat: write add", "Mine"]
+    assert host.git("log", "-2", "--format=%s").splitlines() == ["Write add", "Mine"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

@@ -13,7 +13,7 @@ def test_each_feature_becomes_one_commit_that_names_its_evidence(make_host):
     host = make_host("add", "negate")
     result = host.run(solve(ADD) + solve(BOTH))
     assert result.exit_code == 0 and host.clean()
-    assert host.git("log", "-2", "--format=%s").splitlines() == ["feat: write negate", "feat: write add"]
+    assert host.git("log", "-2", "--format=%s").splitlines() == ["Write negate", "Write add"]
     first = result.features["add"]["commit"]
     assert host.git("show", "--name-only", "--format=", first).split() == ["feature_list.json", "sums.py"]
     assert "Evidence: tests/test_add.py\nProof: proven" in host.git("show", "-s", "--format=%B", first)
@@ -35,7 +35,7 @@ def test_each_session_is_fresh_and_starts_with_what_saves_steps(make_host):
     assert len(host.model.requests[3]["messages"]) == 1 and "Half to even" not in first
     for part in ("Write negate.", "NotImplementedError", "tests/test_add.py", "Use spaces.", "How we round"):
         assert part in first
-    assert "All is in sums.py." in first and "It is written." in first and "feat: write add" in first
+    assert "All is in sums.py." in first and "It is written." in first and "Write add" in first
     assert "Half to even" in host.model.told(3)
 
 
@@ -222,7 +222,7 @@ def test_ask_needs_no_repository_and_leaves_its_edits(make_host, tmp_path):
 def test_blocked_and_satisfied_features_share_one_commit_at_the_end(make_host):
     host = make_host(feature("met", evidence=[], check="true"), feature("hard", evidence=[], check="false"), "add")
     result = host.run([call("give_up", reason="No."), *solve()])
-    assert host.git("log", "-3", "--format=%s").splitlines() == ["chore: mark 2 features", "feat: write add", "Set up"]
+    assert host.git("log", "-3", "--format=%s").splitlines() == ["chore: mark 2 features", "Write add", "Set up"]
     assert host.statuses() == {"met": "done", "hard": "blocked", "add": "done"}
     assert result.features["met"]["commit"] == host.git("rev-parse", "HEAD")
 

@@ -13,10 +13,6 @@ def submit(content, path=NEW):
     return [write(path, content), claim(evidence=[path])]
 
 
-def offered(host, request):
-    return [tool["name"] for tool in host.model.requests[request]["tools"]]
-
-
 def test_red_tests_are_frozen_and_land_in_one_commit_that_says_who_wrote_them(make_host):
     host = make_host(BARE)
     before = host.git("rev-parse", "HEAD")
@@ -38,11 +34,13 @@ def test_only_the_models_own_red_tests_are_accepted(make_host):
     assert "no such test ran" in host.model.told(7)
 
 
-def test_a_dispute_buys_one_rewrite_and_is_flagged(make_host):
+def test_a_dispute_buys_one_rewrite_and_the_builder_goes_on_with_its_work(make_host):
     host = make_host(BARE)
-    result = host.run([*submit(WRONG), call("dispute_tests", reason="1 + 2 is not 4."), *submit(RIGHT), *solve()])
-    assert "1 + 2 is not 4." in host.model.sent(3)
-    assert "dispute_tests" in offered(host, 2) and "dispute_tests" not in offered(host, 5)
+    dispute = call("dispute_tests", reason="1 + 2 is not 4.")
+    result = host.run([*submit(WRONG), write("sums.py", ADD), dispute, *submit(RIGHT), dispute, claim()])
+    assert "1 + 2 is not 4." in host.model.sent(4) and "There is no tool dispute_tests" in host.model.told(6)
+    assert "looked at again" in host.model.sent(6) and len(host.model.requests[6]["messages"]) == 5
+    assert host.read("sums.py") == ADD
     assert result.exit_code == 0 and host.read(NEW) == RIGHT and "Flagged: disputed" in host.git("log", "-1")
 
 
@@ -50,8 +48,8 @@ def test_a_test_that_the_list_names_is_added_to_its_file_and_the_others_there_st
     path, more = "tests/test_add.py", "\n    def test_zero(self):\n        assert add(0, 0) == 0\n"
     host = make_host(feature("zero", evidence=[f"{path}::Test::test_zero"]))
     gutted = unit_test("pass") + more
-    result = host.run([write(path, gutted), claim(), write(path, FILES[path] + more), claim(), *solve()])
-    assert "test_zero" in host.model.sent(0) and "only add lines" in host.model.told(1)
+    result = host.run([write(path, gutted), write(path, FILES[path] + more), claim(), *solve()])
+    assert "test_zero" in host.model.sent(0) and "only add to its tests" in host.model.told(0)
     assert result.exit_code == 0 and host.listed()["zero"]["pawl"] == {"evidence_by": "model"}
 
 

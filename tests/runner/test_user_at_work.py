@@ -37,7 +37,7 @@ def test_edits_stay_where_they_are_and_out_of_every_commit(any_host, turns):
 def test_the_users_commit_comes_under_the_feature(any_host):
     host = any_host(files=NOTES)
     host.meanwhile(lambda: commit(host, MINE), solve())
-    assert host.finish().exit_code == 0 and subjects(host, "main") == ["feat: write add", "Mine"]
+    assert host.finish().exit_code == 0 and subjects(host, "main") == ["Write add", "Mine"]
     assert host.git("show", "--name-only", "--format=").split() == ["feature_list.json", "sums.py"]
 
 
@@ -53,7 +53,7 @@ def test_a_branch_that_the_user_switches_to_stays_out_of_it(make_host):
     host = make_host()
     host.meanwhile(lambda: [host.git("switch", "-c", "other"), commit(host, MINE)], solve())
     assert host.run().report["branch"] == "main"
-    assert (subjects(host, "main"), subjects(host, "HEAD")) == (["feat: write add"], ["Mine"])
+    assert (subjects(host, "main"), subjects(host, "HEAD")) == (["Write add"], ["Mine"])
     assert host.read("sums.py") == STUBS and host.clean()
 
 
@@ -65,7 +65,7 @@ def test_a_merge_under_way_is_left_alone_and_the_next_run_brings_the_commits(mak
     assert (result.exit_code, result.report["branch"]) == (0, "pawl/work") and "git merge pawl/work" in result.stderr
     host.git("commit", "-m", "Merged")
     assert host.run([]).report["branch"] == "main" and not host.model.requests
-    assert subjects(host, "main")[:2] == ["feat: write add", "Merged"] and not host.git("branch", "--list", "pawl/*")
+    assert subjects(host, "main")[:2] == ["Write add", "Merged"] and not host.git("branch", "--list", "pawl/*")
 
 
 def hide_a_change(host):
@@ -101,7 +101,7 @@ def test_waiting_commits_that_conflict_with_the_branch_stay_and_are_built_on(mak
     result = host.run(solve(BOTH))
     assert result.exit_code == 0 and "conflict with it in sums.py" in result.stderr
     assert (subjects(host, "pawl/work"), subjects(host, "main")) == (
-        ["feat: write negate", "feat: write add"],
+        ["Write negate", "Write add"],
         ["Mine"],
     )
 
@@ -119,7 +119,7 @@ def test_a_commit_that_the_user_amends_is_not_brought_back(make_host):
     host.run(solve(), "--worktree")
     host.git("reset", "--hard", "HEAD^")
     commit(host, NOTES, "Amended")
-    assert host.run([]).exit_code == 0 and subjects(host, "main") == ["feat: write add", "Amended"]
+    assert host.run([]).exit_code == 0 and subjects(host, "main") == ["Write add", "Amended"]
 
 
 def test_after_a_squash_merge_nothing_is_repeated(make_host):
@@ -127,7 +127,7 @@ def test_after_a_squash_merge_nothing_is_repeated(make_host):
     host.run(solve(), "--worktree", "--feature", "add")
     host.git("merge", "--squash", "pawl/work")
     host.git("commit", "-m", "Squashed")
-    assert host.run(solve(BOTH)).exit_code == 0 and subjects(host, "main") == ["feat: write negate", "Squashed"]
+    assert host.run(solve(BOTH)).exit_code == 0 and subjects(host, "main") == ["Write negate", "Squashed"]
 
 
 def test_a_user_who_looks_at_the_work_branch_keeps_a_tree_that_matches_it(make_host):
@@ -143,9 +143,7 @@ def test_commits_that_wait_for_one_branch_do_not_land_on_another(make_host):
     host.run(solve(), "--worktree")
     host.git("switch", "-c", "other")
     assert host.cli("status").stdout.startswith("pending")
-    assert host.run([], "--worktree").report["branch"] == "pawl/work-2" and subjects(host, "pawl/work") == [
-        "feat: write add"
-    ]
+    assert host.run([], "--worktree").report["branch"] == "pawl/work-2" and subjects(host, "pawl/work") == ["Write add"]
 
 
 def test_there_is_one_list_whoever_changes_it_and_wherever_the_commits_are(make_host):
@@ -221,7 +219,7 @@ def test_a_commit_that_the_user_drops_stays_dropped(make_host, when):
     else:
         drop = f"unset GIT_DIR GIT_INDEX_FILE; cd '{host.root}'; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
         host.put({".git/hooks/post-commit": f"#!/bin/sh\n{drop}\n"})
-    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["feat: write add"]
+    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["Write add"]
 
 
 @pytest.mark.slow
@@ -244,7 +242,7 @@ def test_commits_follow_a_branch_that_is_renamed(make_host):
 def test_a_branch_of_the_users_own_with_our_name_is_left_alone(make_host, name):
     host = make_host()
     host.git("branch", name, theirs := host.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}"))
-    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["feat: write add"]
+    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["Write add"]
     assert host.git("rev-parse", name) == theirs
 
 

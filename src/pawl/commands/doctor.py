@@ -14,13 +14,13 @@ from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.selection import todo
 from pawl.kit.load import Kit
+from pawl.kit.settings import read_settings
 from pawl.models.anthropic import request_body
 from pawl.models.provider import Query
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
 from pawl.proof.gaps import check_gaps
 from pawl.runner import preflight
-from pawl.runner.attempt import failing_evidence
 from pawl.runner.build import build_assignment
 from pawl.runner.history import Attempt
 from pawl.runner.messages import PLAN
@@ -60,6 +60,8 @@ def examine(root: Path) -> Iterator[Finding]:
     yield Finding("enforced", "ok", ", ".join(enforced))
     for sentence in (*settings.rails.asked, *settings["evaluation"]["asked"], *settings["out_of_scope"]):
         yield Finding("only asked", "ok", sentence)
+    if "existing_tests" not in read_settings(root / "agent.yaml") and settings["existing_tests"] == "frozen":
+        yield Finding("existing tests", "ok", "frozen; `existing_tests: flag` lets a feature change them, and flags it")
     yield _try("engine", lambda: check_engine(settings))
     if settings["engine"] != "api":
         yield Finding("engine", "warning", ENGINE_NOTICES[settings["engine"]])
@@ -108,7 +110,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     preflight.check_test_command(Proof(root, kit.settings), order)
     with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
         bench = Workbench(runtime, checkout, Attempt(order[0], 1, checkout.record.head, features.features))
-        request = _first_request(bench, order[0])
+        request = _first_request(bench)
     texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
     return shown | {
         "prompt": "\n\n".join(texts),
@@ -131,11 +133,8 @@ def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
         yield checkout
 
 
-def _first_request(bench: Workbench, feature: Feature) -> dict[str, Any]:
-    if bench.proof().needs_tests(feature):
-        assignment = tests_assignment(bench, "preview", "", None, {})
-    else:
-        assignment = build_assignment(bench, "preview", feature, failing_evidence(bench, feature))
+def _first_request(bench: Workbench) -> dict[str, Any]:
+    assignment = (tests_assignment if bench.needs_tests else build_assignment)(bench, "preview")
     bench.checkout.track("")  # there is no work to save
     session = new_session(bench.runtime, assignment)
     with closing(session.resources):

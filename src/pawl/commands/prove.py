@@ -94,7 +94,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
         checkout.show(base, repo.with_paths(base, tree, tests))
         red = _failing(proof, feature)
         frozen = repo.with_paths(base, tree, [*plan, *own_tests])
-        candidate.protection = FeatureProtection(kit, checkout.repo, frozen, proof, feature)
+        candidate.protection = FeatureProtection(kit, checkout.repo, frozen, proof, feature, writes_tests=True)
         checkout.set_up(base, tree)
         flags = _pass_stages(kit, checkout, candidate)
     if feature.kind != "feature":

@@ -74,6 +74,11 @@ class SessionEnded(Event):
     tests: str | None = None  # the ref of the tests that a model wrote for this session
     wrote_tests: bool = False  # it wrote tests that the list names
     proof: str = ""  # proven or checked, for work that passed
+    red: dict[str, str] = field(default_factory=dict)  # how its evidence failed before the work
+    subject: str = ""  # for the commit, if the agent wrote one
+    no_test: bool = False  # the feature turned out to be a change that no test could show
+    test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
+    followed: dict[str, list[str]] = field(default_factory=dict)  # by feature: evidence that has moved or gone
 
 
 @dataclass

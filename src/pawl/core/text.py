@@ -65,10 +65,10 @@ def frame(text: str) -> str:
     return f"<{tag}>\n{text}\n</{tag}>"
 
 
-def some(names: Iterable[str], limit: int = 10) -> str:
+def some(names: Iterable[str], limit: int = 10, joint: str = ", ") -> str:
     """The first few names, and how many more there are."""
     listed = list(names)
-    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
+    return joint.join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
 
 
 def clip(text: str, limit: int, hint: str = "") -> str:

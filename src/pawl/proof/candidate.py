@@ -7,7 +7,7 @@ from pathlib import Path
 from pawl.core.hooks import Verdict
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
-from pawl.proof.evidence import Proof, Survey
+from pawl.proof.evidence import PATH, Proof, Survey
 from pawl.proof.protection import FeatureProtection
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.shell import Completed
@@ -15,7 +15,10 @@ from pawl.workspace.shell import Completed
 
 @dataclass
 class Candidate:
-    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended` and `run`."""
+    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended` and `run`.
+
+    A kit's stage also finds `test_changes` and `old_failures` filled in.
+    """
 
     features: Sequence[Feature]  # one, except in a batch that is landing
     listed: Sequence[Feature]  # the whole list, as it is before the work
@@ -28,6 +31,13 @@ class Candidate:
     protection: FeatureProtection | None = None
     attended: bool = False  # a person did the work, in their own tree
     rejections: Mapping[str, int] = field(default_factory=dict)  # how often each stage has sent it back so far
+    # What the stages find:
+    red: dict[str, str] = field(default_factory=dict)  # how the evidence failed before the work
+    after: Survey | None = None  # of `tree`
+    rewritten: list[str] = field(default_factory=list)  # new files that the suite wrote to
+    left_out: list[str] = field(default_factory=list)  # scratch files and litter
+    test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
+    old_failures: dict[str, str] = field(default_factory=dict)  # the output of old tests that fail on the new code
 
     @property
     def feature(self) -> Feature:
@@ -51,6 +61,12 @@ class Candidate:
         """Over the list as it will be once the work has landed."""
         own = {feature.id: feature for feature in self.features}
         return Proof(self.root, self.checkout.settings, [own.get(each.id, each) for each in self.listed])
+
+    @property
+    def label(self) -> str:
+        """Proven means that a test or check was seen failing before. A missing file is no such thing."""
+        kind, seen_red = self.feature.kind, any(not item.startswith(PATH) for item in self.red)
+        return "proven" if kind == "setup" or (kind == "feature" and seen_red) else "checked"
 
     def run(self, command: str, timeout: float = 120) -> Completed:
         """Run a shell command on the work, in a new sandbox. What it changes is not kept."""

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -12,22 +12,27 @@ from pathlib import Path
 import yaml
 from pathspec import GitIgnoreSpec
 
+from pawl.core.settings import Settings
 from pawl.core.text import decode
 from pawl.features.current import stored_at
 from pawl.features.feature import Feature
 from pawl.kit.command_hooks import scripts
 from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
+from pawl.proof.edits import only_adds
 from pawl.proof.evidence import Proof
+from pawl.proof.outline import is_source
 from pawl.proof.reach import Reach
-from pawl.proof.results import split_id
+from pawl.proof.results import covers, split_id
 from pawl.proof.sections import has_test_section, section_changed
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
 
 Patterns = Mapping[str, Iterable[str]]  # by the reason for them
 CONFIG_NAMES = ("{}.toml", ".{}.toml", "{}.ini", ".{}.ini", "{}.config.*", ".{}rc", ".{}rc.*", ".{}ignore")
-TEST = "it is an existing test, or a test's data"
+TEST, EVIDENCE = "it is an existing test, or a test's data", "it is a feature's evidence"
+DISPUTE = "only the session that writes tests may change it"
+FROZEN = "agent.yaml's `existing_tests` is frozen"
 WORKSPACE_LOCK = re.compile(r"(\.\./)+([\w-]+\.lockb?|[\w-]+-lock\.(json|yaml)|go\.(work\.)?sum)")  # in a folder above
 SYMLINK = "120000"  # git's mode for one
 
@@ -50,7 +55,7 @@ class Protection:
                 "it is the user's read-only expertise": READ_ONLY,
             }
         )
-        self._rules = _compile(_table()["kit"]) + _compile(
+        self._rules = _group("kit") + _compile(
             {
                 "it is part of the agent's own set-up": map(literal, [*own_kits, *hook_scripts]),
                 "agent.yaml lists it under `protect`": settings["protect"],
@@ -62,30 +67,52 @@ class Protection:
 
 
 class FeatureProtection(Protection):
-    """`base` is the tree that the session starts from."""
+    """`base` is the tree that the session starts from.
+
+    Any session may add to a test file that is not open evidence. One that `writes_tests` may do more, as far as
+    `existing_tests` allows, and may write the `unwritten` tests that the list names.
+    """
 
     def __init__(
-        self, kit: Kit, repo: Repo, base: str, proof: Proof, feature: Feature, unwatched: Iterable[str] = ()
+        self,
+        kit: Kit,
+        repo: Repo,
+        base: str,
+        proof: Proof,
+        feature: Feature,
+        unwatched: Iterable[str] = (),
+        writes_tests: bool = False,
+        unwritten: Collection[str] = (),
     ) -> None:
         super().__init__(kit)
         suite, features = proof.suite, proof.features
         self._repo, self.base, self._setup = repo, base, feature.kind == "setup"
+        self._writes_tests, self._is_frozen = writes_tests, not may_rewrite_tests(kit.settings)
         self._existing = repo.entries(base)
         self._reach = Reach(repo.root)
         for folder, command in suite.commands.items():
             self._reach.follow(command, folder)
         for check in filter(None, [kit.settings["check"], *(other.check for other in features)]):
             self._reach.follow(check)
-        tests = {split_id(item)[0] for other in (feature, *features) for item in proof.tests(other)}
-        # Other features' evidence may not even be created: it would then look as if the user had written it.
-        self._evidence = {path for path in tests if is_test_file(path) or not path.endswith(".rs")}
+
+        def files(*owners: Feature) -> set[str]:
+            return {split_id(test)[0] for owner in owners for test in proof.tests(owner)}
+
+        others = [other for other in features if other.id != feature.id]
+        self._users = files(*(other for other in others if not other.notes.get("evidence_by")))
+        if feature.kind == "feature":
+            self._users |= {split_id(test)[0] for test in proof.tests(feature) if test not in unwritten}
+        # Open features' evidence may not even be created: it would then look as if the user had written it.
+        waiting = files(*(other for other in others if other.status != "done"))
+        waiting |= files(feature) if feature.kind == "feature" else set()
+        waiting -= {split_id(test)[0] for test in unwritten}
+        self._evidence = {path for path in waiting if is_test_file(path) or not path.endswith(".rs")}
         self._unmade = tuple(f"{path}/" for path in self._evidence if not (repo.root / path).exists())
+        self._tests = files(feature, *others) - {"."}
         self._open = {split_id(path)[0] for path in proof.paths(feature)}
-        self._allowed = GitIgnoreSpec.from_lines(
-            [*feature.may_change, *(literal(split_id(test)[0]) for test in feature.replaces)]
-        )
+        self._allowed = opened_by(feature)
         hooks = repo.hooks_folder()
-        self._rules += _compile(_table()["feature"]) + _compile(
+        self._rules += _group("feature") + _compile(
             {
                 "submodules are other repositories": map(literal, repo.submodules()),
                 "the user has told git not to look at it, so no commit could hold a change": [
@@ -98,11 +125,10 @@ class FeatureProtection(Protection):
         if not self._setup:
             configs = [form.format(name) for name in self._reach.programs if name.isalnum() for form in CONFIG_NAMES]
             runs_through = {"a check runs through it": [*map(literal, self._reach.files), *configs]}
-            self._rules += _compile(_table()["test_configuration"]) + _compile(runs_through)
-        folders = [literal(path) + "/" for path in tests if (repo.root / path).is_dir() and path != "."]
-        self._if_existing = _compile(_table()["existing"]) + _compile({TEST: folders})
+            self._rules += _group("test_configuration") + _compile(runs_through)
+            self._rules += [] if writes_tests and not self._is_frozen else _group("test_setup")
         links = [path for path, entry in self._existing.items() if entry.startswith(SYMLINK)]
-        self._rules += _compile(self._behind_links([*links, *self._evidence]))
+        self._rules += _compile(self._behind_links([*links, *self._tests]))
 
     def reason(self, path: str, text: str | None = None) -> str | None:
         if never := _match(self._never, path):
@@ -114,18 +140,50 @@ class FeatureProtection(Protection):
         if found := _match(self._rules, path):
             return found
         if path in self._evidence or path.startswith(self._unmade):
-            return "it is a feature's evidence"
-        if path in self._existing and (found := TEST if is_test_file(path) else _match(self._if_existing, path)):
+            return EVIDENCE
+        if path in self._existing and (found := self._limit_on_test(path, text)):
             return found
         if has_test_section(path) and not self._setup and (text is None or self._alters_tests(path, text)):
-            return "that would change its tests or test settings (the rest of it is open)"
+            return self._limit_on_section(path)
         return None
 
     def violations(self, tree: str) -> dict[str, str]:
         """The protected paths in which `tree` differs from the base, with the reason for each."""
         suspects = [path for path in self._repo.changes(self.base, tree) if self.reason(path)]
-        found = {path: self.reason(path, decode(self._repo.content(tree, path))[0]) for path in suspects}
+        texts = {path: self._text(tree, path) for path in suspects}
+        # With the same text, the change is to its mode, or an empty file has gone.
+        found = {p: self.reason(p, None if text == self._text(self.base, p) else text) for p, text in texts.items()}
         return {path: reason for path, reason in found.items() if reason}
+
+    def without_additions(self, tree: str) -> str:
+        """`tree`, less its changes to the test files that this session may only add to."""
+        added_to = [path for path in self._repo.changes(self.base, tree) if is_test_file(path) and self.reason(path)]
+        return self._repo.with_paths(tree, self.base, added_to) if added_to else tree
+
+    def _limit_on_test(self, path: str, text: str | None) -> str | None:
+        if not is_of_tests(path):  # unless the list names it, or its folder, as a test
+            is_named = not path.endswith(".rs") and any(covers(test, path) for test in self._tests)
+            return TEST if is_named else None
+        if any(covers(test, path) for test in self._evidence - {"."}):
+            return EVIDENCE
+        is_users = any(covers(test, path) for test in self._users)
+        if self._writes_tests and not self._is_frozen and not is_users:
+            return None
+        why = "the user wrote it as a feature's evidence" if is_users else FROZEN if self._is_frozen else DISPUTE
+        # A line added to a helper could change what the evidence means.
+        if not is_test_file(path) and (is_source(path) or not self._writes_tests):
+            return f"{TEST}, and {why}"
+        if text is not None and only_adds(path, self._text(self.base, path), text):
+            return None
+        return f"you may only add to its tests, as {why}"
+
+    def _limit_on_section(self, path: str) -> str | None:
+        if path.endswith(".rs") and self._writes_tests and not self._is_frozen and path not in self._users:
+            return None
+        return "that would change its tests or test settings (the rest of it is open)"
+
+    def _text(self, tree: str, path: str) -> str:
+        return decode(self._repo.content(tree, path))[0]
 
     def _behind_links(self, paths: Iterable[str]) -> Patterns:
         """The files that protected ones really are. A source that is merely linked into a test folder stays open."""
@@ -134,14 +192,33 @@ class FeatureProtection(Protection):
             real = os.path.relpath(os.path.realpath(root / path), root)
             if real != path and (root / real).is_file() and not has_test_section(path):
                 reason = self.reason(path)
-                if reason and (reason != TEST or is_test_file(path)):
+                if reason and (is_test_file(path) or not reason.startswith(TEST)):
                     found[reason].append(literal(real))
         return found
 
     def _alters_tests(self, path: str, text: str) -> bool:
         if path not in self._existing and path.endswith(("package.json", "Cargo.toml", ".rs")) and "/" in path:
             return False  # a new package brings its own tests
-        return section_changed(path, decode(self._repo.content(self.base, path))[0], text, self._reach)
+        return section_changed(path, self._text(self.base, path), text, self._reach)
+
+
+def may_rewrite_tests(settings: Settings) -> bool:
+    return bool(settings["existing_tests"] == "flag")
+
+
+def is_of_tests(path: str) -> bool:
+    """A test, or what tests keep beside them: helpers, data and snapshots."""
+    return is_test_file(path) or bool(_match(_group("existing"), path))
+
+
+def is_test_setup(path: str) -> bool:
+    return bool(_match(_group("test_setup"), path))
+
+
+def opened_by(*features: Feature) -> GitIgnoreSpec:
+    """The protected paths that the list lets these features change."""
+    replaced = [literal(split_id(test)[0]) for feature in features for test in feature.replaces]
+    return GitIgnoreSpec.from_lines([*(path for feature in features for path in feature.may_change), *replaced])
 
 
 def literal(path: str) -> str:
@@ -153,6 +230,11 @@ def literal(path: str) -> str:
 def _table() -> dict[str, Patterns]:
     table: dict[str, Patterns] = yaml.safe_load(Path(__file__).with_name("protected.yaml").read_text())
     return table
+
+
+@cache
+def _group(name: str) -> list[tuple[GitIgnoreSpec, str]]:
+    return _compile(_table()[name])
 
 
 def _compile(patterns: Patterns) -> list[tuple[GitIgnoreSpec, str]]:

@@ -1,39 +1,91 @@
 """The stages for tests that a model has written. They are about to be frozen, so all that is wrong shows here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from pawl.core.hooks import Deny
 from pawl.core.text import clip
-from pawl.proof.candidate import Candidate
-from pawl.proof.protection import FeatureProtection
-from pawl.proof.results import Results, overlap, split_id
+from pawl.proof.candidate import Candidate, Stage
+from pawl.proof.litter import scratch_files
+from pawl.proof.lost import family
+from pawl.proof.results import Results, covers, overlap, split_id
+from pawl.proof.stages import added_lines, protected_files
 from pawl.proof.suite import is_test_file
 
-
-def only_additions(frozen: FeatureProtection, candidate: Candidate) -> Deny | None:
-    """A file that was opened for a new test may hold older ones, which must stand."""
-    repo = candidate.checkout.repo
-    for path in frozen.violations(candidate.tree):
-        lines = iter(repo.content(candidate.tree, path).splitlines())
-        if not all(line in lines for line in repo.content(candidate.base, path).splitlines()):
-            return Deny(f"You may only add lines to {path}. Put back those that you changed or removed.")
-    return None
+MOST_IDS = 5  # with more red tests than this in a file, the file is the evidence
 
 
-def why_not_red(tests: Sequence[str], results: Results, candidate: Candidate) -> Deny | None:
-    """Each of the model's own `tests` must have run and failed."""
+def stages_for_tests(named: Sequence[str], unwritten: Sequence[str], earlier: Sequence[str]) -> dict[str, Stage]:
+    """The model has `named` tests, the list asked for `unwritten` ones, and `earlier` was the evidence till now."""
+    return {
+        "protection": protected_files,
+        "scratch": scratch_files,
+        "secrets": added_lines,
+        "red": partial(seen_red, named, unwritten, earlier),
+        "tidy_tests": tidy_tests,
+    }
+
+
+def seen_red(
+    named: Sequence[str], unwritten: Sequence[str], earlier: Sequence[str], candidate: Candidate
+) -> Deny | None:
+    """The tests that have turned red join the candidate's evidence. Each that the list asked for must be one."""
+    feature, proof = candidate.feature, candidate.proof
+    own = [test for test in dict.fromkeys([*named, *earlier]) if test not in feature.evidence]
+    with proof.shell() as shell:
+        results = proof.run(shell, [*own, *proof.tests(feature)])
     if results.problem:
         return Deny(results.problem)
-    changes = candidate.changes
-    for test in tests:
-        if not any(overlap(split_id(test)[0], path) for path in changes):
-            return Deny(f"{test} is not a test that you wrote. Name your own, in files that git does not ignore.")
-        if not any(overlap(test, failed) for failed in results.failures):
-            why = results.unmet([test]).get(test, f"{test} already passes, so it cannot show that the feature works.")
-            return Deny(f"{why}\nEach piece of evidence must run, and fail for want of the feature.")
-        if skipped := [id for id, outcome in results.outcomes.items() if outcome == "skipped" and overlap(test, id)]:
-            return Deny(f"{skipped[0]} is skipped, so it could never count as passing. Remove the skip.")
+    evidence = []
+    for test in [test for test in own if _is_changed(test, candidate)]:
+        if isinstance(red := _turned_red(test, results, candidate), Deny):
+            return red
+        evidence += red
+    for test in unwritten:
+        if why := _why_not_red(test, results, candidate):
+            return Deny(why)
+    if own and not evidence and not unwritten:
+        return Deny(_why_not_red(own[0], results, candidate) or f"What fails in {own[0]} failed before you came.")
+    candidate.features = [replace(feature, evidence=tuple(dict.fromkeys([*evidence, *feature.evidence])))]
+    candidate.red = dict(list(results.unmet(proof.tests(candidate.feature)).items())[:1])
     return None
+
+
+def _is_changed(test: str, candidate: Candidate) -> bool:
+    return any(overlap(split_id(test)[0], path) for path in candidate.changes)
+
+
+def _why_not_red(test: str, results: Results, candidate: Candidate) -> str | None:
+    if not _is_changed(test, candidate):
+        return f"{test} is not a test that you wrote. Name your own, in files that git does not ignore."
+    if not any(overlap(test, failed) for failed in results.failures):
+        why = results.unmet([test]).get(test, f"{test} already passes, so it cannot show that the feature works.")
+        return f"{why}\nThe evidence must run, and fail for want of the feature."
+    if skipped := [id for id, outcome in results.outcomes.items() if outcome == "skipped" and overlap(test, id)]:
+        return f"{skipped[0]} is skipped, so it could never count as passing. Remove the skip."
+    return None
+
+
+def _turned_red(test: str, results: Results, candidate: Candidate) -> list[str] | Deny:
+    """A file that the project had holds other tests too, and some of those may never pass."""
+    before = {id: outcome for id, outcome in candidate.before.outcomes.items() if covers(test, id)}
+    if test in before and split_id(test)[1]:
+        before.pop(test)
+    stuck = [id for id, outcome in before.items() if outcome == "failed" and results.outcomes.get(id) != "passed"]
+    stuck += [id for id, outcome in (before | results.outcomes).items() if outcome == "skipped" and covers(test, id)]
+
+    def can_pass(item: str) -> bool:
+        return not any(covers(item, id) for id in stuck)
+
+    failed = [id for id in results.failures if overlap(test, id) and id not in stuck]
+    if failed and not stuck and not before:
+        return [test]
+    ids = [family(id) if can_pass(family(id)) else id for id in failed]
+    ids = list(dict.fromkeys(test if covers(id, test) else id for id in ids))
+    if failed and not any(map(can_pass, ids)):
+        return Deny(f"{test} holds {stuck[0]}, which does not pass as it is. Name your own tests by id.")
+    return [test] if ids[MOST_IDS:] and not stuck else list(filter(can_pass, ids))
 
 
 def tidy_tests(candidate: Candidate) -> Deny | None:

@@ -57,7 +57,7 @@ class Results:
         parts = [", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped") if counts[kind])]
         if not counts and not self.problem:
             parts = [f"No tests ran.\n{clip(self.output, MAX_FAILURE)}".strip()]
-        parts += [self.problem or "", *map(self._failure, list(self.failures)[:1])]
+        parts += [self.problem or "", self._first_of(list(self.failures)) if self.failures else ""]
         return "\n\n".join(filter(None, parts))
 
     def _why_not(self, item: str) -> str | None:
@@ -67,7 +67,7 @@ class Results:
         if self.timed_out:
             return "\n".join([self.problem or "The tests timed out.", *map(self._failure, failed[:1])])
         if failed:
-            return self._failure(failed[0]) + (f"\nAlso failed: {some(failed[1:])}" if failed[1:] else "")
+            return self._first_of(failed)
         if skipped:
             return f"Skipped, deselected or expected to fail, which is not passing: {some(skipped)}"
         return None if tests else self._why_unseen(item)
@@ -81,6 +81,9 @@ class Results:
             return f"{item} is not in the test report. That file has: {some(beside)}"
         cause = self._failure(next(iter(self.failures))) if self.failures else clip(self.output, MAX_FAILURE)
         return f"{item} is not in the test report: no such test ran.\n{cause}".strip()
+
+    def _first_of(self, failed: Sequence[str]) -> str:
+        return self._failure(failed[0]) + (f"\nAlso failed: {some(failed[1:])}" if failed[1:] else "")
 
     def _failure(self, test: str) -> str:
         return f"{test} failed:\n{self.failures.get(test, '')}".strip()

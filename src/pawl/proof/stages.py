@@ -4,14 +4,19 @@ from collections.abc import Iterator, Mapping
 
 from pawl.core.hooks import Context, Deny, Flag, Hook, Verdict
 from pawl.core.redact import find_secrets
-from pawl.core.text import clip
+from pawl.core.text import some
 from pawl.kit.hooks import fire
 from pawl.kit.load import Kit
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Survey
-from pawl.proof.results import covers, split_id
-from pawl.workspace.worktree import SAVED_WORK
+from pawl.proof.litter import scratch_files, suite_litter
+from pawl.proof.lost import lost_tests
+from pawl.proof.old_tests import old_tests
+from pawl.proof.outline import is_source
+from pawl.proof.protection import FROZEN, is_of_tests, may_rewrite_tests
+from pawl.proof.results import split_id
+from pawl.workspace.worktree import SAVED_WORK, stamp
 
 NOT_PROVEN = "Not proven. "
 
@@ -36,7 +41,7 @@ def protected_files(candidate: Candidate) -> Flag | None:
         found |= dict.fromkeys(ignore_files, f"it must go on ignoring the user's {exposed[0]}")
     if not found:
         return None
-    named = clip("; ".join(f"{path} ({reason})" for path, reason in found.items()), 1000)
+    named = some((f"{path} ({reason})" for path, reason in found.items()), 5, "; ")
     if candidate.attended:
         return Flag("protected", f"The work changes protected files: {named}")
     candidate.tree = candidate.checkout.repo.with_paths(candidate.tree, protection.base, found)
@@ -49,6 +54,15 @@ def some_change(candidate: Candidate) -> Deny | None:
     if not changed and candidate.feature.kind == "change" and not candidate.attended:
         return Deny("Nothing has changed yet. Make the change, or give up and say why.")
     return None
+
+
+def untested(candidate: Candidate) -> Flag | None:
+    """The model may find that no test could show a feature. Where it has changed code, a person should agree."""
+    listed = next(each for each in candidate.listed if each.id == candidate.feature.id)
+    code = [path for path in candidate.changes if is_source(path) and not is_of_tests(path)]
+    if listed.kind == candidate.feature.kind or not code:
+        return None
+    return Flag("untested", f"The model saw no test that could fail first, and changed {some(code, 5)}.")
 
 
 def added_lines(candidate: Candidate) -> Deny | None:
@@ -66,9 +80,17 @@ def added_lines(candidate: Candidate) -> Deny | None:
 
 def evidence(candidate: Candidate) -> Deny | None:
     """It comes before the whole suite because it is quick, and fails most often."""
-    proof = candidate.proof
+    proof, protection = candidate.proof, candidate.protection
+    tree = candidate.tree
+    # The evidence may import another test file, so it runs without what the builder added to those.
+    if protection and candidate.feature.kind == "feature" and not candidate.attended:
+        tree = protection.without_additions(tree)
+    if tree != candidate.tree:
+        candidate.checkout.show(candidate.base, tree)
     with proof.shell() as shell:
         unmet = proof.unmet(shell, candidate.feature)
+    if tree != candidate.tree:
+        candidate.show()
     return Deny(NOT_PROVEN + next(iter(unmet.values()))) if unmet else None
 
 
@@ -82,13 +104,15 @@ def check(candidate: Candidate) -> Deny | None:
 def regressions(candidate: Candidate) -> list[Verdict]:
     """The whole suite, once. If the candidate passes, that run is the next feature's baseline."""
     candidate.show()  # without what the earlier stages' tests wrote
-    proof = candidate.proof
+    proof, changes = candidate.proof, candidate.changes
+    stamps = {path: stamp(candidate.root / path) for path, how in changes.items() if how == "A"}
     with proof.shell() as shell:
-        after = proof.survey(shell)
+        after = candidate.after = proof.survey(shell)
+        candidate.rewritten = [path for path, old in stamps.items() if stamp(candidate.root / path) != old]
         if after.problem:
             return [Deny(f"The evidence passes, but the whole suite gave no result. {after.problem}")]
         unmet = [why for feature in candidate.features for why in proof.unmet_in(shell, feature, after).values()]
-    changes, known = candidate.changes, candidate.before.outcomes
+    known = candidate.before.outcomes
     new = [test for test in proof.unexpected(after) if test not in known and split_id(test)[0] in changes]
     if failed := [*unmet, *(f"{test} failed:\n{after.failures[test]}" for test in new)]:
         return [Deny(f"{NOT_PROVEN}In the whole suite, {failed[0]}")]
@@ -100,27 +124,44 @@ def regressions(candidate: Candidate) -> list[Verdict]:
 
 def _blame(candidate: Candidate, after: Survey) -> Iterator[Verdict]:
     """What used to pass and now does not is the candidate's doing, unless it is unreliable on the old tree too."""
-    replaced = [test for feature in candidate.features for test in feature.replaces]
-    lost = sorted(id for id in candidate.before.passed - after.passed if not any(covers(old, id) for old in replaced))
-    if not lost:
+    if not (lost := lost_tests(candidate, after).broken):
         return
     candidate.checkout.show(candidate.base)
     excused = candidate.baseline.unreliable(lost)
     candidate.show()
     if excused:
-        names = clip(", ".join(sorted(excused)), 600)
-        yield Flag("flaky", f"Not counted, as they fail without this feature too: {names}")
+        yield Flag("flaky", f"Not counted, as they fail without this feature too: {some(sorted(excused))}")
     if broken := [id for id in lost if id not in excused]:
-        detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0])
-        gone = "It no longer runs." + (" If that is meant, list it under `replaces`." if candidate.attended else "")
-        yield Deny(f"The evidence passes, but this breaks {clip(', '.join(broken), 600)}.\n{detail or gone}")
+        detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0]) or "It no longer runs."
+        yield Deny(f"The evidence passes, but this breaks {some(broken)}.\n{detail}\n{_if_meant(candidate)}")
+
+
+def _if_meant(candidate: Candidate) -> str:
+    if candidate.attended:
+        return "If that is meant, change the test, or list it under `replaces`."
+    if not may_rewrite_tests(candidate.checkout.settings):
+        return f"If the description itself rules that test out, give up and say so: {FROZEN}."
+    how = "dispute it" if candidate.feature.kind == "feature" else "update it"
+    return f"If the description itself rules that test out, {how}. Otherwise mend the code."
 
 
 # These look only at the change, so they hold wherever it lands.
-ON_THE_CHANGE: dict[str, Stage] = {"protection": protected_files, "change": some_change, "secrets": added_lines}
+ON_THE_CHANGE: dict[str, Stage] = {
+    "protection": protected_files,
+    "scratch": scratch_files,
+    "change": some_change,
+    "secrets": added_lines,
+}
 # These look at the whole tree, so a batch passes them again when it lands on another.
 ON_THE_TREE: dict[str, Stage] = {"check": check, "regressions": regressions}
-STAGES: dict[str, Stage] = {**ON_THE_CHANGE, "evidence": evidence, **ON_THE_TREE}
+STAGES: dict[str, Stage] = {
+    **ON_THE_CHANGE,
+    "evidence": evidence,
+    **ON_THE_TREE,
+    "litter": suite_litter,
+    "old_tests": old_tests,
+    "untested": untested,
+}
 
 
 def all_stages(kit: Kit, ctx: Context) -> dict[str, Stage]:

@@ -1,34 +1,44 @@
 """What a session is shown up front, so that it need not spend steps finding it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from pathlib import PurePosixPath
 
 from pawl.core.redact import redact
-from pawl.core.text import clip, decode
+from pawl.core.text import clip, some
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
+from pawl.proof import excerpts
 from pawl.proof.evidence import Proof
+from pawl.proof.excerpts import text_of
+from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.results import split_id
-from pawl.proof.suite import is_test_file
+from pawl.runner.messages import recent_subjects
+from pawl.session.assignment import Assignment
 from pawl.workspace.git import Repo
 
-MAP_BUDGET, FAILURE_BUDGET, SPEC_BUDGET, FILE_BUDGET = 1200, 2500, 12_000, 12_000  # characters
-MOST_CONCERNED = 3
-IMPORT = re.compile(
-    r"""^\s*(?:from|import|use) +([\w.:]+)(?: +import +(\w+))?|(?:from +|require\()['"]([^'"]+)""", re.M
-)
+MAP_BUDGET, FAILURE_BUDGET, SPEC_BUDGET, FILE_BUDGET, CODE_BUDGET = 1200, 2500, 12_000, 12_000, 16_000  # characters
 
 
-def tests_prompt(kit: Kit, repo: Repo, feature: Feature, unwritten: Sequence[str], note: str) -> str:
-    task = kit.prompt("write_tests", id=feature.id, description=feature.description)
+def tests_task(
+    kit: Kit, feature: Feature, unwritten: Sequence[str], may_be_a_change: bool, written: Sequence[str], objection: str
+) -> str:
+    parts = [kit.prompt("write_tests", id=feature.id, description=feature.description)]
+    if objection:
+        evidence = ", ".join(written or feature.evidence) or feature.check
+        name = "rewrite_tests" if written else "rewrite_old_tests"
+        rewrite = kit.prompt(
+            name, id=feature.id, description=feature.description, evidence=evidence, objection=objection
+        )
+        parts = [*parts, rewrite] if written else [rewrite]
     if unwritten:
-        task += f"\nThe list asks for these by name: {', '.join(unwritten)}"
-    return "\n\n".join(filter(None, [task, note, surroundings(repo, feature)]))
+        parts.append(f"The list asks for these by name: {', '.join(unwritten)}")
+    parts.append(kit.prompt("tests_open" if may_rewrite_tests(kit.settings) else "tests_frozen"))
+    return "\n\n".join([*parts, kit.prompt("no_test")] if may_be_a_change else parts)
 
 
-def build_prompt(kit: Kit, repo: Repo, proof: Proof, feature: Feature, failure: str, note: str) -> str:
+def build_task(kit: Kit, proof: Proof, feature: Feature, failure: str, may_dispute: bool) -> str:
     wanted = [*proof.tests(feature), *proof.probes(feature)]
     if kit.settings["check"]:
         wanted.append(f"check: {kit.settings['check']}")
@@ -39,24 +49,36 @@ def build_prompt(kit: Kit, repo: Repo, proof: Proof, feature: Feature, failure: 
         evidence="\n".join(f"- {item}" for item in wanted),
         failure=clip(redact(failure), FAILURE_BUDGET),
     )
-    return "\n\n".join(filter(None, [task, note, surroundings(repo, feature)]))
+    rule = "tests_disputable" if may_dispute else "tests_open"
+    return f"{task}\n\n{kit.prompt(rule if may_rewrite_tests(kit.settings) else 'tests_frozen')}"
 
 
-def direct_prompt(kit: Kit, root: Path, feature: Feature, tests: Sequence[str], files: Sequence[str]) -> str:
-    shown = fenced(root, [split_id(test)[0] for test in tests])
+def direct_prompt(kit: Kit, repo: Repo, feature: Feature, tests: Sequence[str], files: Sequence[str]) -> str:
+    shown = fenced(repo, [split_id(test)[0] for test in tests])
     names = " and ".join(files)
-    return kit.prompt("direct", description=feature.description, tests=shown, files=fenced(root, files), names=names)
+    return kit.prompt("direct", description=feature.description, tests=shown, files=fenced(repo, files), names=names)
 
 
-def surroundings(repo: Repo, feature: Feature) -> str:
-    parts = [f"Files:\n{repository_map(repo.paths('ls-files'))}"]
-    if commits := repo.git("log", "-5", "--format=%<(80,trunc)%s", check=False):
-        parts.append("Recent commits:\n" + "\n".join(map(str.strip, commits.splitlines())))
-    if feature.spec and (spec := _text(repo.root, feature.spec)):
-        parts.insert(0, f"The spec, {feature.spec}:\n{clip(spec, SPEC_BUDGET, 'Read the file for the rest.')}")
+def brief(
+    kit: Kit, given: Assignment, repo: Repo, feature: Feature, task: Sequence[str], tests: Sequence[str], failure: str
+) -> Assignment:
+    """Give an assignment its task, and the code that `tests` and their `failure` point to."""
+    parts = list(task)
     if opened := [*feature.may_change, *feature.replaces]:
-        parts.insert(0, f"This feature may change or replace: {', '.join(opened)}")
-    return "\n\n".join(parts)
+        parts.append(f"This feature may change or replace: {', '.join(opened)}")
+    if feature.spec and (spec := text_of(repo, feature.spec)):
+        parts.append(f"The spec, {feature.spec}:\n{clip(spec, SPEC_BUDGET, 'Read the file for the rest.')}")
+    parts.append(f"Files:\n{repository_map(repo.paths('ls-files'))}")
+    if subjects := recent_subjects(repo, "HEAD")[:6]:
+        parts.append("\n".join(["Recent commits:", *(subject[:120] for subject in subjects)]))
+    budget = min(CODE_BUDGET, given.provider.window // 2)  # an eighth of the window, which is in tokens
+    found = excerpts.find(repo, feature.description, tests, failure, budget)
+    if found.covering:
+        parts.append(f"Tests that use this code: {some(found.covering)}")
+    # Other agents insist on reading a file themselves before they edit it.
+    shown = found.excerpts if kit.settings["engine"] == "api" else []
+    reads = [{"path": path, "offset": lines.start + 1, "limit": len(lines)} for path, lines in shown]
+    return replace(given, prompt="\n\n".join(filter(None, parts)), reads=reads)
 
 
 def repository_map(paths: Sequence[str]) -> str:
@@ -72,27 +94,8 @@ def repository_map(paths: Sequence[str]) -> str:
     return clip(text, MAP_BUDGET, "Use list_files.")
 
 
-def files_concerned(repo: Repo, tests: Sequence[str], paths: Sequence[str], failure: str) -> list[str]:
-    """The sources to rewrite: those that the evidence names, or else those that its tests import or fail in."""
-    if paths:
-        return list(paths)
-    sources = [path for path in repo.paths("ls-files") if not is_test_file(path) and "conftest" not in path]
-    found = [path for path in sources if re.search(rf"(?<![\w.-]){re.escape(path)}\b", failure)]
-    found += [f"{name.replace('.', '/')}.py" for name in re.findall(r"No module named '([\w.]+)'", failure)]
-    for test in [split_id(test)[0] for test in tests] if not found else ():
-        imported = [part for match in IMPORT.findall(_text(repo.root, test)) for part in match if part]
-        stems = {re.split(r"[./:]", re.sub(r"\.[cm]?[jt]sx?$", "", name))[-1] for name in imported}
-        found += [path for path in sources if PurePosixPath(path).stem in stems or path == test.replace("_test.", ".")]
-    return list(dict.fromkeys(found))[:MOST_CONCERNED]
-
-
-def fenced(root: Path, paths: Sequence[str]) -> str:
+def fenced(repo: Repo, paths: Sequence[str]) -> str:
     return "\n\n".join(
-        f"{path}\n```{PurePosixPath(path).suffix[1:]}\n{clip(_text(root, path), FILE_BUDGET).rstrip()}\n```"
+        f"{path}\n```{PurePosixPath(path).suffix[1:]}\n{clip(text_of(repo, path), FILE_BUDGET).rstrip()}\n```"
         for path in dict.fromkeys(paths)
     )
-
-
-def _text(root: Path, path: str) -> str:
-    file = (root / path).resolve()
-    return decode(file.read_bytes())[0] if file.is_file() and file.is_relative_to(root) else ""

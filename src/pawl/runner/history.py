@@ -57,11 +57,14 @@ def returns(journal: Journal, feature: str) -> int:
     return sum(isinstance(turn, e.SentBack) for turn in _since(_turns(journal, feature), (e.FeatureEnded,)))
 
 
-def flags(journal: Journal, feature: str) -> list[str]:
-    """The kinds of flag raised on this feature, in any of the run's sessions or as it landed."""
+def guarded(journal: Journal, feature: str) -> list[e.Guarded]:
+    """Each time that a guard stepped in on this feature, in any of the run's sessions or as it landed."""
     sessions = {started.session for started in journal.all(e.SessionStarted) if started.feature == feature}
-    raised = [each for each in journal.all(e.Guarded) if each.session in sessions or each.feature == feature]
-    return sorted({each.flag for each in raised if each.flag})
+    return [each for each in journal.all(e.Guarded) if each.session in sessions or each.feature == feature]
+
+
+def flags(journal: Journal, feature: str) -> list[str]:
+    return sorted({each.flag for each in guarded(journal, feature) if each.flag})
 
 
 def saved_refs(repo: Repo, feature: str) -> str:

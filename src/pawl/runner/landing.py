@@ -13,10 +13,11 @@ from pawl.features.feature import Feature, Status
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Proof
+from pawl.proof.protection import FROZEN
 from pawl.proof.stages import ON_THE_TREE, prove
 from pawl.runner import history
 from pawl.runner.history import Attempt, Result
-from pawl.runner.messages import feature_message
+from pawl.runner.messages import feature_message, recent_subjects
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
@@ -47,12 +48,19 @@ def land(run: Run, results: Sequence[Result]) -> None:
         elif ended.stop == "done":
             added = [item for item in listed.evidence if item not in attempt.feature.evidence]
             batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=(*ended.evidence, *added))))
-        elif ended.stop in HOPELESS or history.failures(run.journal, listed.id) + 1 >= run.settings.rails.max_attempts:
-            _mark(run, attempt, "blocked", f"{ended.stop}: {ended.message}")
+        elif _is_last_attempt(run, listed, ended):
+            _block(run, attempt, ended)
         else:
             run.journal.write(e.AttemptFailed(listed.id, attempt.number, ended.session))
     if batch:
         _land_or_halve(run, batch)
+
+
+def _is_last_attempt(run: Run, feature: Feature, ended: e.SessionEnded) -> bool:
+    calls = run.journal.all(e.ToolCalled, ended.session)
+    is_final = ended.stop == "gave_up" and any(call.arguments.get("final") for call in calls[-1:])
+    is_spent = history.failures(run.journal, feature.id) + 1 >= run.settings.rails.max_attempts
+    return is_final or is_spent or ended.stop in HOPELESS
 
 
 def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
@@ -133,12 +141,15 @@ def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
         "reason": None,
         "retry": None,
         "proof": None if ended.proof == "proven" else ended.proof,
-        "evidence_by": "model" if new_evidence or ended.tests or ended.wrote_tests else None,
+        "evidence_by": "model" if new_evidence or ended.wrote_tests else None,
         "flags": history.flags(run.journal, feature.id) or None,
     }
     listed.update(feature.id, status="done", evidence=feature.evidence if new_evidence else None, notes=notes)
+    for id, evidence in ended.followed.items():
+        if listed.find(id):
+            listed.update(id, evidence=evidence)
     tree = run.repo.with_content(_merge(checkout, parent, passed), run.list_path, listed.data)
-    message = feature_message(listed.get(feature.id), ended.message, ended.proof, run.settings["check"])
+    message = feature_message(listed.get(feature.id), ended, run.settings["check"], recent_subjects(run.repo, parent))
     return checkout.commit(parent, tree, message)
 
 
@@ -162,6 +173,14 @@ def _send_back(run: Run, passed: Passed, reason: str) -> None:
         run.journal.write(e.SentBack(feature.id, attempt.number, reason, ended.session))
     else:
         _mark(run, attempt, "blocked", f"unproven: {reason}")
+
+
+def _block(run: Run, attempt: Attempt, ended: e.SessionEnded) -> None:
+    id, hint = attempt.feature.id, ""
+    if any(FROZEN in guarded.text for guarded in history.guarded(run.journal, id)):
+        hint = "If an existing test has to change, set `existing_tests: flag` in agent.yaml."
+        run.journal.notice(f"{id}: {hint}")
+    _mark(run, attempt, "blocked", f"{ended.stop}: {ended.message[: 380 - len(hint)]} {hint}")
 
 
 def _mark(run: Run, attempt: Attempt, status: Status, why: str) -> None:

@@ -1,27 +1,45 @@
 """Commit messages. Their trailers are what `pawl report` and other programs read."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
+from pawl.core.events import SessionEnded
 from pawl.core.redact import for_terminal
 from pawl.features.feature import Feature
+from pawl.workspace.git import Repo
 
 PLAN = "chore: record the plan"
 BOOKKEEPING = "chore: mark "
+CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|perf|test|build|ci|style|revert)(\(.+?\))?!?: ")
+FIXES = re.compile(r"\b(fix\w*|bug|crash\w*|wrong\w*|broken|regression|no longer|stop|prevent)\b", re.IGNORECASE)
+ADDS = re.compile(r"(add|allow|create|implement|introduce|let|support|write)\b", re.IGNORECASE)
+LONGEST_SUBJECT, MOST_TEST_CHANGES = 100, 100
 
 
-def feature_message(feature: Feature, summary: str, label: str, check: str | None) -> str:
+def feature_message(feature: Feature, ended: SessionEnded, check: str | None, log: Sequence[str]) -> str:
+    """`log` holds recent subjects, whose style a subject takes if the agent wrote none."""
+    changes = ended.test_changes[:MOST_TEST_CHANGES]
+    if rest := ended.test_changes[MOST_TEST_CHANGES:]:
+        changes.append(f"and {len(rest)} more")
     trailers = [
         ("Feature", feature.id),
         *(("Evidence", item) for item in feature.evidence),
         *(("Check", each) for each in (feature.check, check) if each),
-        ("Proof", label),
+        ("Proof", ended.proof),
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
         *(("Flagged", flag) for flag in feature.notes.get("flags", ())),
+        *(("Test-Change", for_terminal(line)) for line in changes),
     ]
-    subject = _subject("feat" if feature.kind == "feature" else "chore", feature.title or feature.id)
-    body = textwrap.fill(textwrap.shorten(for_terminal(summary), 600), 72)
+    subject = for_terminal(ended.subject).strip().partition("\n")[0] or default_subject(feature, log)
+    body = textwrap.fill(textwrap.shorten(for_terminal(ended.message), 600), 72)
     return "\n\n".join(filter(None, [subject, body, _trailers(trailers)]))
+
+
+def recent_subjects(repo: Repo, commit: str) -> list[str]:
+    """Without Pawl's bookkeeping, which is not in the repository's style."""
+    subjects = repo.git("log", "-30", "--no-merges", "--format=%s", commit, "--", check=False).splitlines()
+    return [subject for subject in subjects if subject and not subject.startswith((PLAN, BOOKKEEPING))]
 
 
 def bookkeeping_message(changed: Sequence[Feature]) -> str:
@@ -32,10 +50,17 @@ def bookkeeping_message(changed: Sequence[Feature]) -> str:
     return "\n".join([f"{BOOKKEEPING}{len(changed)} features", "", *(f"- {state}" for state in states), "", trailers])
 
 
-def _subject(kind: str, title: str) -> str:
-    """In the Conventional Commits form, since that is what commit-msg hooks most often ask for."""
-    title = title[0].lower() + title[1:] if title[1:2].islower() else title
-    return textwrap.shorten(f"{kind}: {title}", 72, placeholder="").rstrip(".,;: ")
+def default_subject(feature: Feature, log: Sequence[str]) -> str:
+    """The feature's first sentence, or its id where that is too long."""
+    sentence = re.split(r"(?<=\w\w[.!?])\s|\n\s*[\n*-]", feature.description.removeprefix("- "))[0]
+    title = " ".join(sentence.split()).rstrip(".:")
+    if not title or len(title) > LONGEST_SUBJECT:
+        title = feature.id.replace("-", " ")
+    is_conventional = sum(bool(CONVENTIONAL.match(subject)) for subject in log) * 2 >= len(log)
+    if not is_conventional or CONVENTIONAL.match(title):
+        return title
+    kind = "fix" if FIXES.search(sentence) else "feat" if feature.kind == "feature" and ADDS.match(title) else "chore"
+    return f"{kind}: {title[0].lower() + title[1:] if title[1:2].islower() else title}"
 
 
 def _trailers(pairs: Sequence[tuple[str, str]]) -> str:

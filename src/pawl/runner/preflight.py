@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pawl.core import events as e
 from pawl.core.errors import PawlError
-from pawl.core.text import clip, some
+from pawl.core.text import some
 from pawl.engines.readiness import check_model
 from pawl.features.current import stored_at
 from pawl.features.feature import Feature
@@ -68,7 +68,7 @@ def begin(run: Run) -> None:
         for gap in check_gaps(proof, survey, todo):
             journal.notice(gap)
     if failing := proof.unexpected(survey):
-        journal.notice(f"Failing already, so not held against any feature: {clip(', '.join(failing), 400)}")
+        journal.notice(f"Failing already, so not held against any feature: {some(failing, 5)}")
 
 
 def not_brought_along(checkout: Checkout) -> str:

@@ -1,7 +1,7 @@
 """A checkout in use for one attempt, and the work of the session that is going on in it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pawl.core.errors import PawlError, ToolError
@@ -13,16 +13,18 @@ from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Proof
+from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection, literal
 from pawl.proof.stages import protected_files, prove
 from pawl.runner.history import Attempt, saved_ref
-from pawl.session.assignment import Assignment, Judge, Verdicts, run_target
+from pawl.session.assignment import Assignment, Claim, Judge, Verdicts, run_target
 from pawl.session.runtime import Runtime
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.git_files import shared_settings
 from pawl.workspace.packages.detection import install_package
 from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import is_cache
+from pawl.workspace.worktree import SAVED_WORK
 
 
 class Workbench:
@@ -34,6 +36,9 @@ class Workbench:
         self.before = self.baseline.survey()
         if self.before.problem and not any(each.kind == "setup" and each.status != "done" for each in attempt.listed):
             raise PawlError(self.before.problem, "`pawl doctor` checks the set-up without spending anything.")
+        self.unwritten = self.proof().unwritten(attempt.feature)
+        self.needs_tests = self.proof().needs_tests(attempt.feature)
+        self.red = self._failing_evidence(attempt.feature)
 
     def proof(self, changed: Feature | None = None) -> Proof:
         """Over the list as it is, or as it would be with one feature `changed`."""
@@ -45,42 +50,61 @@ class Workbench:
         base = self.attempt.base
         return self.checkout.merge(base, ref) if ref else (self.checkout.repo.tree(base), [])
 
+    def _failing_evidence(self, feature: Feature) -> dict[str, str] | None:
+        """Why each piece of evidence fails before any work. None if there is nothing that has to fail."""
+        proof = self.proof()
+        if feature.kind == "change" or not proof.is_runnable(feature) or self.unwritten:
+            return None
+        with proof.shell() as shell:
+            # The baseline may be from an earlier run, so passing there is not enough to call a feature done.
+            red = proof.unmet_in(shell, feature, self.before) or proof.unmet(shell, feature)
+        if skipped := [item for item, why in red.items() if why.startswith("Skipped")]:
+            fix = "Unless building the feature lifts the skip, remove it, or list the file under `may_change`."
+            self.runtime.journal.notice(
+                f"{skipped[0]} is skipped rather than failing, and sessions may not edit it. {fix}"
+            )
+        return red
+
 
 class Work:
-    """`frozen` is the tree against which protected files are compared, and `opened` are files free of that."""
+    """`tests` is the ref of the tests that an earlier session wrote. Protected files are compared with those."""
 
-    def __init__(self, bench: Workbench, session: str, feature: Feature, frozen: str, opened: Iterable[str]) -> None:
-        self.bench, self.session, self.feature, self.frozen = bench, session, feature, frozen
+    def __init__(self, bench: Workbench, session: str, feature: Feature, tests: str | None, writes_tests: bool) -> None:
+        self.bench, self.session, self.feature, self.tests = bench, session, feature, tests
         self.checkout, self.base, self.journal = bench.checkout, bench.attempt.base, bench.runtime.journal
         self.ref = saved_ref(self.checkout.repo, self.journal, feature.id, session)
-        self.checkout.show(self.base, frozen)
-        self.protection = self.protect(
-            frozen, replace(feature, may_change=(*feature.may_change, *map(literal, opened)))
+        self.frozen, conflicts = bench.lay_on_base(tests)
+        self.checkout.show(self.base, self.frozen)
+        opened = replace(feature, may_change=(*feature.may_change, *map(literal, conflicts)))
+        self.protection = FeatureProtection(
+            bench.runtime.kit,
+            self.checkout.repo,
+            self.frozen,
+            bench.proof(opened),
+            opened,
+            self.checkout.seeds.unwatched,
+            writes_tests,
+            bench.unwritten if writes_tests else (),
         )
         self.rejections = Counter(each.guard for each in self.journal.all(Guarded, session) if each.action == "deny")
+        self.red: dict[str, str] = {}  # how the evidence was seen to fail
+        self._accepted: tuple[Claim, Candidate] | None = None
         self._git_settings = shared_settings(self.checkout.user)
 
-    def protect(self, tree: str, feature: Feature) -> FeatureProtection:
-        kit, checkout = self.bench.runtime.kit, self.checkout
-        return FeatureProtection(kit, checkout.repo, tree, self.bench.proof(feature), feature, checkout.seeds.unwatched)
-
-    def assign(
-        self, role: str, prompt: str, tools: Sequence[Tool], judge: Judge, carried: str | None = None
-    ) -> Assignment:
-        """Lay out the work that the session has done already, or else the work that is `carried` over to it."""
+    def assign(self, role: str, tools: Sequence[Tool], judge: Judge, earlier: SessionEnded | None) -> Assignment:
+        """Lay out the work that the session has done already, or else that of `earlier`. The caller adds the prompt."""
         paused = [end.saved for end in self.journal.all(SessionEnded, self.session) if end.saved]
-        saved = next(filter(self.checkout.repo.resolve, [self.ref, *paused[-1:], *filter(None, [carried])]), None)
-        notes = []
-        if saved:
+        if saved := next(filter(self.checkout.repo.resolve, [self.ref, *paused[-1:]]), None):
             tree, conflicts = self.bench.lay_on_base(saved)
-            self.checkout.show(self.base, tree)
-            if conflicts:
-                notes.append(Note(f"The repository has moved on. Resolve the conflict markers in: {some(conflicts)}"))
+        else:
+            tree, conflicts = self._carry_over(earlier) if earlier and earlier.saved else (self.frozen, [])
+        self.checkout.show(self.base, tree)
         self.checkout.track(self.ref)
+        notes = [Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}")]
         return Assignment(
             self.session,
             role,
-            prompt,
+            "",
             tools,
             self.bench.runtime.providers.main,
             self.checkout.root,
@@ -92,16 +116,37 @@ class Work:
             self.finish,
             self.checkout.changed_paths,
             self.feature.id,
-            notes,
+            notes if conflicts else (),
         )
 
-    def prove(self, feature: Feature, summary: str, stages: Mapping[str, Stage]) -> Verdicts:
+    def _carry_over(self, earlier: SessionEnded) -> tuple[str, list[str]]:
+        """After a dispute, what the builder added to the first tests is put on the second."""
+        tree, conflicts = self.bench.lay_on_base(earlier.saved)
+        if earlier.tests == self.tests:
+            return tree, conflicts
+        repo = self.checkout.repo
+        first, second = (
+            repo.store(each, self.base, "Tests") for each in (self.bench.lay_on_base(earlier.tests)[0], self.frozen)
+        )
+        return self.checkout.merge(second, repo.store(tree, first, f"{SAVED_WORK}{self.feature.id}"))
+
+    def prove(self, feature: Feature, claim: Claim, stages: Mapping[str, Stage]) -> Verdicts:
         """Save the work, try it with nothing else in the tree, and hand it back to the session."""
+        candidate, verdicts = self._try(feature, claim.summary, stages)
+        if candidate.left_out:
+            self.journal.notice(f"Left out of the commit: {some(candidate.left_out)}", self.session)
+        if any(isinstance(verdict, Deny) for _, verdict in verdicts):
+            self._accepted = None
+            return [each for each in verdicts if each[0] != "old_tests" or isinstance(each[1], Deny)]
+        self._accepted = claim, candidate
+        return verdicts
+
+    def _try(self, feature: Feature, summary: str, stages: Mapping[str, Stage]) -> tuple[Candidate, Verdicts]:
         bench, tree = self.bench, self.checkout.save()
         candidate = Candidate(
             [feature], bench.attempt.listed, self.checkout, self.base, tree, bench.baseline, bench.before, summary
         )
-        candidate.protection, candidate.rejections = self.protection, self.rejections
+        candidate.protection, candidate.rejections, candidate.red = self.protection, self.rejections, self.red
         try:
             removed = [path for path in self.checkout.show(self.base, tree) if not is_cache(self.checkout.root / path)]
             verdicts = list(prove(candidate, stages))
@@ -112,7 +157,7 @@ class Work:
         self.rejections.update(rejected_by)
         if removed and rejected_by:
             verdicts.append(("checkout", Note(f"No commit would hold these, so they were removed: {some(removed)}")))
-        return verdicts
+        return candidate, verdicts
 
     def run_tests(self, shell: Shell, target: str | None) -> str:
         """What the tests write does not become part of the work."""
@@ -132,7 +177,7 @@ class Work:
 
     def install(self, name: str) -> Verdicts:
         """Protected files are put back first, because the package manager reads some of them outside the sandbox."""
-        verdicts = self.prove(self.feature, "", {"protection": protected_files})
+        _, verdicts = self._try(self.feature, "", {"protection": protected_files})
         install_package(self.checkout.root, self.checkout.settings.sandbox, name)
         self.checkout.note_packages()
         return verdicts
@@ -140,18 +185,31 @@ class Work:
     def finish(self, ended: SessionEnded) -> Verdicts:
         self.checkout.show(self.base)  # which saves the work first
         ended.saved = self.ref if self.checkout.repo.resolve(self.ref) else None
+        ended.tests = self.tests
+        if self._accepted:
+            self._record(ended, *self._accepted)
+        elif ended.stop == "done":  # a tool ended the session in that word, with no claim
+            ended.stop = "unproven"
         if changed := {name for name, _ in shared_settings(self.checkout.user).items() ^ self._git_settings.items()}:
             text = f"{some(sorted(changed))} changed during this session. If that was not you, look at it."
             self.journal.notice(text, self.session)
         return ()
 
-    def named_tests(self, evidence: Sequence[str]) -> list[str]:
-        """The model's `evidence`, joined to the tests that the list names."""
+    def _record(self, ended: SessionEnded, claim: Claim, candidate: Candidate) -> None:
+        feature = candidate.feature
+        ended.evidence, ended.red, ended.subject = list(feature.evidence), candidate.red, claim.subject
+        if candidate.after:  # else only its tests are written
+            ended.proof, ended.wrote_tests = candidate.label, bool(self.bench.unwritten)
+            ended.no_test = feature.kind != self.bench.attempt.feature.kind
+            ended.test_changes, ended.followed = candidate.test_changes, followed_evidence(candidate, candidate.after)
+
+    def named_tests(self, claim: Claim, required: bool = True) -> list[str]:
+        """The tests among the model's `evidence`. It need name none where the list does."""
         proof = self.bench.proof(self.feature)
-        tests = [*proof.tests(self.feature), *filter(proof.suite.is_test, map(str.strip, evidence))]
-        if not tests:
+        tests = list(dict.fromkeys(filter(proof.suite.is_test, map(str.strip, claim.evidence))))
+        if required and not tests and not proof.tests(self.feature):
             raise ToolError(
                 "Name the test files that you wrote: call complete_task with `evidence`. "
                 "Name tests that sit in a source file by id, as in `src/lib.rs::tests::adds`."
             )
-        return list(dict.fromkeys(tests))
+        return tests

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pawl.core.errors import ToolError
 from pawl.core.events import Event, SessionEnded
@@ -17,8 +17,18 @@ from pawl.session.runtime import Runtime
 from pawl.workspace.packages.detection import install_package
 from pawl.workspace.shell import Shell
 
+
+class Claim(NamedTuple):
+    """What the model says as it finishes."""
+
+    summary: str
+    evidence: Sequence[str] = ()
+    subject: str = ""  # of the commit
+    no_test: bool = False  # it was asked for tests, found that none could fail, and has made the change itself
+
+
 Verdicts = Sequence[tuple[str, Verdict]]  # each with the name of whoever gave it
-Judge = Callable[[Context, str, Sequence[str]], Verdicts]  # of a claim's summary and evidence; a Deny rejects it
+Judge = Callable[[Context, Claim], Verdicts]  # a Deny rejects the claim
 
 
 def no_verdicts(*_: object) -> Verdicts:
@@ -42,6 +52,7 @@ class Assignment:
     changes: Callable[[], list[str]] = list  # the paths that the session has changed, where those are to be committed
     feature: str = ""  # whose ceiling it draws on
     notes: Sequence[Note] = ()  # told as it opens, even if it is being continued
+    reads: Sequence[dict[str, Any]] = ()  # arguments of read_file, for what it is shown without having to ask
     earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
     files: Sequence[str] = ()  # under `architecture: direct`, those that the model is to rewrite
     guided: bool = True  # whether a path's rules and skills are brought to whoever makes the calls

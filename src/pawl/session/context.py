@@ -21,6 +21,7 @@ from pawl.models.conversation import Block, Conversation
 from pawl.models.metered import OverBudget, ServerTool, metered
 from pawl.models.provider import ModelError, Query
 from pawl.session import approvals
+from pawl.session.assignment import Claim
 from pawl.session.session import Session
 from pawl.session.subagents import Job, Outcome, Spawn, SubAgents
 from pawl.workspace.files import Files
@@ -194,14 +195,16 @@ class ToolContext:
         """Warn the model and the user, and mark the feature for review."""
         self._session.obey([(kind, Flag(kind, text))], "flag")
 
-    def claim(self, summary: str, evidence: Sequence[str] = ()) -> NoReturn:
+    def claim(
+        self, summary: str, evidence: Sequence[str] = (), *, subject: str = "", no_test: bool = False
+    ) -> NoReturn:
         """Put the work to the stop hooks and the proof. The session ends if it passes; otherwise a ToolError."""
         if self.final and (denied := self._session.fire("stop")):
             raise ToolError(denied.reason)
         if self.final and self._assignment.feature:
             self._session.shell.stop()  # nothing that the session left running takes part in its proof
         with _faults_stop_the_run():
-            verdicts = self._assignment.judge(self, summary, evidence)
+            verdicts = self._assignment.judge(self, Claim(summary, evidence, subject, no_test))
         if denied := self._session.obey(verdicts, "stop"):
             raise ToolError(denied.reason)
         self.end("done", summary)

@@ -58,6 +58,18 @@ class Session:
             self.tell(note)
         if not self.state.steps:
             self.fire("session_start")
+            for arguments in self.assignment.reads:
+                self._read_ahead(arguments)
+
+    def _read_ahead(self, arguments: dict[str, Any]) -> None:
+        """It passes the hooks as the model's own call would, so guards, masks and a folder's rules all apply."""
+        if not (tool := self.tools.get("read_file")) or tool.privilege != "read_only":
+            return
+        call = Call("read-ahead", tool.name, dict(arguments), "The task is about this file.")
+        result = self._invoke(call)
+        if not result.is_error:
+            self.fire("after_tool", call, result)
+            self.tell(Note(self.kit.prompt("first_read", path=arguments["path"], text=result.text)))
 
     def tell(self, note: Note) -> None:
         """A note is not repeated while it is the one under its key, or while the model has yet to answer it."""

@@ -16,7 +16,7 @@ from pawl.core.journal import Journal
 from pawl.core.settings import Settings
 from pawl.core.tools import Tool
 from pawl.kit.agents import Agent
-from pawl.session.assignment import Assignment, Verdicts, no_verdicts
+from pawl.session.assignment import Assignment, Claim, Verdicts, no_verdicts
 from pawl.session.session import Session
 
 MOST_JOBS = 8  # in one call
@@ -78,8 +78,8 @@ class SubAgents:
         if job.continues and not _was_job_of(parent.journal, f"{above.id}/{job.continues}", job.agent):
             raise ToolError(f"{job.agent} had no job {job.continues}. Leave `continues` out to start a new one.")
 
-        def judge(ctx: Context, summary: str, evidence: Sequence[str]) -> Verdicts:
-            _result(agent.schema, summary)
+        def judge(ctx: Context, claim: Claim) -> Verdicts:
+            _result(agent.schema, claim.summary)
             return ()
 
         return replace(
@@ -94,6 +94,7 @@ class SubAgents:
             finish=no_verdicts,
             changes=list,
             notes=(),
+            reads=(),
             earlier=conversation_of(parent.journal, f"{above.id}/{job.continues}") if job.continues else (),
             files=(),
             parent=above.id,

@@ -174,7 +174,7 @@ class Worktree:
 
     def _keep(self, path: str) -> None:
         untracked.copy(self.top.root / path, self.pristine, path)
-        self._stamps[path] = _stamp(self.top.root / path)
+        self._stamps[path] = stamp(self.top.root / path)
 
     def _pristine_paths(self) -> list[str]:
         names = sorted(os.listdir(self.pristine)) if self.pristine.exists() else []
@@ -186,9 +186,9 @@ class Worktree:
         others = self.top.paths("ls-files", "--others", "--directory")
         removed = untracked.prune(self.top.root, others, set(self.record.whole), set(kept))
         for path in kept:
-            if path not in tracked and self._stamps.get(path) != _stamp(self.top.root / path):
+            if path not in tracked and self._stamps.get(path) != stamp(self.top.root / path):
                 untracked.copy(self.pristine / path, self.top.root, path)
-                self._stamps[path] = _stamp(self.top.root / path)
+                self._stamps[path] = stamp(self.top.root / path)
         return removed
 
     def _read_tree(self, tree: str) -> None:
@@ -201,7 +201,7 @@ class Worktree:
             self.top.git("read-tree", "--reset", "-u", tree)
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def stamp(path: Path) -> tuple[int, int]:
     """Any write changes this, and unlike the modification time it cannot be set back."""
     try:
         status = path.lstat()

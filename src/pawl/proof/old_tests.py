@@ -1,0 +1,90 @@
+"""The stage that keeps a change to the tests from hiding a regression: it runs them as they were, on the new code."""
+
+from collections.abc import Mapping, Sequence
+
+from pawl.core.hooks import Deny, Flag
+from pawl.core.text import decode, some
+from pawl.proof.candidate import Candidate
+from pawl.proof.edits import edits
+from pawl.proof.lost import is_open, lost_tests
+from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests, opened_by
+from pawl.proof.results import covers, split_id
+from pawl.proof.suite import is_test_file
+
+
+def old_tests(candidate: Candidate) -> Deny | Flag | None:
+    """Files that the feature's `may_change` or `replaces` names are the user's own decision, and are left out."""
+    may_rewrite = may_rewrite_tests(candidate.checkout.settings)
+    if candidate.attended and not may_rewrite:  # the protection stage has flagged a person's changes
+        return None
+    opened, asked_for = opened_by(candidate.feature), candidate.proof.paths(candidate.feature)
+    changes = {p: how for p, how in candidate.changes.items() if not opened.match_file(p) and p not in asked_for}
+    if candidate.feature.kind == "setup":
+        changes = {path: how for path, how in changes.items() if not is_test_setup(path)}
+    edited = _edits(candidate, changes, with_rust=may_rewrite)
+    if edited and not may_rewrite:
+        return Deny(f"Put the existing tests back: {FROZEN}.\n{some(edited, 5, '; ')}")
+
+    failures = _run_as_they_were(candidate, changes)
+    if closed := [id for id in failures if not is_open(candidate, id)]:
+        candidate.checkout.show(candidate.base)
+        flaky = candidate.baseline.unreliable(closed)
+        candidate.show()
+        if broken := [id for id in closed if id not in flaky]:
+            why = "The user wrote that evidence." if may_rewrite else f"It has to pass as it was: {FROZEN}."
+            return Deny(f"Without the lines that were added, this breaks {some(broken)}. {why}\n{failures[broken[0]]}")
+    candidate.old_failures = {id: text for id, text in failures.items() if id not in closed}
+
+    failing = [f"{id} fails on the new code, as it was" for id in candidate.old_failures]
+    candidate.test_changes = [*failing, *edited, *_unexplained(candidate, edited)]
+    if not candidate.test_changes:
+        return None
+    return Flag("tests_changed", f"Existing tests were changed: {some(candidate.test_changes, 5, '; ')}")
+
+
+def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) -> list[str]:
+    """Rust keeps tests in its sources, where protection has looked at them already unless they are open."""
+    repo = candidate.checkout.repo
+    setup = [path for path in changes if is_test_setup(path)]
+    paths = [p for p in changes if p not in setup and (is_of_tests(p) or (with_rust and p.endswith(".rs")))]
+    if all(changes[path] == "A" for path in paths):
+        paths = []
+    old, new = (
+        {path: decode(repo.content(tree, path))[0] for path in paths} for tree in (candidate.base, candidate.tree)
+    )
+    binary = [path for path in paths if "\0" in old[path]]
+    texts = {path: text for path, text in old.items() if path not in binary}
+    return [
+        *edits(texts, new),
+        *(f"{path} was {'removed' if changes[path] == 'D' else 'changed'}" for path in binary),
+        *(f"{path}, which sets other tests up, was changed" for path in setup),
+    ]
+
+
+def _unexplained(candidate: Candidate, edited: Sequence[str]) -> list[str]:
+    """Tests that went with no edit to show for it, such as doctests, or cases that come from a table in the code."""
+    assert candidate.after
+    removed = lost_tests(candidate, candidate.after).removed
+    return [f"{id} no longer runs" for id in removed if not any(line.startswith(split_id(id)[0]) for line in edited)]
+
+
+def _run_as_they_were(candidate: Candidate, changes: Mapping[str, str]) -> dict[str, str]:
+    """The output of each test that passed, and fails on the new code once the changes to the tests are undone."""
+    touched = [path for path, how in changes.items() if is_test_setup(path) or (how != "A" and is_of_tests(path))]
+    if not touched or not candidate.before.passed:
+        return {}
+    # New test files go too, or a test that has moved would be declared twice.
+    added = [path for path, how in changes.items() if how == "A" and is_test_file(path)]
+    tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, [*touched, *added])
+    passed = candidate.before.passed
+    files = {split_id(id)[0] for id in passed}
+    candidate.checkout.show(candidate.base, tree)
+    proof = candidate.proof
+    with proof.shell() as shell:  # any test may use a helper or a fixture
+        results = proof.run(shell, touched) if files.issuperset(touched) else proof.survey(shell).suite
+    candidate.show()
+    if results.problem:
+        return dict.fromkeys(touched, results.problem)
+    replaced = candidate.feature.replaces
+    failures = {id: text for id, text in results.failures.items() if id in passed or id in files}
+    return {id: text for id, text in failures.items() if not any(covers(old, id) for old in replaced)}
