@@ -68,6 +68,11 @@ def test_another_features_crash_is_left_out(tmp_path):
     assert results.outcomes == {"test/a.js::die": "failed", "test/a.js::ok": "passed"}
 
 
+def test_a_timer_that_a_test_leaves_does_not_hold_the_run(tmp_path):
+    results = run(tmp_path, "mocha", {"test/a.js": "it('ok', () => { setInterval(() => {}, 100); });\n"}, timeout=60)
+    assert results.unmet(["test/a.js"]) == {}
+
+
 def test_no_tests_is_an_empty_report(tmp_path):
     results = run(tmp_path, "mocha")
     assert (results.outcomes, results.problem) == ({}, None)

@@ -9,7 +9,7 @@ from pawl.proof.runners.node import preload
 
 STARTED_BY = r"(^|[ /])playwright test( |$)"
 NO_BROWSER = re.compile(
-    r"(Error: )?browserType\.launch\w*: (.*([Ee]xecutable doesn't exist|distribution .* is not found) at .*)"
+    r"(Error: )?browser\w*\.\w+: (.*([Ee]xecutable doesn't exist|distribution .* is not found) at .*)"
 )
 
 

@@ -9,11 +9,15 @@ const home = /(^|\/)(_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.js)?)$/.test(process.
   ? realpathSync(require.resolve(process.argv[1])).match(/^(.*)\/(bin|lib\/cli)\/[^/]+$/)?.[1]
   : undefined;
 
+const titles = (item) => (item.root ? [] : [...titles(item.parent), item.title]);
+
 if (home) {
   const library = require(home);
   const { prototype } = library.default ?? library;
   const plain = { loadFiles: prototype.loadFiles, loadFilesAsync: prototype.loadFilesAsync, run: prototype.run };
-  if (prototype.parallelMode) process.argv.push("--no-parallel");
+  const version = parseInt(require(`${home}/package.json`).version);
+  if (version >= 4) process.argv.push("--exit"); // a test that fails often leaves its server open
+  if (version >= 8) process.argv.push("--no-parallel");
   exitQuietly();
 
   let tell;
@@ -68,11 +72,11 @@ if (home) {
   function report(test, state, text) {
     if (state === "waiting") waiting.set(test.file + test.fullTitle(), test);
     else waiting.delete(test.file + test.fullTitle());
-    tell(test.file, test.titlePath(), state, text);
+    tell(test.file, titles(test), state, text);
   }
 
   function select(suite) {
-    suite.tests = suite.tests.filter((test) => wanted(test.file) && !leftOut(test.file, test.titlePath()));
+    suite.tests = suite.tests.filter((test) => wanted(test.file) && !leftOut(test.file, titles(test)));
     for (const test of suite.tests) report(test, "waiting");
     suite.suites.forEach(select);
   }
