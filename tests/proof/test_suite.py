@@ -83,6 +83,11 @@ def test_a_suite_that_cannot_run_names_the_fix(tmp_path, test, fix):
     assert fix in run(tmp_path, test).problem
 
 
+def test_gradle_inside_a_script_is_told_to_be_called_directly(tmp_path):
+    files = {"all.sh": "./gradlew test", "gradlew": "#!/bin/sh\n"}
+    assert "Call it directly" in run(tmp_path, "sh all.sh", files).problem
+
+
 def test_a_hang_is_a_problem_that_names_the_setting(tmp_path):
     results = run(tmp_path, writes("a_test.sh") + "; sleep 60", timeout=0.5)
     assert results.timed_out
