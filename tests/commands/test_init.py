@@ -1,14 +1,20 @@
 import json
 import os
+import random
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 from repos import commit, git, make_repo, pawl, put
 
 from pawl import PawlError
+from pawl.cli.init import command as init_command
+from pawl.commands.blocks import with_block, without_block
 from pawl.commands.init import drop_in
+from pawl.commands.uninstall import uninstall
 from pawl.kit.load import Kit
 from pawl.runner.plan import split_changes
 
@@ -58,6 +64,51 @@ def test_a_named_folder_that_is_empty_or_ignored_gets_its_own_repository(tmp_pat
     root = make_repo(tmp_path, {".gitignore": "scratch/\n", "scratch/a/a.py": ""})
     assert [drop_in(root / name).root for name in ("new", "scratch/a")] == [root / "new", root / "scratch/a"]
     assert not (root / "agent.yaml").exists()
+
+
+@pytest.mark.parametrize("files", [{}, {"pyproject.toml": "[project]\n", ".claude/settings.json": '{\n  "a": 1\n}\n'}])
+def test_init_adds_few_lines(tmp_path, files):
+    drop_in(make_repo(tmp_path, files))
+    git(tmp_path, "add", "-A")
+    assert sum(int(line.split()[0]) for line in git(tmp_path, "diff", "--cached", "--numstat").splitlines()) < 150
+
+
+@pytest.mark.parametrize(
+    ("settings", "key", "asks"),
+    [("", "", True), ("", "set", False), ("model: local", "", False), ("engine: claude-code", "", False)],
+)
+def test_a_key_is_asked_for_only_when_one_is_missing(tmp_path, monkeypatch, settings, key, asks):
+    monkeypatch.chdir(make_repo(tmp_path, {"agent.yaml": settings}))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    said = CliRunner().invoke(init_command, catch_exceptions=False).stdout
+    assert ("make agent" in said, "key" in said.lower().replace(str(tmp_path).lower(), "")) == (True, asks)
+
+
+def test_a_subfolder_with_a_manifest_gets_its_own_kit_and_each_is_removed_alone(tmp_path):
+    files = {"apps/[a]/go.mod": "", "apps/[a]/cmd/main.go": "", "apps/b/b.py": "", "docs/requirements.txt": ""}
+    root = make_repo(tmp_path, files)
+    first, second = drop_in(root / "apps/[a]/cmd").root, drop_in(root / "apps/b", here=True).root
+    assert (first, second, drop_in(root / "docs").root) == (root / "apps/[a]", root / "apps/b", root)
+    assert Kit(first).settings["test"] == "go test ./..."
+    assert not re.search("schemas|pawl-next", git(root, "status", "--porcelain", "-uall"))
+    assert Kit(first).load() == Kit(root).load() == []
+    uninstall(root)
+    uninstall(first)
+    assert "Usage: pawl" in run(second, "make", "agent", "ARGS=--no-such-flag").stderr
+    uninstall(second)
+    assert git(root, "status", "--porcelain", "--ignored") == ""
+    assert not (root / ".git/pawl/python").exists()
+
+
+def test_a_block_comes_out_again_byte_for_byte():
+    chance, block = random.Random(13), "# >>> pawl\nours\n# <<< pawl\n"
+    for _ in range(200):
+        text = "a" + "".join(chance.choices(["é", " ", "\n", "\n", "# b"], k=chance.randrange(6)))
+        data = text.replace("\n", chance.choice(["\n", "\r\n"])).encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
+        extended = with_block(data, block)
+        assert extended.startswith(data)
+        assert data != extended == with_block(extended, block)
+        assert without_block(extended) == data
 
 
 def test_the_home_folder_is_not_made_a_repository(monkeypatch):

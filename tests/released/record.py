@@ -92,6 +92,27 @@ def killed_job():
     play(turns, "run", "--jobs", "2", "--feature", "one", kill_at="now")
 
 
+def dropped_in():
+    """`pawl init` in a project with two languages."""
+    shutil.rmtree(BASE)
+    files = {
+        "pyproject.toml": "[project.optional-dependencies]\ndev = []\ntests = []\n",
+        "my web/package.json": '{"scripts": {"test": "jest"}}\n',
+        "Makefile": "all:\n",
+    }
+    for name, text in files.items():
+        (BASE / "project" / name).parent.mkdir(parents=True, exist_ok=True)
+        (BASE / "project" / name).write_text(text)
+    sh("git", "init", "--initial-branch=main", "--template=")
+    sh("git", "add", "--all")
+    sh("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message=Start")
+    sh("pawl", "init")
+    (BASE / "project/.git/pawl/python").write_text("/installed/python")
+    for link in (BASE / "project/.claude/skills").glob("pawl-*"):
+        link.unlink()
+        link.symlink_to(f"installed/{link.name.removeprefix('pawl-')}")
+
+
 def anonymous(entry):
     entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
     return entry
@@ -100,7 +121,7 @@ def anonymous(entry):
 if __name__ == "__main__":
     os.environ.clear()
     os.environ.update(PATH=f"{Path(sys.executable).parent}:/usr/bin:/bin", HOME=str(BASE / "home"))
-    for scene in (killed, side_branch, killed_job):
+    for scene in (killed, side_branch, killed_job, dropped_in):
         make_project()
         scene()
         with tarfile.open(Path(sys.argv[1], f"{scene.__name__}.tar.xz"), "w:xz") as archive:

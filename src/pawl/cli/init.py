@@ -9,25 +9,33 @@ from pawl.cli.output import show
 NEXT = """
 Next, in {root}:
   1. List features in {feature_list}: `pawl add "what it does"`, or `pawl plan GOAL_OR_FILE`.
-  2. Look over agent.yaml and init.sh, and set ANTHROPIC_API_KEY. `pawl doctor` checks the set-up.
-  3. Run `make {target}`. It commits these files first.
-With Claude Code and no key, set `engine: claude-code` in agent.yaml, or start `claude` and type /pawl-next."""
+  2. Look over agent.yaml and init.sh. `pawl doctor` checks the set-up.
+  3. Run `make {target}`. It commits these files first."""
+NO_KEY = "With Claude Code and no key, set `engine: claude-code` in agent.yaml, or start `claude` and type /pawl-next."
 
 
 @click.command("init")
 @click.argument("folder", required=False, metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--no-claude", is_flag=True, help="Leave out the hooks and skills for plain Claude Code.")
+@click.option("--here", is_flag=True, help="Put it in this subfolder of a repository, though it has no manifest.")
 @click.option("--remove", is_flag=True, help="Take the kit out again. Files that you have edited stay.")
-def command(folder: Path | None, no_claude: bool, remove: bool) -> None:
+def command(folder: Path | None, no_claude: bool, here: bool, remove: bool) -> None:
     """Drop the kit into a repository, or start one. Overwrites nothing."""
-    from pawl.commands.init import drop_in
+    from pawl.commands.init import drop_in, missing_key
     from pawl.commands.uninstall import uninstall
     from pawl.workspace.places import find_root
 
     if remove:
-        return show(_table(uninstall(find_root(folder))) or "There is nothing of Pawl's here.")
-    done = drop_in(folder, claude=not no_claude)
-    return show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
+        root = find_root(folder)
+        removed = _table(uninstall(root))
+        show(f"In {root}:\n{removed}" if removed else "There is nothing of Pawl's here.")
+        return
+    done = drop_in(folder, claude=not no_claude, here=here)
+    show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
+    if problem := missing_key(done.root):
+        show(f"{problem}\n{NO_KEY}" if "ANTHROPIC" in problem and not no_claude else problem)
+    if done.root != (asked := (folder or Path.cwd()).resolve()):
+        show(f"For a kit of its own in {asked}, add --here.")
 
 
 def _table(outcomes: dict[str, str]) -> str:

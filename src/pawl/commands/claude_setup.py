@@ -1,16 +1,17 @@
 """What plain Claude Code needs in a repository: our hooks among its settings, and links to the built-in skills."""
 
 import json
-import os
+import re
 from pathlib import Path
 from typing import Any
 
+from pawl.commands import links
 from pawl.core.errors import PawlError
-from pawl.core.text import decode, read_bytes, write_atomic
+from pawl.core.text import decode, read_bytes
 from pawl.engines.claude_code.hook import ATTENDED_EVENTS
 from pawl.features import json_text
 from pawl.workspace.packages.detection import LIMIT
-from pawl.workspace.places import builtin_kit, common_git_dir
+from pawl.workspace.places import builtin_kit
 
 SETTINGS, LAUNCHER, LINKS = ".claude/settings.json", ".pawl/claude-hook", ".claude/skills/pawl-*"
 COMMANDS = Path(__file__).parent / "templates/skills"
@@ -37,7 +38,15 @@ def settings_with_hooks(root: Path, wanted: bool = True) -> bytes | None:
     if not settings:
         return None
     patched = json.dumps(settings, indent=2) + "\n" if text == "{}" else json_text.patch(text, [], settings, False)
-    return patched.encode(encoding)
+    return (_compacted(patched) if wanted and patched != text else patched).encode(encoding)
+
+
+def _compacted(text: str) -> str:
+    """Each of our groups on one line, where it would take eight."""
+    group = json.dumps({"hooks": [HOOK]})
+    spread = r"\s*".join(map(re.escape, re.findall(r'"(?:\\.|[^"\\])*"|\S', group)))
+    text = re.sub(rf"\[\s*{spread}\s*\]", lambda _: f"[{group}]", text)
+    return re.sub(spread, lambda _: group, text)
 
 
 def _groups(groups: list[dict[str, Any]], wanted: bool) -> list[dict[str, Any]]:
@@ -50,31 +59,13 @@ def _groups(groups: list[dict[str, Any]], wanted: bool) -> list[dict[str, Any]]:
 
 
 def link_skills(root: Path) -> str:
-    """The links hold this machine's paths, so git is told to leave them out."""
     before = unlink_skills(root)
     skills = [file.parent for place in (builtin_kit() / "skills", COMMANDS) for file in place.glob("*/SKILL.md")]
-    links = {root / LINKS.replace("*", skill.name): skill for skill in sorted(skills)}
-    links = {link: skill for link, skill in links.items() if not os.path.lexists(link)}
-    _exclude(root, [link.resolve() for link in links], True)
-    for link, skill in links.items():
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(skill)
-    return "kept" if before == links else "linked"
+    made = links.link(root, {root / LINKS.replace("*", skill.name): skill for skill in sorted(skills)})
+    return "kept" if before == made else "linked"
 
 
 def unlink_skills(root: Path) -> dict[Path, Path]:
     """Ours are the links named after their targets. Returns those that there were."""
-    links = {link: link.readlink() for link in root.glob(LINKS) if link.is_symlink()}
-    links = {link: skill for link, skill in links.items() if link.name == f"pawl-{skill.name}"}
-    for link in links:
-        link.unlink()
-    _exclude(root, [link.resolve() for link in links], False)
-    return links
-
-
-def _exclude(root: Path, paths: list[Path], wanted: bool) -> None:
-    file = (common_git_dir(root) or root / ".git") / "info/exclude"
-    ours = [b"/" + bytes(path.relative_to(root)) for path in paths if path.is_relative_to(root)]
-    others = [line for line in (file.read_bytes() if file.exists() else b"").splitlines() if line not in ours]
-    if ours:
-        write_atomic(file, b"\n".join([*others, *ours * wanted, b""]))
+    found = [path for path in root.glob(LINKS) if path.is_symlink()]
+    return links.unlink(root, [path for path in found if path.name == f"pawl-{path.readlink().name}"])

@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from pawl.commands import claude_setup
+from pawl.commands import claude_setup, links
+from pawl.commands.blocks import MARK, with_block
 from pawl.commands.init_script import install_lines
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes, write_atomic
@@ -17,13 +18,14 @@ from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
-from pawl.workspace.packages.managers import makefile_of
-from pawl.workspace.places import builtin_kit, common_git_dir, find_root
+from pawl.workspace.packages.managers import MANIFESTS, makefile_of
+from pawl.workspace.places import LISTS, builtin_kit, common_git_dir, git_dir, has_kit, up_to_top
 
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}
-OTHER_LISTS = ("prd.json", ".taskmaster/tasks/tasks.json")
-MARK, EXAMPLE = ">>> pawl", ".claude/skills/changelog/SKILL.md"
+SCHEMA_LINKS = {f".pawl/schemas/{path.name}": path for path in SCHEMAS.values()}  # for editors
+PROJECT_FILES = (*MANIFESTS, "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "manage.py")
+EXAMPLE = ".claude/skills/changelog/SKILL.md"
 
 
 class DropIn(NamedTuple):
@@ -33,14 +35,15 @@ class DropIn(NamedTuple):
     feature_list: str
 
 
-def drop_in(folder: Path | None, claude: bool = True) -> DropIn:
-    root, is_new = _repository(folder)
+def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> DropIn:
+    root, is_new = _place(folder, here)
     settings = claude_setup.settings_with_hooks(root) if claude else None  # first, as it may be refused
     outcomes = {".git": "created"} if is_new else {}
     listed = list_name(root)
     for name, text in starting_files(root, listed).items():
         if name != EXAMPLE or not os.path.lexists(root / ".claude/skills"):
             outcomes[name] = _create(root / name, text)
+    outcomes[".pawl/schemas/*"] = _link_schemas(root)
     makefile = makefile_of(root)
     target = _target(makefile)
     outcomes[makefile.name] = _extend(makefile, _fill("Makefile", target=target))
@@ -58,19 +61,46 @@ def drop_in(folder: Path | None, claude: bool = True) -> DropIn:
     return DropIn(root, outcomes, target, listed)
 
 
-def _repository(named: Path | None) -> tuple[Path, bool]:
-    """The repository around the folder. A named folder that is empty, or ignored there, gets one of its own."""
+def _place(named: Path | None, here: bool) -> tuple[Path, bool]:
+    """The nearest folder with a kit or a manifest, or else the repository's top, and whether the repository is new.
+
+    A named folder that is empty, or ignored in the repository around it, gets one of its own.
+    """
     folder = (named or Path.cwd()).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    root = find_root(folder)
-    if (root / ".git").exists():
-        empty_or_ignored = not any(folder.iterdir()) or Repo(root).git("check-ignore", str(folder), check=False)
-        if not (named and root != folder and empty_or_ignored):
-            return root, False
+    if git_dir(folder):
+        *below, top = up_to_top(folder)
+        is_ignored = below and Repo(top).git("check-ignore", str(folder), check=False)
+        is_empty = below and not any(folder.iterdir())
+        if here and not is_ignored:
+            return folder, False
+        if not (here or (named and (is_ignored or is_empty))):
+            return next((each for each in below if _is_project(each) and not is_ignored), top), False
     if folder in (Path.home().resolve(), folder.parent):
         raise PawlError(f"{folder} is not a project's folder.", "Name one: `pawl init my-project`.")
     run_git(folder, "init")
     return folder, True
+
+
+def _is_project(folder: Path) -> bool:
+    """A requirements file alone, as in docs/ or tests/, does not make one."""
+    names = [name for name in PROJECT_FILES if (folder / name).is_file()]
+    has_own_tests = any(folder.glob("test*/")) or any("requirements" not in name for name in names)
+    return has_kit(folder) or (bool(names) and has_own_tests)
+
+
+def missing_key(root: Path) -> str:
+    """What the chosen model still needs to log in, or what is wrong in agent.yaml. Empty if nothing."""
+    from pawl.engines.readiness import uses_api
+    from pawl.kit.load import Kit
+    from pawl.models.providers import Providers
+
+    try:
+        if uses_api(settings := Kit(root).settings):
+            Providers(settings).main.check_key()
+    except PawlError as error:
+        return f"{error.problem} {error.fix}"
+    return ""
 
 
 def list_name(root: Path) -> str:
@@ -79,7 +109,7 @@ def list_name(root: Path) -> str:
         named = read_settings(root / "agent.yaml").get("feature_list")
         return named if named and isinstance(named, str) else "feature_list.json"
     if not (root / "feature_list.json").exists():
-        for name in OTHER_LISTS:
+        for name in LISTS:
             with suppress(PawlError):
                 FeatureList(root / name)
                 return name
@@ -92,26 +122,30 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
     if listed != defaults["feature_list"]:
         chosen.append(f"feature_list: {listed}")
-    schemas = {name: f".pawl/schemas/{path.name}" for name, path in SCHEMAS.items()}
-    schema = os.path.relpath(root / schemas["features"], (root / listed).parent)
+    schema = os.path.relpath(root / ".pawl/schemas" / SCHEMAS["features"].name, (root / listed).parent)
     files = {
         "agent.yaml": _fill(
             "agent.yaml", chosen="\n".join(chosen), model=defaults["model"], **defaults["safety_rails"]
         ),
         listed: _fill("feature_list.json", schema=schema),
         "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
-        **{schemas[name]: path.read_text("utf-8") for name, path in SCHEMAS.items()},
     }
     return files | {EXAMPLE: _fill("SKILL.md")}
 
 
+def _link_schemas(root: Path) -> str:
+    targets = {root / name: path for name, path in SCHEMA_LINKS.items()}
+    before = links.unlink(root, targets)
+    return "kept" if links.link(root, targets) == before else "linked"
+
+
 def _target(makefile: Path) -> str:
     """`agent`, unless the Makefile or one that it includes already has such a target."""
-    text = read_or_empty(makefile)[0]
+    text = read_or_empty(makefile)
     if ours := re.search(rf"{MARK}: `make (\S+)`", text):
         return ours[1]
     words = " ".join(re.findall(r"(?m)^[-s]?include +(.*)", text)).split()
-    included = [read_or_empty(path)[0] for word in words if word[0] != "/" for path in makefile.parent.glob(word)]
+    included = [read_or_empty(path) for word in words if word[0] != "/" for path in makefile.parent.glob(word)]
     return "pawl-agent" if any(has_target(each, "agent") for each in [text, *included]) else "agent"
 
 
@@ -119,8 +153,8 @@ def _fill(name: str, **values: object) -> str:
     return Template((Path(__file__).parent / "templates" / f"{name}.in").read_text("utf-8")).substitute(values)
 
 
-def read_or_empty(path: Path) -> tuple[str, str]:
-    return decode(read_bytes(path, LIMIT)) if path.is_file() else ("", "utf-8")
+def read_or_empty(path: Path) -> str:
+    return decode(read_bytes(path, LIMIT))[0] if path.is_file() else ""
 
 
 def _create(path: Path, text: str) -> str:
@@ -141,12 +175,6 @@ def _replace(path: Path, data: bytes) -> str:
 
 
 def _extend(path: Path, block: str) -> str:
-    """Append `block` in the file's own encoding and line ends, unless it is there already."""
     if not os.path.lexists(path):
         return _create(path, block)
-    text, encoding = read_or_empty(path)
-    if MARK in text:
-        return "kept"
-    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
-    write_atomic(path, (text + (gap + block).replace("\n", "\r\n" if "\r\n" in text else "\n")).encode(encoding))
-    return "extended"
+    return _replace(path, with_block(read_bytes(path, LIMIT) if path.is_file() else b"", block))

@@ -1,42 +1,50 @@
 """Undoing `pawl init`. What the user has written since, and the record of past runs, stay."""
 
-import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pawl.commands import claude_setup
-from pawl.commands.init import MARK, SCHEMAS, list_name, read_or_empty, starting_files
+from pawl.commands import claude_setup, links
+from pawl.commands.blocks import without_block
+from pawl.commands.init import SCHEMA_LINKS, list_name, read_or_empty, starting_files
+from pawl.commands.released import is_as_released
 from pawl.core.text import write_atomic
+from pawl.workspace.git import Repo
 from pawl.workspace.packages.managers import makefile_of
-from pawl.workspace.places import common_git_dir, git_dir
+from pawl.workspace.places import git_dir, has_kit, state_dir
 
-BLOCK = re.compile(rf"(?:^\r?\n)?^[^\n]*{MARK}.*?<<< pawl[^\n]*\n?", re.MULTILINE | re.DOTALL)
-OURS_ALONE = (claude_setup.LAUNCHER, *(f".pawl/schemas/{path.name}" for path in SCHEMAS.values()))
+OURS_ALONE = (claude_setup.LAUNCHER, *SCHEMA_LINKS)  # 0.1.0 wrote copies of the schemas
+VARIED = ("agent.yaml", "init.sh")  # between releases
 
 
 def uninstall(root: Path) -> dict[str, str]:
     """By path: removed, trimmed, or kept because it has been edited."""
-    if not (own := git_dir(root)):
+    if not git_dir(root):
         return {}
     outcomes = {
         claude_setup.SETTINGS: _leave(root, claude_setup.SETTINGS, claude_setup.settings_with_hooks(root, False))
     }
-    outcomes[claude_setup.LINKS] = "removed" * bool(claude_setup.unlink_skills(root))
+    outcomes[claude_setup.LINKS] = "removed" if claude_setup.unlink_skills(root) else ""
+    outcomes[".pawl/schemas/*"] = "removed" if links.unlink(root, [root / name for name in SCHEMA_LINKS]) else ""
     untouched = starting_files(root, list_name(root))
     for name in [name for name in dict.fromkeys([*untouched, *OURS_ALONE]) if (root / name).is_file()]:
-        ours = name in OURS_ALONE or read_or_empty(root / name)[0] == untouched[name]
+        text = read_or_empty(root / name).replace("\r\n", "\n")  # git may have checked it out with those
+        ours = name in OURS_ALONE or text == untouched[name] or (name in VARIED and is_as_released(text))
         outcomes[name] = _leave(root, name, None) if ours else "kept"
-    for name in (makefile_of(root).name, "CLAUDE.md"):
-        text, encoding = read_or_empty(root / name)
-        if (rest := BLOCK.sub("", text)) != text:
-            outcomes[name] = _leave(root, name, None if rest.strip() in ("", "@AGENTS.md") else rest.encode(encoding))
-    ((common_git_dir(root) or own) / "pawl/python").unlink(missing_ok=True)
-    shutil.rmtree(own / "pawl/claude", ignore_errors=True)
+    for name in [name for name in (makefile_of(root).name, "CLAUDE.md") if (root / name).is_file()]:
+        outcomes[name] = _leave(root, name, without_block((root / name).read_bytes()))
+    if not _has_other_kit(repo := Repo(root)):
+        (repo.common_dir / "pawl/python").unlink(missing_ok=True)
+    shutil.rmtree(state_dir(root) / "claude", ignore_errors=True)
     for folder in (".claude/skills/changelog", ".claude/skills", ".claude", ".pawl/schemas", ".pawl"):
         with suppress(OSError):  # unless it is empty
             (root / folder).rmdir()
     return {name: outcome for name, outcome in outcomes.items() if outcome}
+
+
+def _has_other_kit(repo: Repo) -> bool:
+    found = repo.top.paths("ls-files", "--cached", "--others", "--exclude-standard", "*agent.yaml")
+    return any(has_kit(folder) for folder in {(repo.top.root / path).parent for path in found} - {repo.root})
 
 
 def _leave(root: Path, name: str, data: bytes | None) -> str:
