@@ -34,6 +34,11 @@ class GitError(PawlError):
         self.said = said
 
 
+class Conflict(Exception):
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+
 def run_git(
     folder: Path,
     *arguments: str,
@@ -195,6 +200,23 @@ class Repo:
         mode = self.git("ls-tree", tree, "--", path)[:6] or "100644"
         blob = self.raw("hash-object", "-w", "--stdin", stdin=data).decode().strip()
         return self._with_entries(tree, {path: f"{mode} {blob}"})
+
+    def with_change(self, tree: str, old: str, new: str) -> str:
+        """`tree`, with the change from the tree `old` to `new` merged in, or a Conflict."""
+        if not (paths := self.changes(old, new).keys() & self.changes(tree, new).keys()):
+            return self.tree(tree)
+        new = self.with_paths(old, new, paths)  # git refuses to add or delete a file a second time
+        patch = self.top.raw("diff-tree", "--patch", "--binary", "--full-index", "--find-renames", old, new)
+        with self._indexed(tree) as index:
+            try:
+                index.top.raw("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+            except GitError as error:
+                unmerged = [
+                    self.relative(line.partition("\t")[2]) for line in index.top.paths("ls-files", "--unmerged")
+                ]
+                named = {path for path in paths if self.from_top(path) in error.said}
+                raise Conflict(sorted(set(unmerged) or named or paths)) from None
+            return index.git("write-tree")
 
     def store(self, tree: str, parent: str, message: str) -> str:
         """A commit for Pawl's own use. It needs no identity and no signing key."""
