@@ -29,11 +29,10 @@ def start(folder):
     put(folder, {"polls/__init__.py": "", "polls/tests.py": TESTS, "polls/test_later.py": "import not_written_yet\n"})
 
 
-@pytest.mark.parametrize("flags", ["--failfast", pytest.param("--parallel 2", marks=pytest.mark.slow)])
-def test_every_test_gets_its_outcome_and_the_next_step_runs(tmp_path, flags):
+def test_every_test_gets_its_outcome_and_the_next_step_runs(tmp_path):
     start(tmp_path)
     before = tree(tmp_path)
-    results = run(tmp_path, f"./manage.py test {flags} && touch next")
+    results = run(tmp_path, "./manage.py test --failfast --parallel 2 && touch next")
     assert results.outcomes == {
         "polls/tests.py::Users::test_saved": "passed",
         "polls/tests.py::Users::test_a_wrong": "failed",

@@ -81,3 +81,8 @@ def test_every_module_reports_despite_a_broken_file_and_no_old_report_is_read(tm
     alone = run(root, command, {"b/src/main/java/Broken.java": "class Broken {"}, evidence, sandbox="required")
     assert list(alone.unmet(evidence)) == [f"{B}/LastTest.java"], alone.output
     assert "Broken.java" in alone.unmet(evidence)[f"{B}/LastTest.java"]
+
+
+def test_gradle_with_a_home_that_the_sandbox_keeps_read_only_names_the_setting(tmp_path):
+    results = run(tmp_path, "GRADLE_USER_HOME=/usr/share/gradle-home gradle --offline test", sandbox="required")
+    assert "sandbox.writable" in results.problem

@@ -111,6 +111,8 @@ def _no_report(command: Command, code: int, output: str) -> str:
         fix = "It overwrites PYTHONPATH, which Pawl needs. In a Makefile, add to it: PYTHONPATH=src:$$PYTHONPATH."
     elif gradle in command.runners and not gradle.PROGRAM.search(command.line):
         fix = "Pawl cannot reach Gradle inside a script. Call it directly, as in `test: ./gradlew test`."
+    elif "Could not initialize native services" in output:
+        fix = "Gradle must write to its home. Name ~/.gradle under sandbox.writable in agent.yaml."
     elif command.runners:
         fix = "It stopped before any test was reported. Mend what it printed, or correct `test:` in agent.yaml."
     else:
