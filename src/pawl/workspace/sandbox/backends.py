@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pawl.workspace.sandbox.layout import Layout
+from pawl.workspace.sandbox.layout import Layout, StandIn
 
 MACOS = sys.platform == "darwin"
 PROGRAM = "sandbox-exec" if MACOS else "bwrap"
@@ -62,6 +62,8 @@ def bubblewrap(layout: Layout, network: bool) -> list[str]:
         name = str(path)
         if isinstance(access, Path):
             words += ["--ro-bind-try", str(access), name]
+        elif isinstance(access, StandIn):
+            words += ["--bind", str(access.folder), name]
         elif access in ("read", "write"):
             words += ["--ro-bind" if access == "read" else "--bind", name, name]
         elif not path.is_dir():

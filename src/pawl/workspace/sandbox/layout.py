@@ -1,28 +1,37 @@
 """The file system as a sandboxed command finds it. Whatever a layout doesn't name is read-only."""
 
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
-from pawl.workspace.places import builtin_kit, common_git_dir, top_of
+from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, top_of
 from pawl.workspace.sandbox.guarded import guarded, node_caches
 from pawl.workspace.sandbox.private import credentials, host_sockets
+from pawl.workspace.untracked import delete
+
+
+class StandIn(NamedTuple):
+    """A folder that is shown in another's place, and is writable."""
+
+    folder: Path
+
 
 Access = Literal["read", "write", "hidden", "scratch"]  # scratch starts empty, and is thrown away
-Layout = dict[Path, Access | Path]  # the deepest entry above a file decides; a path is shown there, read-only
+Layout = dict[Path, Access | Path | StandIn]  # the deepest entry above a file decides; a path is shown read-only
 
 SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 PAWL = (Path(__file__).parents[2], builtin_kit(), Path(sys.prefix), Path(sys.base_prefix))
 
 
 def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str]) -> Layout:
-    """`own` are the shell's folders, which are writable as the workspace is."""
+    """`own` are the shell's folders, its temporary one first, which are writable as the workspace is."""
     scratch = {Path(name).resolve() for name in ("/tmp", "/var/tmp", tempfile.gettempdir()) if os.path.isdir(name)}
     layout: Layout = dict.fromkeys(scratch, "scratch")
     layout |= dict.fromkeys(credentials(), "hidden")
@@ -39,6 +48,7 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
             layout[path] = "read"
         layout |= dict.fromkeys(node_caches(path), "scratch")
     layout |= {tree / path: sandbox.origin / path for path in sandbox.lent if sandbox.origin}
+    layout |= private_git_dir(root, own[0]) if sandbox.origin and sys.platform == "linux" else {}
     layout |= {path: "hidden" for path in host_sockets() if access(layout, path) in ("read", "write")}
     layout |= dict.fromkeys(postgres_sockets(sandbox.ports), "read")
     for opened in (writable(root, name) for name in sandbox.writable):
@@ -64,7 +74,19 @@ def out_of_sight(root: Path, sandbox: Sandbox) -> Layout:
     return layout | {path: "scratch" for path in [shared / "lfs/tmp"] if path.is_dir()}
 
 
-def access(layout: Layout, path: Path) -> Access | Path:
+def private_git_dir(root: Path, tmp: Path) -> Layout:
+    """`git mv` and `git restore` write to the checkout's index, so commands get a copy of the folder that holds it.
+
+    Pawl's own git never reads the copy. Objects, refs and settings lie outside it, and stay read-only.
+    """
+    if not (real := git_dir(root)) or real == common_git_dir(root):
+        return {}
+    delete(copy := tmp / ".git-dir")
+    shutil.copytree(real, copy, symlinks=True, ignore=shutil.ignore_patterns("pawl", "*.lock"))
+    return {real: StandIn(copy)}
+
+
+def access(layout: Layout, path: Path) -> Access | Path | StandIn:
     return next((layout[above] for above in (path, *path.parents) if above in layout), "read")
 
 
