@@ -92,8 +92,9 @@ def test_a_subfolder_with_a_manifest_gets_its_own_kit_and_each_is_removed_alone(
     assert Kit(first).settings["test"] == "go test ./..."
     assert not re.search("schemas|pawl-next", git(root, "status", "--porcelain", "-uall"))
     assert Kit(first).load() == Kit(root).load() == []
-    uninstall(root)
     uninstall(first)
+    assert "nothing of Pawl's" in pawl(first, "init", "--remove").stdout  # and the kit above it stays
+    uninstall(root)
     assert "Usage: pawl" in run(second, "make", "agent", "ARGS=--no-such-flag").stderr
     uninstall(second)
     assert git(root, "status", "--porcelain", "--ignored") == ""

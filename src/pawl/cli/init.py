@@ -21,20 +21,20 @@ NO_KEY = "With Claude Code and no key, set `engine: claude-code` in agent.yaml, 
 @click.option("--remove", is_flag=True, help="Take the kit out again. Files that you have edited stay.")
 def command(folder: Path | None, no_claude: bool, here: bool, remove: bool) -> None:
     """Drop the kit into a repository, or start one. Overwrites nothing."""
-    from pawl.commands.init import drop_in, missing_key
+    from pawl.commands.init import drop_in, missing_key, project_around
     from pawl.commands.uninstall import uninstall
-    from pawl.workspace.places import find_root
 
+    asked = (folder or Path.cwd()).resolve()
     if remove:
-        root = find_root(folder)
+        root = asked if here else project_around(asked)
         removed = _table(uninstall(root))
-        show(f"In {root}:\n{removed}" if removed else "There is nothing of Pawl's here.")
+        show(f"In {root}:\n{removed}" if removed else f"There is nothing of Pawl's in {root}.")
         return
     done = drop_in(folder, claude=not no_claude, here=here)
     show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
     if problem := missing_key(done.root):
         show(f"{problem}\n{NO_KEY}" if "ANTHROPIC" in problem and not no_claude else problem)
-    if done.root != (asked := (folder or Path.cwd()).resolve()):
+    if done.root != asked:
         show(f"For a kit of its own in {asked}, add --here.")
 
 

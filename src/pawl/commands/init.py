@@ -19,7 +19,7 @@ from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
 from pawl.workspace.packages.managers import MANIFESTS, makefile_of
-from pawl.workspace.places import LISTS, builtin_kit, common_git_dir, git_dir, has_kit, up_to_top
+from pawl.workspace.places import LISTS, builtin_kit, common_git_dir, git_dir, has_kit, top_of, up_to_top
 
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}
@@ -62,24 +62,29 @@ def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> Dro
 
 
 def _place(named: Path | None, here: bool) -> tuple[Path, bool]:
-    """The nearest folder with a kit or a manifest, or else the repository's top, and whether the repository is new.
+    """Where the kit goes, and whether its repository is new.
 
     A named folder that is empty, or ignored in the repository around it, gets one of its own.
     """
     folder = (named or Path.cwd()).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     if git_dir(folder):
-        *below, top = up_to_top(folder)
-        is_ignored = below and Repo(top).git("check-ignore", str(folder), check=False)
-        is_empty = below and not any(folder.iterdir())
+        top = top_of(folder)
+        is_ignored = folder != top and Repo(top).git("check-ignore", str(folder), check=False)
+        is_empty = folder != top and not any(folder.iterdir())
         if here and not is_ignored:
             return folder, False
         if not (here or (named and (is_ignored or is_empty))):
-            return next((each for each in below if _is_project(each) and not is_ignored), top), False
+            return top if is_ignored else project_around(folder), False
     if folder in (Path.home().resolve(), folder.parent):
         raise PawlError(f"{folder} is not a project's folder.", "Name one: `pawl init my-project`.")
     run_git(folder, "init")
     return folder, True
+
+
+def project_around(folder: Path) -> Path:
+    """The nearest folder with a kit or a manifest, or else the repository's top."""
+    return next(filter(_is_project, up_to_top(folder)), top_of(folder))
 
 
 def _is_project(folder: Path) -> bool:
