@@ -76,15 +76,16 @@ class Replay:
         """The commit's parent, with the three files that a run needs. Returns the test command."""
         git(self.clone, "checkout", "--quiet", "--force", "-B", "replay", f"{commit}^")
         git(self.clone, "clean", "--quiet", "-fd")
-        if (started := self.run(self.clone, PAWL, "init")).returncode:
-            sys.exit(started.stderr)
+        for arguments in (["init"], ["add", "--id", commit[:7], "--", subject]):
+            if (done := self.run(self.clone, PAWL, *arguments)).returncode:
+                sys.exit(done.stderr)
         settings = yaml.safe_load((self.clone / "agent.yaml").read_text()) | self.settings
-        (self.clone / "agent.yaml").write_text(json.dumps(settings))
-        (self.clone / "feature_list.json").write_text(json.dumps([{"id": commit[:7], "description": subject}]))
+        if self.settings:
+            (self.clone / "agent.yaml").write_text(yaml.safe_dump(settings))
         if self.init:
             (self.clone / "init.sh").write_text(self.init.read_text())
         git(self.clone, "add", "--force", *KIT)
-        git(self.clone, "commit", "--quiet", "-m", "chore: record the plan")
+        git(self.clone, "-c", "core.hooksPath=/dev/null", "commit", "--quiet", "-m", "chore: record the plan")
         git(self.clone, "reset", "--quiet", "--hard")
         git(self.clone, "clean", "--quiet", "-fd")
         return settings.get("test") or sys.exit("No test command was found. Give one with --set test=COMMAND.")
