@@ -71,11 +71,10 @@ def _nameless(key: tuple[str, ...], lines: Sequence[str]) -> list[str]:
 def _changes(old: Sequence[str], new: Sequence[str], in_a_test: bool) -> Iterator[str]:
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         was, now = old[old_start:old_end], new[new_start:new_end]
-        if kind == "equal":
+        if kind == "insert" and in_a_test and old_start < len(old) and DISARMS.match(now[0]):
+            yield f"added {_quote(now[:1])}"
+        elif _extends(was, now):
             continue
-        if _extends(was, now):
-            if in_a_test and old_start < len(old) and now and DISARMS.match(now[0]) and now[0] not in was:
-                yield f"added {_quote(now[:1])}"
         elif len(was) == len(now):
             yield from (f"{_quote([one])} became {_quote([other])}" for one, other in zip(was, now, strict=True))
         else:

@@ -35,11 +35,14 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
             return Deny(f"Without the lines that were added, this breaks {some(broken)}. {why}\n{failures[broken[0]]}")
     candidate.old_failures = {id: text for id, text in failures.items() if id not in closed}
 
-    failing = [f"{id} fails on the new code, as it was" for id in candidate.old_failures]
+    failing = [f"{id}, as it was, fails on the new code" for id in candidate.old_failures]
     candidate.test_changes = [*failing, *edited, *_unexplained(candidate, edited)]
     if not candidate.test_changes:
         return None
-    return Flag("tests_changed", f"Existing tests were changed: {some(candidate.test_changes, 5, '; ')}")
+    files = [path for path in changes if any(line.startswith(path) for line in candidate.test_changes)]
+    where = f", in {some(files, 5)}" if files else ""
+    as_they_were = f"As they were, these fail on the new code: {some(candidate.old_failures, 5)}." if failing else ""
+    return Flag("tests_changed", f"Existing tests were changed{where}. {as_they_were}".strip())
 
 
 def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) -> list[str]:

@@ -58,6 +58,10 @@ class Card:
         return self.trailer("Check", *filter(None, [self.feature.check]))
 
     @property
+    def test_changes(self) -> list[str]:
+        return self.trailer("Test-Change")
+
+    @property
     def tested_by_model(self) -> bool:
         return any(self.trailer("Evidence-By", self.feature.notes.get("evidence_by", "")))
 
