@@ -9,7 +9,7 @@ from pawl import ToolContext, ToolError, as_command, tool
 
 @tool("write")
 def bash(ctx: ToolContext, command: str, timeout: Annotated[float, Field(gt=0)] = 120) -> str:
-    """Run a command from the repository's root. Background processes last until you finish.
+    """Run a command from the project's root. Background processes last until you finish.
 
     Args:
         timeout: Seconds.

@@ -17,7 +17,10 @@ from pawl.commands.init import drop_in
 from pawl.commands.uninstall import uninstall
 from pawl.kit.load import Kit
 from pawl.runner.plan import split_changes
+from pawl.workspace.git import Repo
+from pawl.workspace.seeds import find_seeds
 
+PRETTIER = {"package.json": '{"devDependencies": {"prettier": "3"}}'}
 ECHO = '#!/bin/sh\necho "called with $*"\n'
 
 
@@ -66,11 +69,23 @@ def test_a_named_folder_that_is_empty_or_ignored_gets_its_own_repository(tmp_pat
     assert not (root / "agent.yaml").exists()
 
 
-@pytest.mark.parametrize("files", [{}, {"pyproject.toml": "[project]\n", ".claude/settings.json": '{\n  "a": 1\n}\n'}])
+@pytest.mark.parametrize(
+    "files", [{}, PRETTIER, {"pyproject.toml": "[project]\n", ".claude/settings.json": '{\n  "a": 1\n}\n'}]
+)
 def test_init_adds_few_lines(tmp_path, files):
     drop_in(make_repo(tmp_path, files))
     git(tmp_path, "add", "-A")
     assert sum(int(line.split()[0]) for line in git(tmp_path, "diff", "--cached", "--numstat").splitlines()) < 150
+
+
+def test_prettier_is_kept_from_the_hooks_and_finds_no_copies_of_the_schemas(tmp_path):
+    drop_in(make_repo(tmp_path / "app", PRETTIER))
+    assert "\n.claude/settings.json\n" in (tmp_path / "app/.prettierignore").read_text()
+    seeds = find_seeds(Repo(tmp_path / "app"), can_lend=False)
+    assert not [path for path in seeds.copied if path.endswith(".json")]
+    assert seeds.left_out == []
+    uninstall(tmp_path / "app")
+    assert git(tmp_path / "app", "status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
-"""Pawl's marked block in a file of the user's: the Makefile or CLAUDE.md."""
+"""Pawl's marked block in a file of the user's."""
 
 import re
 
 from pawl.core.text import decode
+from pawl.workspace.packages.managers import MAKEFILES
 
+WITH_BLOCKS = (*MAKEFILES, "CLAUDE.md", ".prettierignore")
 MARK = ">>> pawl"
 LINES = rf"^[^\n]*{MARK}(?:(?!<<< pawl).)*<<< pawl[^\n]*\n?"
 # With the line end before it: a blank line or, after a last line that had no end, that line's.

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pawl.commands.blocks import without_block
+from pawl.commands.blocks import WITH_BLOCKS, without_block
 from pawl.commands.init import list_name
 from pawl.core.errors import PawlError
 from pawl.core.text import some
@@ -15,11 +15,9 @@ from pawl.runner.following import AUTHOR
 from pawl.runner.messages import PLAN
 from pawl.workspace.branch import Branch
 from pawl.workspace.git import Conflict, Repo
-from pawl.workspace.packages.managers import MAKEFILES
 from pawl.workspace.untracked import inside
 
 TRAILER = re.compile(r"(?m)^(Feature|Evidence|Evidence-By|Check|Proof|Flagged|Test-Change): (.*)\n?")
-WITH_BLOCKS = (*MAKEFILES, "CLAUDE.md")
 
 
 class Commit(NamedTuple):

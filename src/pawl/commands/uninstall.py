@@ -1,16 +1,16 @@
 """Undoing `pawl init`. What the user has written since, and the record of past runs, stay."""
 
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from pawl.commands import claude_setup, links
-from pawl.commands.blocks import without_block
+from pawl.commands.blocks import WITH_BLOCKS, without_block
 from pawl.commands.init import SCHEMA_LINKS, list_name, read_or_empty, starting_files
 from pawl.commands.released import is_as_released
 from pawl.core.text import write_atomic
 from pawl.workspace.git import Repo
-from pawl.workspace.packages.managers import makefile_of
 from pawl.workspace.places import git_dir, has_kit, state_dir
 
 OURS_ALONE = (claude_setup.LAUNCHER, *SCHEMA_LINKS)  # 0.1.0 wrote copies of the schemas
@@ -31,7 +31,7 @@ def uninstall(root: Path) -> dict[str, str]:
         text = read_or_empty(root / name).replace("\r\n", "\n")  # git may have checked it out with those
         ours = name in OURS_ALONE or text == untouched[name] or (name in VARIED and is_as_released(text))
         outcomes[name] = _leave(root, name, None) if ours else "kept"
-    for name in [name for name in (makefile_of(root).name, "CLAUDE.md") if (root / name).is_file()]:
+    for name in [name for name in WITH_BLOCKS if name in os.listdir(root) and (root / name).is_file()]:
         outcomes[name] = _leave(root, name, without_block((root / name).read_bytes()))
     if not _has_other_kit(repo := Repo(root)):
         (repo.common_dir / "pawl/python").unlink(missing_ok=True)

@@ -117,6 +117,8 @@ def _add(seeds: Seeds, entry: str, wanted: Callable[[str], bool] | None) -> None
         file = seeds.origin / path
         if is_cache(file) or ".git" in file.relative_to(seeds.origin).parts:
             continue
+        if file.is_symlink() and file.parent.match(".pawl/schemas"):  # for editors; a linter would check a copy
+            continue
         if is_installed(file):
             seeds.installed.append(path)
         elif not os.access(file, os.R_OK) and not file.is_symlink():
