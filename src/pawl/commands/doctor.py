@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
-from pawl.engines.readiness import ENGINE_NOTICES, check_engine, uses_api
+from pawl.engines.readiness import check_engine, engine_notice, uses_api
 from pawl.engines.run import new_session
 from pawl.features.current import current_list
 from pawl.features.feature import Feature
@@ -64,7 +64,7 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("existing tests", "ok", "frozen; `existing_tests: flag` lets a feature change them, and flags it")
     yield _try("engine", lambda: check_engine(settings))
     if settings["engine"] != "api":
-        yield Finding("engine", "warning", ENGINE_NOTICES[settings["engine"]])
+        yield Finding("engine", "warning", engine_notice(settings))
     if uses_api(settings):
         yield _try("price", lambda: provider.price, provider.name)
         yield _try("key", provider.check_key)

@@ -10,13 +10,14 @@ from typing import Any
 
 from pawl.core import events as e
 from pawl.core.errors import Ended
+from pawl.core.settings import Sandbox
 from pawl.core.tools import Call
 from pawl.kit.load import Kit
 from pawl.models.conversation import Block
 from pawl.models.dialects import Native, claim
 from pawl.proof.suite import is_test_file
 from pawl.session.session import UNKNOWN, Session
-from pawl.workspace.shell import Completed
+from pawl.workspace.shell import Completed, Shell
 
 # The tools that no agent has one of its own for.
 RUNNERS_TOOLS = ("complete_task", "give_up", "refuse", "dispute_tests", "propose_features", "add_dependency")
@@ -55,17 +56,26 @@ class Handover(Native):
         return [call]
 
 
-def launch(session: Session, command: str, prompt: str, env: Mapping[str, str] = {}) -> tuple[Completed, str]:
+def open_shell(session: Session, sandbox: Sandbox) -> Shell:
+    """The agent's own, which lasts for the session. Pawl's tools and hooks get none of what is opened for it."""
+    return session.resources.enter_context(Shell(session.assignment.root, sandbox))
+
+
+def launch(
+    session: Session, shell: Shell, command: str, prompt: str, env: Mapping[str, str] = {}
+) -> tuple[Completed, str]:
     """Run the agent for no longer than the run has left. Returns how it ended, and its standard output."""
     logins = {k: v for k, v in os.environ.items() if LOGINS.fullmatch(k) and not OUTER_SESSION.fullmatch(k)}
     ours = {"PAWL_ENGINE": "1", "PAWL_FEATURE": session.assignment.feature, "PAWL_ROLE": session.assignment.role}
-    seconds, answer = (session.settings.rails.max_minutes - session.ctx.minutes) * 60, session.shell.tmp / "answer"
+    seconds, answer = (session.settings.rails.max_minutes - session.ctx.minutes) * 60, shell.tmp / "answer"
     script = f"exec >{shlex.quote(str(answer))}\n{command}"
-    done = session.shell.run(script, max(seconds, 1), env={**logins, **ours, **env}, stdin=prompt)
-    with suppress(FileNotFoundError), answer.open("rb") as file:
+    done = shell.run(script, max(seconds, 1), env={**logins, **ours, **env}, stdin=prompt)
+    shell.stop()  # nothing that it left running takes part in the proof
+    if answer.is_symlink() or not answer.is_file():  # the agent can write there, and this is read outside
+        return done, ""
+    with answer.open("rb") as file:
         file.seek(max(answer.stat().st_size - MAX_ANSWER, 0))
         return done, file.read().decode(errors="replace")
-    return done, ""
 
 
 def record_step(session: Session, text: str, stop: str, usage: dict[str, Any], cost: str, scripted: bool) -> None:
@@ -77,7 +87,6 @@ def record_step(session: Session, text: str, stop: str, usage: dict[str, Any], c
 
 def judge(session: Session, answer: str) -> str:
     """Ends the session if the runner accepts the answer. Otherwise returns what the agent should hear."""
-    session.shell.stop()
     drop_pending(session)
     (call,) = session.dialect.calls([], answer, session.state.steps)
     result = session.use(call)

@@ -2,14 +2,23 @@
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
+from pawl.engines import command
+from pawl.engines.claude_code import needs
 from pawl.engines.claude_code.engine import find_claude
 from pawl.kit.prices import is_local
 from pawl.session.runtime import Runtime
+from pawl.workspace.shell import is_sandboxed
 
-ENGINE_NOTICES = {
-    "claude-code": "Claude Code does the work, outside Pawl's sandbox. It can pass a cost ceiling by one reply.",
-    "command": "agent.yaml's command does the work, outside Pawl's sandbox. Pawl cannot see or limit what it spends.",
+NOTICES = {
+    "claude-code": "Claude Code does the work, {}. It can pass a cost ceiling by one reply.",
+    "command": "agent.yaml's command does the work, {}. Pawl cannot see or limit what it spends.",
 }
+
+
+def engine_notice(settings: Settings) -> str:
+    why = needs.obstacle() if settings["engine"] == "claude-code" else command.obstacle(settings.sandbox)
+    why = why if is_sandboxed(settings.sandbox) else "there is none"
+    return NOTICES[settings["engine"]].format(f"outside Pawl's sandbox, since {why}" if why else "in Pawl's sandbox")
 
 
 def check_model(runtime: Runtime) -> None:

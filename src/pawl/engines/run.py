@@ -1,12 +1,10 @@
 """A session from start to end, whoever does its work."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from pawl.core.errors import Ended, PawlError
 from pawl.core.events import SessionEnded, SessionStarted
-from pawl.core.settings import Settings
 from pawl.engines.claude_code.engine import run_claude
 from pawl.engines.command import run_command
 from pawl.engines.handover import Handover
@@ -47,12 +45,8 @@ def recorded_end(runtime: Runtime, session: str) -> SessionEnded | None:
 
 
 def new_session(runtime: Runtime, assignment: Assignment) -> Session:
-    settings = assignment.settings
-    if settings["engine"] != "api":
-        if assignment.earlier:
-            raise PawlError("Only `engine: api` can go on with a thread.", "Leave out --thread, or add `--engine api`.")
-        # Another agent needs its login and the network.
-        assignment = replace(assignment, settings=Settings(settings.values, settings.sandbox._replace(mode="off")))
+    if assignment.settings["engine"] != "api" and assignment.earlier:
+        raise PawlError("Only `engine: api` can go on with a thread.", "Leave out --thread, or add `--engine api`.")
     context = partial(ToolContext, spawn=partial(run_session, runtime))
     return Session(runtime, assignment, _dialect(runtime, assignment), context)
 

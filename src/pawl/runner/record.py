@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pawl.core.errors import Ended
 from pawl.core.events import RunEnded, RunStarted
-from pawl.engines.readiness import ENGINE_NOTICES, uses_api
+from pawl.engines.readiness import engine_notice, uses_api
 from pawl.session.runtime import Runtime
 from pawl.workspace.shell import sandbox_problem
 
@@ -26,7 +26,7 @@ def record_run(
         for warning in (warned := kit.load()):
             journal.notice(warning)
         if settings["engine"] != "api":
-            journal.notice(ENGINE_NOTICES[settings["engine"]])
+            journal.notice(engine_notice(settings))
         if settings.sandbox.mode == "auto" and (problem := sandbox_problem()):
             journal.notice(f"Commands run without a sandbox. {problem}")
         if provider.local and uses_api(settings):

@@ -7,18 +7,19 @@ import shutil
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from pawl.core.errors import PawlError
 from pawl.core.events import SessionStarted
 from pawl.engines.claude_code.adapter import EVENTS
 from pawl.engines.claude_code.listener import Listener
+from pawl.engines.claude_code.needs import claude_home, opened
 from pawl.engines.claude_code.transcript import Json
 from pawl.engines.claude_code.unattended import Unattended
-from pawl.engines.handover import check_time, drop_pending, judge, launch, unusable
+from pawl.engines.handover import check_time, drop_pending, judge, launch, open_shell, unusable
 from pawl.kit.claude_names import TOOLS
 from pawl.session.session import Session
+from pawl.workspace.shell import Shell
 
 
 def find_claude() -> str:
@@ -39,11 +40,12 @@ def run_claude(session: Session) -> NoReturn:
         host = Unattended(session, "")
     prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
     with Listener(host.answer) as listener:
-        (settings := session.shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
+        shell = open_shell(session, opened(session.settings.sandbox, session.assignment.root, listener.port))
+        (settings := shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
         options = [*_options(session), "--append-system-prompt", session.system(), "--settings", str(settings)]
         while True:
             command = shlex.join([find_claude(), *options, "--resume" if _transcript(id) else "--session-id", id])
-            answer = _turn(session, host, listener, command, "\n\n".join([prompt, *host.notes()]))
+            answer = _turn(session, shell, host, listener, command, "\n\n".join([prompt, *host.notes()]))
             prompt = judge(session, answer)
 
 
@@ -56,17 +58,19 @@ def _options(session: Session) -> list[str]:
     ]
 
 
-def _turn(session: Session, host: Unattended, listener: Listener, command: str, prompt: str) -> str:
+def _turn(session: Session, shell: Shell, host: Unattended, listener: Listener, command: str, prompt: str) -> str:
     """Serve its hooks until it exits. When one ends the session, it is killed while it waits for the answer."""
-    local = {name: f"127.0.0.1,{os.environ.get(name, '')}".rstrip(",") for name in ("no_proxy", "NO_PROXY")}
+    env = {name: f"127.0.0.1,{os.environ.get(name, '')}".rstrip(",") for name in ("no_proxy", "NO_PROXY")}
+    if shell.sandboxed:
+        env["CLAUDE_CODE_TMPDIR"] = str(shell.tmp)
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(launch, session, command, prompt, local)
+        running = pool.submit(launch, session, shell, command, prompt, env)
         try:
             while not running.done():
                 listener.handle_request()
         finally:
             while not running.done():  # again, if it had not even started
-                session.shell.stop()
+                shell.stop()
                 with suppress(TimeoutError):
                     running.exception(0.1)
             host.catch_up()
@@ -74,7 +78,9 @@ def _turn(session: Session, host: Unattended, listener: Listener, command: str, 
     check_time(session, done)
     result = _result(output)
     if result.get("is_error", True):
-        raise unusable("Claude Code", str(result.get("result") or result.get("errors") or done.output or output))
+        said = str(result.get("result") or result.get("errors") or done.output or output)
+        hints = [line for line in done.output.splitlines() if line.startswith("[sandbox] ") and line not in said]
+        raise unusable("Claude Code", " ".join([said, *hints]))
     if not host.heard:
         raise unusable("Claude Code", "it ran none of Pawl's hooks. Check that no managed setting forbids them.")
     return str(result.get("result", ""))
@@ -88,5 +94,4 @@ def _result(output: str) -> Json:
 
 
 def _transcript(id: str) -> str:
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return str(next(home.glob(f"projects/*/{id}.jsonl"), ""))
+    return str(next(claude_home().glob(f"projects/*/{id}.jsonl"), ""))

@@ -20,9 +20,10 @@ class Listener(TCPServer):
     def __init__(self, answer: Callable[[Json], Json]) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.answer, self.secret = answer, f"/{secrets.token_hex(16)}"
+        self.port = self.server_address[1]
 
     def settings(self, events: Sequence[str]) -> Json:
-        url = f"http://127.0.0.1:{self.server_address[1]}{self.secret}"
+        url = f"http://127.0.0.1:{self.port}{self.secret}"
         hook = {"type": "http", "url": url, "timeout": PATIENCE, "onFailure": "block"}
         return {"disableAllHooks": False, "hooks": {event: [{"hooks": [hook]}] for event in events}}
 
