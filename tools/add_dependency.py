@@ -1,17 +1,22 @@
-"""The one way to install a package, since the sandbox has no network."""
+"""The way to change a project's packages, since commands cannot reach a registry."""
 
-from pawl import ToolContext, as_command, tool
+from pawl import ToolContext, ToolError, as_command, tool
 
 
 @tool("network")
-def add_dependency(ctx: ToolContext, name: str) -> str:
-    """Install a package with the project's package manager, and record it in the manifest.
+def add_dependency(
+    ctx: ToolContext, name: str = "", names: list[str] | None = None, dev: bool = False, remove: bool = False
+) -> str:
+    """Add, upgrade or remove packages: updates the manifest and lock file, and installs.
 
     Args:
-        name: Such as `zod`; with several managers, `npm:zod`.
+        name: Such as `zod@4` or `flask==3.1.0`; with several managers, `npm:zod`.
+        names: Several at once.
     """
-    ctx.install(name)
-    return f"Installed {name}."
+    if not (wanted := [*filter(None, [name]), *(names or ())]):
+        raise ToolError("Name a package in `name`, or several in `names`.")
+    ctx.install(*wanted, dev=dev, remove=remove)
+    return f"{'Removed' if remove else 'Installed'} {', '.join(wanted)}."
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def test_what_is_protected_and_what_is_open(make_host):
 
 
 def test_a_tool_call_is_refused_with_the_reason_and_a_manifest_stays_open(make_host):
-    host = make_host(files={"pyproject.toml": PYPROJECT})
+    host = make_host(files={"pyproject.toml": PYPROJECT, "init.sh": ""})
     weaken = call("edit_file", path="pyproject.toml", old_string="-q", new_string="-k nothing")
     depend = call("edit_file", path="pyproject.toml", old_string="[]", new_string="['six']")
     extra = write("tests/test_zero.py", unit_test("assert add(0, 0) == 0"))

@@ -10,7 +10,7 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.litter import scratch_files
 from pawl.proof.lost import family
 from pawl.proof.results import Results, covers, overlap, split_id
-from pawl.proof.stages import added_lines, protected_files
+from pawl.proof.stages import added_lines, installed, protected_files
 from pawl.proof.suite import is_test_file
 
 MOST_IDS = 5  # with more red tests than this in a file, the file is the evidence
@@ -22,6 +22,7 @@ def stages_for_tests(named: Sequence[str], unwritten: Sequence[str], earlier: Se
         "protection": protected_files,
         "scratch": scratch_files,
         "secrets": added_lines,
+        "install": installed,
         "red": partial(seen_red, named, unwritten, earlier),
         "tidy_tests": tidy_tests,
     }

@@ -16,6 +16,7 @@ from pawl.proof.old_tests import old_tests
 from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, is_of_tests, may_rewrite_tests
 from pawl.proof.results import split_id
+from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.worktree import SAVED_WORK, stamp
 
 NOT_PROVEN = "Not proven. "
@@ -76,6 +77,21 @@ def added_lines(candidate: Candidate) -> Deny | None:
         if found := find_secrets("\n".join(line[1:] for line in section.splitlines() if line.startswith("+"))):
             return Deny(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
     return None
+
+
+def installed(candidate: Candidate) -> Deny | None:
+    """The tests run with the packages that the work's manifests list."""
+    try:
+        if not candidate.checkout.is_set_up(candidate.tree):
+            candidate.checkout.set_up(candidate.base, candidate.tree)
+    except SetUpFailed as error:
+        return Deny(NOT_PROVEN + not_installed(error))
+    return None
+
+
+def not_installed(error: SetUpFailed) -> str:
+    advice = "add_dependency changes versions and the lock file together."
+    return f"The changed manifests cannot be installed. {error.problem}\n{advice}"
 
 
 def evidence(candidate: Candidate) -> Deny | None:
@@ -156,6 +172,7 @@ ON_THE_CHANGE: dict[str, Stage] = {
 ON_THE_TREE: dict[str, Stage] = {"check": check, "regressions": regressions}
 STAGES: dict[str, Stage] = {
     **ON_THE_CHANGE,
+    "install": installed,
     "evidence": evidence,
     **ON_THE_TREE,
     "litter": suite_litter,

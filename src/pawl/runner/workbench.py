@@ -15,13 +15,13 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Proof
 from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection, literal
-from pawl.proof.stages import protected_files, prove
+from pawl.proof.stages import not_installed, protected_files, prove
 from pawl.runner.history import Attempt, saved_ref
 from pawl.session.assignment import Assignment, Claim, Judge, Verdicts, run_target
 from pawl.session.runtime import Runtime
-from pawl.workspace.checkout import Checkout
+from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.git_files import shared_settings
-from pawl.workspace.packages.detection import install_package
+from pawl.workspace.packages.adding import Change
 from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
@@ -99,8 +99,9 @@ class Work:
         else:
             tree, conflicts = self._carry_over(earlier) if earlier and earlier.saved else (self.frozen, [])
         self.checkout.show(self.base, tree)
-        self.checkout.track(self.ref)
-        notes = [Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}")]
+        notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
+        if conflicts:
+            notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
         return Assignment(
             self.session,
             role,
@@ -116,7 +117,7 @@ class Work:
             self.finish,
             self.checkout.changed_paths,
             self.feature.id,
-            notes if conflicts else (),
+            notes,
         )
 
     def _carry_over(self, earlier: SessionEnded) -> tuple[str, list[str]]:
@@ -162,6 +163,10 @@ class Work:
     def run_tests(self, shell: Shell, target: str | None) -> str:
         """What the tests write does not become part of the work."""
         proof, tree = self.bench.proof(self.feature), self.checkout.save()
+        if not self.checkout.is_set_up(tree):
+            shell.stop()  # the next sandbox is laid out with the new packages
+            if failed := self._install_manifests(tree):
+                raise ToolError(failed)
         try:
             if target or not (self.feature.evidence or self.feature.check):
                 return run_target(proof, shell, target)
@@ -175,12 +180,27 @@ class Work:
             raise ToolError(f"{counts}\n{next(iter(unmet.values()))}")
         return f"The evidence passes. {counts}"
 
-    def install(self, name: str) -> Verdicts:
-        """Protected files are put back first, because the package manager reads some of them outside the sandbox."""
+    def _install_manifests(self, tree: str) -> str:
+        """Hand `tree` to the session with its packages installed. Returns what it should hear if that fails."""
+        failed = ""
+        try:
+            if not self.checkout.is_set_up(tree):
+                self.checkout.set_up(self.base, tree)
+        except SetUpFailed as error:
+            failed = not_installed(error)
+        self.checkout.track(self.ref)  # not after an interruption, when the files may not be the work
+        return failed
+
+    def install(self, change: Change) -> Verdicts:
+        """Protected files are put back first, because the package manager reads some of them."""
         _, verdicts = self._try(self.feature, "", {"protection": protected_files})
-        install_package(self.checkout.root, self.checkout.settings.sandbox, name)
-        self.checkout.note_packages()
-        return verdicts
+        try:
+            listed = self.checkout.change_packages(change)
+        except ToolError:
+            self.checkout.track(self.ref)
+            raise
+        self.checkout.track(self.ref)
+        return [*verdicts, ("packages", Note(listed))]
 
     def finish(self, ended: SessionEnded) -> Verdicts:
         self.checkout.show(self.base)  # which saves the work first

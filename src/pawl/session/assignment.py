@@ -14,7 +14,8 @@ from pawl.models.provider import Provider
 from pawl.proof.evidence import Proof
 from pawl.proof.protection import Protection
 from pawl.session.runtime import Runtime
-from pawl.workspace.packages.detection import install_package
+from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.installing import install_in_place
 from pawl.workspace.shell import Shell
 
 
@@ -46,7 +47,7 @@ class Assignment:
     settings: Settings
     protection: Protection
     run_tests: Callable[[Shell, str | None], str]
-    install: Callable[[str], Verdicts]
+    install: Callable[[Change], Verdicts]
     judge: Judge = no_verdicts
     finish: Callable[[SessionEnded], Verdicts] = no_verdicts  # leaves the workspace clean, and says where the work is
     changes: Callable[[], list[str]] = list  # the paths that the session has changed, where those are to be committed
@@ -67,10 +68,11 @@ class Assignment:
 
 def in_users_tree(runtime: Runtime, id: str, role: str, prompt: str, tools: Sequence[Tool]) -> Assignment:
     """An assignment that takes the model's word, and leaves its edits where they are."""
-    root, settings = runtime.kit.root, runtime.kit.settings
+    root, variables = runtime.kit.root, dict[str, str]()
+    settings = Settings(runtime.kit.settings.values, runtime.kit.settings.sandbox._replace(variables=variables))
 
-    def install(name: str) -> Verdicts:
-        install_package(root, settings.sandbox, name)
+    def install(change: Change) -> Verdicts:
+        variables.update(install_in_place(root, settings.sandbox, change))
         return ()
 
     return Assignment(

@@ -25,6 +25,7 @@ from pawl.session.assignment import Claim
 from pawl.session.session import Session
 from pawl.session.subagents import Job, Outcome, Spawn, SubAgents
 from pawl.workspace.files import Files
+from pawl.workspace.packages.adding import Change
 from pawl.workspace.shell import Completed
 
 T = TypeVar("T")
@@ -131,12 +132,14 @@ class ToolContext:
         with _faults_stop_the_run():
             return self._assignment.run_tests(self._session.shell, target)
 
-    def install(self, name: str) -> None:
-        """Have the runner add a package with the project's own package manager."""
+    def install(self, name: str, *more: str, dev: bool = False, remove: bool = False) -> None:
+        """Have the runner add packages, or remove them, with the project's own package manager."""
+        change = Change([name, *more], dev, remove)
         self._session.shell.stop()  # the next sandbox is laid out with the new packages
         with _faults_stop_the_run():
-            self._session.obey(self._assignment.install(name), "install")
-        self.flag("dependency", f"The dependency {name} was added.")
+            self._session.obey(self._assignment.install(change), "install")
+        subject = f"The dependencies {', '.join(change.names)} were" if more else f"The dependency {name} was"
+        self.flag("dependency", f"{subject} {'removed' if remove else 'added'}.")
 
     def delegate(self, *jobs: Job, read_only: bool = False) -> list[Outcome]:
         """Give each job to a sub-agent. Those that only read work at once; those that can write take turns."""

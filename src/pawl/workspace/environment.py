@@ -31,6 +31,7 @@ UNATTENDED = {
     "GIT_EDITOR": "true",
     "GIT_TERMINAL_PROMPT": "0",
     "PIP_NO_INPUT": "1",
+    "npm_config_update_notifier": "false",
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "DEBIAN_FRONTEND": "noninteractive",
     "TERM": "dumb",

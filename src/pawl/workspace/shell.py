@@ -26,7 +26,7 @@ from pawl.workspace.sandbox.hosts import loopback_ports
 from pawl.workspace.sandbox.layout import hidden_origin, lay_out
 from pawl.workspace.untracked import relocate
 
-__all__ = ["Completed", "Shell", "reap", "sandbox_problem", "stop_shells"]
+__all__ = ["Completed", "Shell", "is_sandboxed", "reap", "sandbox_problem", "stop_shells"]
 
 NO_SANDBOX = Sandbox()
 LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
@@ -43,6 +43,10 @@ def stop_shells() -> None:
     for shell in shells:
         shell.cancelled = True
         shell.stop()
+
+
+def is_sandboxed(sandbox: Sandbox) -> bool:
+    return sandbox.mode != "off" and not sandbox_problem()
 
 
 class Completed(NamedTuple):

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from pawl.core.text import write_atomic
@@ -33,7 +33,6 @@ class Record:
     unwatched: list[str] = field(default_factory=list)  # tracked files of which it has the user's local version
     whole: list[str] = field(default_factory=list)  # untracked folders that are left as they are: installed or large
     manifests: str = ""  # a hash of the manifests that the installed folders are for
-    added_packages: bool = False  # whether a session has had packages installed here
     copied: dict[str, int] = field(default_factory=dict)  # installed folders that are copies of the user's, and when
 
 
@@ -41,7 +40,8 @@ def find_record(user: Repo, folder: Path) -> Record | None:
     """That of the worktree which an earlier run left in `folder`, if git still knows it."""
     if not (folder / "record.json").exists():
         return None
-    record = Record(**json.loads((folder / "record.json").read_text()))
+    stored = json.loads((folder / "record.json").read_text())
+    record = Record(**{each.name: stored[each.name] for each in fields(Record) if each.name in stored})
     if (Path(record.git_dir), Path(record.root)) not in [entry[:2] for entry in git_files.registered(user)]:
         return None
     Path(record.root).mkdir(exist_ok=True)

@@ -3,23 +3,16 @@
 import json
 import os
 import re
-import shlex
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pawl.core.errors import PawlError, ToolError
-from pawl.core.settings import Sandbox
 from pawl.core.text import read_text
-from pawl.workspace.packages.adding import add_with
 from pawl.workspace.packages.frameworks import PLAYWRIGHT, django_test, has_playwright
-from pawl.workspace.packages.managers import MANAGERS, Tooling
-from pawl.workspace.shell import Shell
+from pawl.workspace.packages.managers import DEVELOPMENT, MANAGERS, PIP, Tooling
 
-INSTALL_TIMEOUT = 900  # seconds
 LIMIT = 50_000_000  # bytes; lock files grow large
-EXTRAS = ("dev", "test", "testing", "tests")
 PYTHON_FILES = ("*.py", "test*/**/test*.py", "src/*.py", "*/__init__.py", "src/*/__init__.py")
 NOT_PROJECTS = ("doc", "docs", "example", "examples", "node_modules", "third_party", "vendor", "venv", "website")
 
@@ -38,24 +31,27 @@ def detect(root: Path) -> list[Tooling]:
 
 
 def fit(tooling: Tooling, root: Path) -> Tooling:
-    """`tooling` with this project's extras, and with no test command unless the project has one."""
-    offered = _document(root / "pyproject.toml").get("project", {}).get("optional-dependencies", {})
-    extras = [name for name in EXTRAS if name in offered]
+    """`tooling` with this project's extras and groups, and with no test command unless the project has one."""
+    manifest = read_manifest(root / "pyproject.toml")
+    extras = _for_testing(manifest.get("project", {}).get("optional-dependencies", {}))
+    groups = "".join(f" --group {name}" for name in _for_testing(manifest.get("dependency-groups", {})))
     flag = " --extra " if tooling.name == "uv" else " --extras "
     words = f"[{','.join(extras)}]" if extras and tooling.name == "pip" else "".join(flag + name for name in extras)
-    install = tuple(line.replace("{extras}", words) for line in tooling.install)
+    install = tuple(line.replace("{extras}", words).replace("{groups}", groups) for line in tooling.install)
+    if groups and tooling.name == "pip":  # 25.1 is the first that knows groups
+        install = tuple(line.replace(f"{PIP} pytest", f"{PIP} 'pip>=25.1' && {PIP} pytest") for line in install)
     return tooling._replace(install=install, test=tooling.test if _has_tests(tooling, root) else None)
 
 
 def projects(root: Path) -> dict[str, list[Tooling]]:
     """The root, and each folder in it that has tests and a manifest in a language for which the root has none."""
     found = {".": detect(root)}
-    covered = {tooling.language for tooling in found["."] if _declared(tooling, root)} | {"make"}
+    covered = {tooling.language for tooling in found["."] if is_declared(tooling, root)} | {"make"}
     for folder in sorted(root.iterdir()):
         if folder.name.startswith(".") or folder.name in NOT_PROJECTS or not os.access(folder, os.R_OK | os.X_OK):
             continue
         if folder.is_dir() and not folder.is_symlink() and not (folder / ".git").exists():
-            own = [each for each in detect(folder) if each.language not in covered and _declared(each, folder)]
+            own = [each for each in detect(folder) if each.language not in covered and is_declared(each, folder)]
             if any(tooling.test for tooling in own):
                 found[folder.name] = own
     return found
@@ -72,7 +68,8 @@ def detect_test(root: Path) -> str | dict[str, str] | None:
         elif first:
             commands[folder] = str(first.test)
         for tooling in [tooling for tooling in toolings if tooling.language == "node"]:
-            members = {os.path.normpath(f"{folder}/{name}"): f"{tooling.name} test" for name in _members(root / folder)}
+            script = "bun run test" if tooling.name == "bun" else f"{tooling.name} test"
+            members = {os.path.normpath(f"{folder}/{name}"): script for name in _members(root / folder)}
             if members and first is tooling:
                 del commands[folder]  # it only calls the members' scripts
             commands |= members
@@ -83,47 +80,19 @@ def detect_test(root: Path) -> str | dict[str, str] | None:
     return commands["."] if list(commands) == ["."] else commands or None
 
 
-def install_package(root: Path, sandbox: Sandbox, name: str) -> None:
-    """The package manager runs outside the sandbox, which has no network, but without keys."""
-
-    def run(command: str) -> None:
-        with Shell(root, sandbox._replace(mode="off")) as shell:
-            if (done := shell.run(command, INSTALL_TIMEOUT)).code:
-                raise ToolError(f"`{command}` failed:\n{done.output}")
-
-    try:
-        add_dependency(root, name, run)
-    except PawlError as error:  # about the name, which is the model's to mend
-        raise ToolError(str(error)) from None
-
-
-def add_dependency(root: Path, name: str, run: Callable[[str], None]) -> None:
-    """Add the package `name` through `run`, which runs a shell command in `root` and raises if it fails.
-
-    Where the project has several managers, `npm:left-pad` or `frontend:left-pad` picks one.
-    """
-    usable = [(tooling, folder) for folder, toolings in projects(root).items() for tooling in toolings if tooling.add]
-    if not usable:
-        raise PawlError("This project has no package manager yet.", "Write its manifest or its first source file.")
-    labels = {each.name if folder == "." else folder: (each, folder) for each, folder in usable}
-    label, _, package = name.strip().partition(":")
-    if label not in labels or not package:
-        declared = [label for label, (each, folder) in labels.items() if _declared(each, root / folder)]
-        if len(declared) > 1:
-            choices = " or ".join(f"`{label}:NAME`" for label in declared)
-            raise PawlError("This project has several package managers.", f"Say which, as {choices}.")
-        label, package = next(iter(declared or labels)), name.strip()
-    tooling, folder = labels[label]
-    enter = "" if folder == "." else f"cd {shlex.quote('./' + folder)} || exit; "
-    add_with(tooling, root / folder, package, lambda command: run(enter + command))
-
-
 def has_target(makefile: str, target: str) -> bool:
     return bool(re.search(rf"^(?![\t#])([^:=#\n]*[ \t])?{target}([ \t][^:=#\n]*)?:(?!:*=)", makefile, re.MULTILINE))
 
 
-def _declared(tooling: Tooling, root: Path) -> bool:
+def is_declared(tooling: Tooling, root: Path) -> bool:
     return any((root / name).exists() for name in tooling.markers)
+
+
+def _for_testing(lists: dict[str, Any]) -> list[str]:
+    """The extras or groups with one of the usual names, or else those that hold pytest."""
+    usual = [name for name in DEVELOPMENT if name in lists]
+    holding = [name for name, listed in lists.items() if "'pytest" in str(listed) and re.fullmatch(r"[\w.-]+", name)]
+    return usual or holding
 
 
 def _has_tests(tooling: Tooling, root: Path) -> bool:
@@ -135,7 +104,7 @@ def _has_tests(tooling: Tooling, root: Path) -> bool:
 
 
 def _test_script(folder: Path) -> str:
-    script = str((_document(folder / "package.json").get("scripts") or {}).get("test") or "")
+    script = str((read_manifest(folder / "package.json").get("scripts") or {}).get("test") or "")
     return "" if "no test specified" in script else script  # what `npm init` writes
 
 
@@ -143,7 +112,7 @@ def _members(root: Path) -> list[str]:
     """The packages of a Node workspace that have tests, unless its own script runs a test runner over them all."""
     if re.search(r"\b(vitest|jest|node)\b", _test_script(root)):
         return []
-    listed = _document(root / "pnpm-workspace.yaml") or _document(root / "package.json").get("workspaces") or []
+    listed = read_manifest(root / "pnpm-workspace.yaml") or read_manifest(root / "package.json").get("workspaces") or []
     folders: set[Path] = set()
     for pattern in (listed.get("packages") or []) if isinstance(listed, dict) else listed:
         matches = {path.parent for path in root.glob(f"./{pattern.lstrip('!')}/package.json")}
@@ -156,7 +125,7 @@ def _text(path: Path) -> str:
     return read_text(path, LIMIT) if path.is_file() else ""
 
 
-def _document(path: Path) -> dict[str, Any]:
+def read_manifest(path: Path) -> dict[str, Any]:
     """A manifest's content. One that is broken says nothing here: its own manager will explain it better."""
     import yaml
 

@@ -1,6 +1,9 @@
 """What Pawl knows about each package manager."""
 
 import os
+import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +15,7 @@ class Tooling(NamedTuple):
     manifests: tuple[str, ...]  # manifest and lock files
     install: tuple[str, ...]  # lines for init.sh, which defines `once` and `has`
     test: str | None
-    add: str | None  # the command that adds {package}, running none of its code
+    lock_check: str = ""  # fails if the lock file is out of date, where `install` would not
 
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make looks for them
@@ -23,17 +26,20 @@ VENV = "{ [ -d .venv ] || python3 -m venv .venv; } && { [ -x .venv/bin/pip ] || 
 # Poetry prefers an environment that it has made elsewhere, unless it cannot find it.
 POETRY_HERE = "export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_VIRTUALENVS_PATH=.venv/none"
 PIP = ".venv/bin/python -m pip install --disable-pip-version-check"
+PNPM_INSTALL = "pnpm install --config.confirmModulesPurge=false"
+DEVELOPMENT = ("dev", "test", "testing", "tests")  # the usual names of extras and dependency groups
+INSTALLED_IN = {"python": ".venv", "node": "node_modules"}
 
-# Within a language the first match wins. {extras} stands for the project's test and development extras.
+# Within a language the first match wins. {extras} and {groups} stand for the project's own, for testing.
 MANAGERS = (
     Tooling(
         "uv",
         "python",
         ("uv.lock",),
         ("pyproject.toml", "uv.lock"),
-        ("once .venv 'pyproject.toml uv.lock' uv sync --frozen --all-packages{extras}",),
+        ("once .venv 'pyproject.toml uv.lock' uv sync --frozen --all-packages{extras}{groups}",),
         PYTEST,
-        "uv add --no-build {package}",
+        "uv lock --check",
     ),
     Tooling(
         "poetry",
@@ -42,7 +48,6 @@ MANAGERS = (
         ("pyproject.toml", "poetry.lock"),
         (POETRY_HERE, "once .venv 'pyproject.toml poetry.lock' poetry install -n{extras}"),
         PYTEST,
-        f"{POETRY_HERE}; POETRY_INSTALLER_ONLY_BINARY=:all: poetry add -n {{package}}",
     ),
     Tooling(
         "pip",
@@ -50,7 +55,7 @@ MANAGERS = (
         PIP_FILES,
         (*PIP_FILES, "setup.cfg"),
         (
-            "set --",
+            "set --{groups}",
             f"for file in {' '.join(REQUIREMENTS)}; do",
             '  [ ! -f "$file" ] || set -- "$@" -r "$file"',
             "done",
@@ -64,16 +69,22 @@ MANAGERS = (
             "[ $# = 0 ] || once .venv 'pyproject.toml setup.py setup.cfg *requirements*.txt' pip_install \"$@\"",
         ),
         PYTEST,
-        f"{PIP} --only-binary :all: {{package}}",
     ),
     Tooling(
         "pnpm",
         "node",
         ("pnpm-lock.yaml", "pnpm-workspace.yaml"),
         ("package.json", "pnpm-lock.yaml", "pnpm-workspace.yaml"),
-        ("once node_modules 'package.json pnpm-*.yaml' pnpm install --config.confirmModulesPurge=false",),
+        (f"once node_modules 'package.json pnpm-*.yaml' {PNPM_INSTALL}",),
         "pnpm test",
-        "pnpm add --ignore-scripts --ignore-workspace-root-check {package}",
+    ),
+    Tooling(
+        "bun",
+        "node",
+        ("bun.lock", "bun.lockb"),
+        ("package.json", "bun.lock", "bun.lockb"),
+        ("once node_modules 'package.json bun.lock*' bun install --frozen-lockfile",),
+        "bun run test",
     ),
     Tooling(
         "yarn",
@@ -82,9 +93,6 @@ MANAGERS = (
         ("package.json", "yarn.lock"),
         ("once node_modules 'package.json yarn.lock' yarn install --frozen-lockfile",),
         "yarn test",
-        # Yarn 1 and its successors share no switch, and each refuses the other's.
-        'case "$(yarn --version)" in 1.*) yarn add --ignore-scripts -W {package};; '
-        "*) yarn add --mode=skip-build {package};; esac",
     ),
     Tooling(
         "npm",
@@ -96,7 +104,6 @@ MANAGERS = (
             "once node_modules 'package.json package-lock.json' npm \"$@\" --no-audit --no-fund",
         ),
         "npm test",
-        "npm install --ignore-scripts --no-audit --no-fund {package}",
     ),
     Tooling(
         "go",
@@ -105,7 +112,6 @@ MANAGERS = (
         ("go.mod", "go.sum"),
         ("if has go.sum; then go mod download; fi",),
         "go test ./...",
-        "go get {package}",
     ),
     Tooling(
         "cargo",
@@ -114,17 +120,24 @@ MANAGERS = (
         ("Cargo.toml", "Cargo.lock"),
         ("cargo fetch --quiet",),
         "cargo test",
-        "cargo add {package} && cargo fetch",
+        "[ ! -f Cargo.lock ] || cargo fetch --quiet --locked",
     ),
-    Tooling("make", "make", MAKEFILES, (), (), "make test", None),
+    Tooling("make", "make", MAKEFILES, (), (), "make test"),
 )
-MANIFESTS = {"init.sh", *(name for tooling in MANAGERS for name in tooling.manifests)}
+SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "uv.toml")
+MANIFESTS = {"init.sh", *SETTINGS, *(name for tooling in MANAGERS for name in tooling.manifests)}
 
 
 def is_manifest(path: str) -> bool:
     """Whether a change to this file can change what init.sh installs."""
     name = path.rpartition("/")[2]
     return name in MANIFESTS or ("requirements" in path and name.endswith((".txt", ".lock")))
+
+
+def habit(versions: Iterable[str]) -> str:
+    """The operator that most of these versions begin with: `==` also for npm's bare number, and empty for none."""
+    operators = Counter("==" if version[:1].isdigit() else re.split(r"[^=<>~^]", version)[0] for version in versions)
+    return max(operators, key=operators.__getitem__, default="")
 
 
 def makefile_of(root: Path) -> Path:

@@ -9,13 +9,20 @@ from pawl.workspace.leftovers import repository_id
 from pawl.workspace.places import cache_dir
 
 CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go-build"}
+# These managers write to folders of their own only when they install.
+STORES = {
+    "PNPM_HOME": "pnpm",
+    "BUN_INSTALL_CACHE_DIR": "bun",
+    "YARN_GLOBAL_FOLDER": "berry",
+    "POETRY_CACHE_DIR": "poetry",
+}
 # Installed rather than cached: without a network they could not be made again, so the user's own are linked in.
 INSTALLED = ("ms-playwright", "Cypress", "puppeteer", "node", "deno", "prisma", "pypoetry", "huggingface", "torch")
 
 
 def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
     """The folder, and the variables that point to it. It outlasts the shell, or each proof would compile from cold."""
-    folder = cache_dir() / "sandbox" / repository_id(root)
+    folder = cache_folder(root)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
@@ -24,12 +31,23 @@ def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[
     for name in INSTALLED:
         link(folder / name, cache_dir().parent / name)
     env = {"XDG_CACHE_HOME": str(folder)} | {variable: str(folder / name) for variable, name in CACHES.items()}
-    if sandbox.network:  # without one, Go and Cargo read what the user has downloaded
-        env |= {"GOMODCACHE": str(folder / "go-mod"), "CARGO_HOME": str(folder)}
+    if sandbox.network or sandbox.installing:  # otherwise Go and Cargo read what the user has downloaded
+        env |= own_downloads(folder)
         link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
-    if (root / ".venv").is_dir() and root / ".venv" not in map(root.joinpath, sandbox.writable):
+    if sandbox.installing:
+        env |= {variable: str(folder / name) for variable, name in STORES.items()}
+    elif (root / ".venv").is_dir() and root / ".venv" not in map(root.joinpath, sandbox.writable):
         env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
     return folder, env
+
+
+def cache_folder(root: Path) -> Path:
+    return cache_dir() / "sandbox" / repository_id(root)
+
+
+def own_downloads(folder: Path) -> dict[str, str]:
+    """What points Go and Cargo to the packages that were downloaded in a sandbox."""
+    return {"GOMODCACHE": str(folder / "go-mod"), "CARGO_HOME": str(folder)}
 
 
 def link(path: Path, target: Path) -> None:

@@ -20,11 +20,15 @@ def guarded(root: Path) -> list[Path]:
         submodules = re.findall(rb"(?m)^\s*path *= *(.*\S)", (root / ".gitmodules").read_bytes())
         found += [root / os.fsdecode(name) / ".git" for name in submodules]
     for path in ignored(root):
-        if path.name in DEPENDENCIES or path.name.startswith(".env") or os.path.exists(path / "pyvenv.cfg"):
+        if is_dependencies(path) or path.name.startswith(".env"):
             found.append(path)
         elif os.path.isdir(path):
             found += path.glob(".env*")
     return [path.resolve() for path in found if os.path.exists(path)]
+
+
+def is_dependencies(path: Path) -> bool:
+    return path.name in DEPENDENCIES or os.path.exists(path / "pyvenv.cfg")
 
 
 def ignored(root: Path) -> list[Path]:

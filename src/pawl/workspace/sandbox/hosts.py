@@ -30,6 +30,10 @@ def entry_for(url: str) -> str | None:
     return f"{parts.hostname}:{port}" if parts.hostname and "*" not in parts.hostname else None
 
 
+def entries_for(urls: Iterable[str]) -> set[str]:
+    return set(filter(None, map(entry_for, urls)))
+
+
 def _split(entry: str) -> tuple[str, int | None]:
     name, _, port = entry.lower().rpartition(":")
     return (name, int(port)) if name and port.isdecimal() else (entry.lower(), None)

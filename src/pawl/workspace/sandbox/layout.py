@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
 from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, top_of
-from pawl.workspace.sandbox.guarded import guarded, node_caches
+from pawl.workspace.sandbox.guarded import guarded, is_dependencies, node_caches
 from pawl.workspace.sandbox.private import credentials, host_sockets
 from pawl.workspace.untracked import delete
 
@@ -34,7 +34,7 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
     """`own` are the shell's folders, its temporary one first, which are writable as the workspace is."""
     scratch = {Path(name).resolve() for name in ("/tmp", "/var/tmp", tempfile.gettempdir()) if os.path.isdir(name)}
     layout: Layout = dict.fromkeys(scratch, "scratch")
-    layout |= dict.fromkeys(credentials(), "hidden")
+    layout |= dict.fromkeys(credentials(sandbox.installing), "hidden")
     for path in needed(root, env):
         top = next((top for top in (path, *path.parents) if top.parent in scratch), None)
         if top and (os.path.isdir(top) or os.path.isfile(top)) and access(layout, top) == "scratch":
@@ -44,6 +44,8 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
     tree = top_of(root) if sandbox.origin else root  # builds write beside and above a subfolder; a checkout is reset
     layout |= dict.fromkeys([tree, root, *own], "write")
     for path in [path for folder in {tree, root} for path in guarded(folder)]:
+        if sandbox.installing and is_dependencies(path):
+            continue
         if tree in path.parents:  # what a link leads to elsewhere is read-only already, or hidden
             layout[path] = "read"
         layout |= dict.fromkeys(node_caches(path), "scratch")
@@ -51,6 +53,7 @@ def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str
     layout |= private_git_dir(root, own[0]) if sandbox.origin and sys.platform == "linux" else {}
     layout |= {path: "hidden" for path in host_sockets() if access(layout, path) in ("read", "write")}
     layout |= dict.fromkeys(postgres_sockets(sandbox.ports), "read")
+    layout |= sandbox.layout
     for opened in (writable(root, name) for name in sandbox.writable):
         layout = {path: how for path, how in layout.items() if not (opened in path.parents and path.is_socket())}
         layout[opened] = "write"

@@ -22,11 +22,14 @@ NAMED_BY = """
     AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS
 """
 # These also say which registry to use, so they are hidden only when they hold a login.
-REGISTRY_SETTINGS = ".npmrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .m2/settings.xml"
-LOGIN = re.compile(rb"_auth|AuthToken|AuthIdent|password|://[^/@\s]+@")
+REGISTRY_SETTINGS = """
+    .npmrc .yarnrc.yml .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .m2/settings.xml
+"""
+LOGIN = re.compile(rb"_auth|AuthToken|AuthIdent|password|token *=|://[^/@\s]+@")
 
 
-def credentials() -> list[Path]:
+def credentials(installing: bool = False) -> list[Path]:
+    """An install is shown the package managers' settings, since a private registry needs the login in them."""
     homes = {Path.home()}
     with suppress(KeyError):  # a container's user may have no account
         homes.add(Path(pwd.getpwuid(os.getuid()).pw_dir))
@@ -36,7 +39,8 @@ def credentials() -> list[Path]:
     names = [f"{home}/{name}" for home in homes for name in IN_HOME.split()]
     names += [f"{config}/{name}" for config in configs for name in IN_CONFIG.split()]
     names += [name for variable in NAMED_BY.split() for name in os.environ.get(variable, "").split(os.pathsep)]
-    names += [name for name in (f"{Path.home()}/{name}" for name in REGISTRY_SETTINGS.split()) if holds_login(name)]
+    if not installing:
+        names += filter(holds_login, (f"{Path.home()}/{name}" for name in REGISTRY_SETTINGS.split()))
     found = {Path(name).resolve() for name in ("/run", *names) if os.path.exists(name)}
     return list(found - homes - {Path("/tmp"), Path(os.devnull)})
 

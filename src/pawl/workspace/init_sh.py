@@ -1,0 +1,30 @@
+"""Running init.sh, and saying why it failed."""
+
+import os
+
+from pawl.core.errors import PawlError
+from pawl.core.text import clip
+from pawl.workspace.foreground import stopped_if_serving
+from pawl.workspace.shell import Completed, Shell
+
+
+class SetUpFailed(PawlError):
+    """init.sh, or an install in its place, did not succeed."""
+
+
+def run_init(shell: Shell, timeout: float) -> Completed:
+    """Outside the sandbox, a script that stays in the foreground is a SetUpFailed."""
+    command = "./init.sh" if os.access(shell.root / "init.sh", os.X_OK) else "bash init.sh"
+    if shell.sandboxed:
+        return shell.run(command, timeout)
+    with stopped_if_serving(shell, shell.tmp / "init.pid") as servers:
+        done = shell.run(f'echo $$ >"$TMPDIR/init.pid"; exec {command}', timeout)
+    if servers:
+        problem = f"init.sh does not end: `{clip(servers[0], 200)}` stays in the foreground."
+        raise SetUpFailed(problem, "End that line with `&` if the tests need it running, or else take it out.")
+    return done
+
+
+def failure(name: str, done: Completed, fix: str) -> SetUpFailed:
+    how = "timed out" if done.timed_out else f"exited with {done.code}"
+    return SetUpFailed(f"{name} {how}:\n{clip(done.output.strip(), 3000)}", fix)

@@ -1,0 +1,61 @@
+"""What a tree's manifests say is to be installed."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from pawl.core.text import clip, decode
+from pawl.workspace.git import Repo
+from pawl.workspace.packages.managers import is_manifest
+
+NODE_LISTS = ("dependencies", "devDependencies", "optionalDependencies")
+# The parts of a manifest that list packages. The rest is settings for other tools.
+LISTS = {
+    "package.json": (*NODE_LISTS, "peerDependencies", "overrides", "resolutions"),
+    "pyproject.toml": (
+        *("project.dependencies", "project.optional-dependencies", "dependency-groups"),
+        *("tool.uv", "tool.poetry.dependencies", "tool.poetry.group"),
+    ),
+}
+
+
+def manifests(repo: Repo, tree: str) -> dict[str, str]:
+    """Each with git's entry for it."""
+    return {path: entry for path, entry in repo.entries(tree).items() if is_manifest(path)}
+
+
+def packages_differ(repo: Repo, old: str, new: str) -> bool:
+    paths = [path for path in repo.changes(old, new) if is_manifest(path) and not path.endswith(("init.sh", ".cfg"))]
+    return any(_packages(path, repo.content(old, path)) != _packages(path, repo.content(new, path)) for path in paths)
+
+
+def changed_lines(repo: Repo, old: str, new: str) -> str:
+    """How the manifests differ, as in a diff. Lock files are left out."""
+    paths = [path for path in repo.changes(old, new) if not re.search(r"[.-]lock|go\.sum", path)]
+    patch = repo.git("diff-tree", "-r", "--patch", "--unified=0", old, new, "--", *paths) if paths else ""
+    lines = [line for line in patch.splitlines() if line.startswith(("+", "-")) and not line.startswith("---")]
+    return clip("\n".join(re.sub(r"^\+\+\+ b/(.*)", r"\1:", line) for line in lines), 1500)
+
+
+def node_versions(package: dict[str, Any]) -> dict[str, str]:
+    lists = [listed for key in NODE_LISTS if isinstance(listed := package.get(key), dict)]
+    return {name: str(version) for listed in lists for name, version in listed.items()}
+
+
+def _packages(path: str, data: bytes) -> object:
+    name = path.rpartition("/")[2]
+    if name not in LISTS:
+        return data
+    text = decode(data)[0].removeprefix("\ufeff")
+    try:
+        document = json.loads(text or "{}") if name == "package.json" else tomllib.loads(text)
+    except ValueError:
+        return data
+    return [_at(document, keys) or None for keys in LISTS[name]]
+
+
+def _at(document: Any, keys: str) -> Any:
+    for key in keys.split("."):
+        document = document.get(key) if isinstance(document, dict) else None
+    return document

@@ -1,0 +1,78 @@
+"""Adding and removing packages under pip, which writes nothing down itself."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pawl.core.errors import PawlError
+from pawl.workspace.packages import requirements
+from pawl.workspace.packages.managers import DEVELOPMENT, PIP, REQUIREMENTS, VENV, habit
+from pawl.workspace.packages.requirements import EXTRAS, GROUPS, MAIN, PYPROJECT, Section, canonical, version_of
+
+Run = Callable[[str], str]  # runs a shell command and gives its output, or raises
+Listed = dict[Section, list[str]]
+# pip's report is too long to print whole.
+VERSIONS = """
+import json, sys
+asked = [each["metadata"] for each in json.load(sys.stdin)["install"] if each["requested"]]
+print(*(each["name"] + "==" + each["version"] for each in asked))
+"""
+
+
+def add(root: Path, packages: Sequence[str], dev: bool, run: Run, options: str) -> None:
+    """A package that is listed already stays where it is. A new one without a version is pinned as the others are."""
+    listed = requirements.sections(root)
+    home = _home(root, listed, dev)
+    if not (root / home.file).resolve().is_relative_to(root.resolve()):
+        raise PawlError(f"{home.file} is a link out of the project.", "Replace it with a file.")
+    for package in packages:
+        for section in holding(listed, package) or [home]:
+            requirements.put(root, section, package)
+    others = listed.get(home) or [each for section in listed for each in listed[section]]
+    unpinned = [package for package in packages if not version_of(package) and not holding(listed, package)]
+    if unpinned and (operator := habit(map(version_of, others))) in ("==", "~=", ">="):
+        versions = _resolve(root, home, unpinned, run, options)
+        for package in [package for package in unpinned if canonical(package) in versions]:
+            requirements.put(root, home, package + operator + versions[canonical(package)].partition("+")[0])
+
+
+def remove(root: Path, packages: Sequence[str]) -> None:
+    listed = requirements.sections(root)
+    for package in packages:
+        if not (found := holding(listed, package)):
+            raise PawlError(f"No requirements file or pyproject.toml lists {package}.", "Check the name.")
+        for section in found:
+            requirements.take_out(root, section, package)
+
+
+def holding(listed: Listed, package: str) -> list[Section]:
+    return [section for section in listed if canonical(package) in map(canonical, listed[section])]
+
+
+def entries(root: Path, packages: Sequence[str]) -> list[str]:
+    """How the project lists these packages now."""
+    names, listed = set(map(canonical, packages)), requirements.sections(root)
+    return list(dict.fromkeys(each for section in listed for each in listed[section] if canonical(each) in names))
+
+
+def _home(root: Path, listed: Listed, dev: bool) -> Section:
+    """The first of the usual places that the project has. Every init.sh that Pawl has written installs the default."""
+    places = [Section("requirements.txt"), MAIN, Section("requirements/base.txt")]
+    if dev:
+        script = root / "init.sh"
+        tables = [GROUPS, EXTRAS] if not script.is_file() or b"--group" in script.read_bytes() else [EXTRAS]
+        places = [Section(name) for name in (*REQUIREMENTS[1:], "requirements/dev.txt")]
+        places += [Section(PYPROJECT, (*table, name)) for table in tables for name in DEVELOPMENT]
+    return next((place for place in places if place in listed), places[0])
+
+
+def _resolve(root: Path, home: Section, packages: Sequence[str], run: Run, options: str) -> dict[str, str]:
+    """The versions that go with the project's other requirements."""
+    listed = requirements.sections(root)
+    files = [section.file for section in listed if section.file in REQUIREMENTS or section == Section(home.file)]
+    wanted = shlex.join([*(f"--requirement={file}" for file in files), "--", *listed.get(MAIN, []), *packages])
+    run(f"{VENV} && {PIP} --quiet 'pip>=22.2'")  # the first that can report
+    report = '"$TMPDIR/report.json"'
+    resolve = f"{PIP} --quiet --dry-run --ignore-installed --report {report} {options} {wanted}"
+    printed = run(f"{resolve} && .venv/bin/python -c {shlex.quote(VERSIONS)} <{report}")
+    return {canonical(pin): pin.partition("==")[2] for pin in printed.splitlines()[-1].split()}

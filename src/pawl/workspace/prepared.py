@@ -1,0 +1,263 @@
+"""A worktree that has the user's ignored files, and what init.sh installs for the manifests that it shows.
+
+Where there is a sandbox, init.sh runs outside it only on the user's own commit, where it may start a service. Any
+other manifests are installed inside, from nothing, so that a package that they no longer list is gone.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from pawl.core.errors import ToolError
+from pawl.core.settings import Sandbox, Settings
+from pawl.workspace.authorship import users_commit
+from pawl.workspace.git import Repo
+from pawl.workspace.init_sh import SetUpFailed, failure, run_init
+from pawl.workspace.own_imports import own_imports
+from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.declared import changed_lines, manifests, packages_differ
+from pawl.workspace.packages.detection import projects
+from pawl.workspace.packages.installing import edit_manifests, in_use, install_script, node_headers, open_registries
+from pawl.workspace.packages.managers import INSTALLED_IN, Tooling, is_manifest
+from pawl.workspace.sandbox.caches import cache_folder, own_downloads
+from pawl.workspace.sandbox.hints import READ_ONLY
+from pawl.workspace.seeds import Seeds
+from pawl.workspace.shelf import Shelf
+from pawl.workspace.shell import Completed, Shell, is_sandboxed
+from pawl.workspace.worktree import Record, Worktree
+
+SANDBOXED = "-sandboxed"  # ends the key of a set-up that was made inside, and so must never be used outside
+OPEN_IT = (
+    "The install ran in the sandbox, since its manifests are not those of your last commit. "
+    "Open what it needs in agent.yaml, or look the changes over and commit on top of them."
+)
+
+
+class PreparedTree(Worktree):
+    """`settings` are the run's, with a sandbox that knows of this checkout."""
+
+    def __init__(self, user: Repo, folder: Path, record: Record, settings: Settings, seeds: Seeds) -> None:
+        super().__init__(user, folder, record)
+        self.number, self.seeds = int(folder.name), seeds
+        # Changed in place, so that a session's next sandbox gets the values that go with what is installed.
+        self._variables = {"PAWL_CHECKOUT": str(self.number)}
+        sandbox = settings.sandbox._replace(origin=user.top.root, variables=self._variables)
+        self.settings = Settings(settings.values, sandbox)
+        self._shelf = Shelf(self)
+        self._own = ""  # the user's commit, at or below the first that was set up
+        self._ready: set[str] = set()  # the keys that have been set up in this run
+        self._hashes: dict[str, str] = {}  # of each tree's manifests
+        self._sandboxes: dict[frozenset[str], Sandbox] = {}  # for installs
+        self._init_shell: Shell | None = None  # a server that init.sh starts lives as long as this
+
+    def open_shell(self, *allowed: str) -> Shell:
+        """A shell outside the sandbox, though still without keys."""
+        sandbox = self.settings.sandbox
+        return Shell(self.root, sandbox._replace(mode="off", env=(*sandbox.env, *allowed)), node_headers())
+
+    def close(self) -> None:
+        if self._init_shell:
+            self._init_shell.close()
+        self._init_shell = None
+
+    def show(self, head: str, tree: str = "") -> list[str]:
+        """If that tree's manifests have been installed in this run, it gets those packages. Nothing is run."""
+        self.save()
+        if self._ready - {self.record.manifests} and (key := self._key(tree or head)) in self._ready:
+            self._switch(key)
+        return super().show(head, tree)
+
+    def is_set_up(self, tree: str) -> bool:
+        """Whether what is installed now goes with this tree's manifests."""
+        return self.record.manifests in self._ready and self._key(tree) == self.record.manifests
+
+    def set_up(self, head: str, tree: str = "", adding: bool = False) -> None:
+        """Like `show`, but manifests that are new to this run are installed. On a failure the earlier packages stay."""
+        self.save()
+        self._own = self._own or users_commit(self.repo, head)
+        if not self._init_shell and is_sandboxed(self.settings.sandbox):
+            self._prepare(self._own)
+            if (head, tree) == (self._own, ""):
+                return
+        if self._init_shell and self._key(tree or head) in self._ready:
+            self.show(head, tree)
+        else:
+            self._prepare(head, tree, adding)
+
+    def change_packages(self, change: Change) -> str:
+        """Change the work that is shown, install it, and say what it now lists. After a ToolError it is as it was."""
+        self.save()
+        head, before, key = self.record.head, self.record.tree, self.record.manifests
+        self._shelf.put_away()  # the manager may write to installed folders even when it is told not to install
+        try:
+            edit_manifests(self.root, self._for_installs(), change, install=False)
+            edited = self.snapshot()
+            after = self.repo.with_paths(before, edited, list(filter(is_manifest, self.repo.changes(before, edited))))
+        finally:
+            self._switch(key)
+            super().show(head, before)
+        try:
+            self.set_up(head, after, adding=True)
+        except SetUpFailed as error:
+            self.show(head, before)
+            raise ToolError(f"That cannot be installed, so nothing was changed. {error.problem}") from None
+        return changed_lines(self.repo, before, after)
+
+    def _key(self, tree: str) -> str:
+        for each in {tree, self._own} - self._hashes.keys():
+            self._hashes[each] = hashlib.sha256(json.dumps(manifests(self.top, each)).encode()).hexdigest()
+        inside = self._hashes[tree] != self._hashes[self._own] and is_sandboxed(self.settings.sandbox)
+        return self._hashes[tree] + (SANDBOXED if inside else "")
+
+    def _switch(self, key: str) -> None:
+        """Put what was installed for `key` in place, or nothing if the shelf does not have it."""
+        if not key or key != self.record.manifests:
+            self._shelf.put_away()
+            self._stamps.clear()  # so that the next `show` copies every pristine file
+            if self._shelf.has(key):
+                self._shelf.bring_back(key)
+        for name, value in own_downloads(cache_folder(self.root)).items():
+            if key.endswith(SANDBOXED):
+                self._variables[name] = value
+            else:
+                self._variables.pop(name, None)
+
+    def _prepare(self, head: str, tree: str = "", adding: bool = False) -> None:
+        key, previous = self._key(tree or head), self.record.manifests
+        wanted = {key, previous, self._key(head), self._key(self._own)}
+        self._shelf.keep_only(wanted)
+        self._ready &= wanted
+        self._lay_out(key, head, tree)
+        try:
+            self._install(key, head, tree, adding)
+        except SetUpFailed:
+            if previous in self._ready:
+                self._switch(previous)
+            super().show(head, tree)
+            raise
+        self._copy_installed()
+        if self._init_shell and not key.endswith(SANDBOXED):
+            lent = tuple(path for path in self.seeds.lent if not (self.top.root / path).exists())
+            self.settings = Settings(self.settings.values, self.settings.sandbox._replace(lent=lent))
+            self._variables.pop("PYTHONPATH", None)
+            self._variables |= own_imports(self._init_shell, self.user.top.root, self.top.root)
+        self.take_stock()
+        self.record.manifests = key
+        self._ready.add(key)
+        self.undo_since(self.record.tree)  # what init.sh regenerates is no feature's work
+        self.write_record()
+
+    def _lay_out(self, key: str, head: str, tree: str = "") -> None:
+        """The tree as init.sh is to find it. Inside, it starts from the files that it made outside."""
+        self._switch(key)
+        inherits = key.endswith(SANDBOXED) and not self.record.manifests
+        if self.record.manifests:
+            self._forget_seeds()
+        else:
+            self._shelf.take_files(self._key(self._own) if inherits else None)
+        super().show(head, tree)
+        self.record.seeded, self.record.unwatched = self.seeds.copied, self.seeds.unwatched
+        self.write_record()
+        if not inherits:
+            self.seeds.plant(self.top.root)
+
+    def _install(self, key: str, head: str, tree: str, adding: bool) -> None:
+        """init.sh comes first. Pawl's own commands then install what has changed and init.sh has not seen to."""
+        inside, has_script = key.endswith(SANDBOXED), (self.root / "init.sh").exists()
+        if tree and not adding and packages_differ(self.repo, head, tree):
+            self._check_locks()
+        if not inside:
+            self._init_outside()
+        unable = inside and has_script and not self._init_inside(key, head, tree)
+        changed = adding or unable or packages_differ(self.repo, self._own, tree or head)
+
+        def is_needed(folder: str, tooling: Tooling) -> bool:
+            if tooling.language not in INSTALLED_IN:  # Go and Cargo have a cache of their own inside
+                return inside or changed
+            path = self.root / folder / INSTALLED_IN[tooling.language]
+            if adding and tooling.name == "pip":  # init.sh may not read the list that the package went to
+                return True
+            is_copied = str(path.relative_to(self.top.root)) in self.seeds.installed
+            uses_global_python = tooling.language == "python" and has_script and not (unable or adding or is_copied)
+            return changed and not path.exists() and not uses_global_python
+
+        needed = [each for each in self._toolings() if is_needed(*each)] if inside or changed else []
+        if needed and (done := self._run(install_script(needed))).code:
+            raise failure("The install", done, OPEN_IT if inside else "Mend the manifest, or install it in init.sh.")
+
+    def _check_locks(self) -> None:
+        checks = [
+            f"(cd {shlex.quote('./' + at)} && {{ {its.lock_check}; }})"
+            for at, its in self._toolings()
+            if its.lock_check
+        ]
+        if checks and (done := self._run(" && ".join(checks))).code:
+            raise failure("The check of the lock file against the manifest", done, "Update the lock file.")
+
+    def _init_outside(self) -> None:
+        self.close()
+        self._init_shell = self.open_shell()
+        try:
+            if (self.root / "init.sh").exists() and (done := run_init(self._init_shell, self._timeout)).code:
+                where = f"It ran in Pawl's checkout of {self.record.head[:7]}, {self.root}."
+                raise failure("init.sh", done, f"{where} Make it work in a fresh clone, and end.")
+        except SetUpFailed:
+            self.close()
+            raise
+
+    def _init_inside(self, key: str, head: str, tree: str) -> bool:
+        """False if init.sh cannot work in a sandbox on any tree, as when it starts a container."""
+        with self._install_shell() as shell:
+            if not (done := run_init(shell, self._timeout)).code:
+                return True
+        self._shelf.discard()
+        if not re.search(READ_ONLY, done.output, re.IGNORECASE) and self._init_works_inside:
+            raise failure("init.sh", done, OPEN_IT)
+        self._lay_out(key, head, tree)
+        return False
+
+    @cached_property
+    def _init_works_inside(self) -> bool:
+        """Tried on the user's own commit. What that installs is thrown away."""
+        self._lay_out(SANDBOXED, self._own)
+        with self._install_shell() as shell:
+            return not (self.root / "init.sh").exists() or not run_init(shell, self._timeout).code
+
+    def _toolings(self) -> list[tuple[str, Tooling]]:
+        return [(folder, each) for folder, found in projects(self.root).items() for each in found if each.install]
+
+    @property
+    def _timeout(self) -> float:
+        return float(self.settings["test_timeout"])
+
+    def _for_installs(self) -> Sandbox:
+        used = in_use(self.root, manifests(self.top, self.record.tree))
+        if used not in self._sandboxes:  # asking the managers takes a second or two
+            self._sandboxes[used] = open_registries(self.settings.sandbox, used, self.top, self._own)
+        return self._sandboxes[used]
+
+    def _install_shell(self) -> Shell:
+        return Shell(self.root, self._for_installs(), {"PAWL_INSTALL_ONLY": "1", **node_headers()})
+
+    def _run(self, script: str) -> Completed:
+        with self._install_shell() as shell:
+            return shell.run(script, self._timeout)
+
+    def _forget_seeds(self) -> None:
+        """The last run's copies may be of files that the user has since changed or deleted."""
+        for path in reversed([*self.record.seeded, *self.record.unwatched]):
+            with suppress(OSError):  # a folder stays if init.sh has put files in it
+                (os.rmdir if (self.pristine / path).is_dir() else os.unlink)(self.pristine / path)
+
+    def _copy_installed(self) -> None:
+        """Bring what init.sh did not make from the user's tree."""
+        for path in self.seeds.installed:
+            stamp = self.seeds.installed_stamp(path)
+            if not (self.top.root / path).exists() or self.record.copied.get(path, stamp) != stamp:
+                self.seeds.copy_installed(self.top.root, path)
+                self.record.copied[path] = stamp
