@@ -16,6 +16,7 @@ PROJECT = {
     "shop/cart.py": functions("total"),
     "tests/test_prices.py": "def test_up():\n    assert round_price(1)\n\n\ndef test_last():\n    last(1)\n",
     "tests/test_cart.py": "from shop import *\n\n\ndef test_total():\n    assert total(1)\n",
+    "tests/test_all.py": "def test_speed():\n" + "    round_price(1)\n" * 9,
     "README.md": "A shop.\n",
 }
 
@@ -30,7 +31,11 @@ def test_a_description_finds_its_function_in_a_large_file_and_the_tests_that_use
     root = make_repo(tmp_path / "shop", PROJECT)
     text, covering = shown(root, "Make round_price() round half to even, and say so in README.md.")
     assert all(part in text for part in ("def round_price", "import math", "def test_up", "A shop."))
-    assert "other_" not in text and "def total" not in text and covering == ["tests/test_prices.py::test_up"]
+    assert (
+        "other_" not in text
+        and "def total" not in text
+        and covering == ["tests/test_prices.py::test_up", "tests/test_all.py::test_speed"]
+    )
     assert shown(root, "Speed it up.") == ("", [])
     assert all(len(shown(root, "round_price", budget=budget)[0]) <= budget for budget in (0, 200, 1000, 1500))
 

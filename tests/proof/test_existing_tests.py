@@ -180,3 +180,14 @@ def test_a_persons_rewrite_is_flagged_in_the_same_way(make):
     host.put({OLD: AS_TEXT, "sums.py": TEXT})
     assert host.cli("prove", "new", "--evidence", OLD).exit_code == 0
     assert host.listed()["new"]["pawl"] == {"flags": ["tests_changed"]}
+
+
+@pytest.mark.slow
+def test_the_runners_settings_may_change_but_not_to_drop_a_test_and_a_checks_may_not(make):
+    settings = '[tool.pytest.ini_options]\naddopts = "-q"\n\n[tool.ruff]\nfix = false\n'
+    host = make(CHANGE, files={"pyproject.toml": settings}, test="python -m pytest", check="true || ruff check")
+    edits = [("false", "true"), ("-q", "-k nothing"), ("-q", "-v")]
+    lax, blind, verbose = (write("pyproject.toml", settings.replace(*edit)) for edit in edits)
+    assert host.run([lax, blind, claim(), verbose, claim()]).exit_code == 0
+    assert "is protected" in host.model.told(0) and f"this breaks {OLD}" in host.model.told(2)
+    assert changes(host) == ["pyproject.toml: its test settings changed"]

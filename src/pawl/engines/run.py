@@ -74,5 +74,6 @@ def _close(session: Session, ended: SessionEnded) -> None:
     session.obey(assignment.finish(ended), "session_end")
     session.record(ended)
     if assignment.feature and not assignment.parent:  # one ask's answer is no business of the next
-        Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, ended.stop, ended.message)
+        stop = "tests written" if ended.stop == "done" and not ended.proof else ended.stop
+        Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, stop, ended.message)
     session.fire("session_end")

@@ -42,14 +42,17 @@ def find(repo: Repo, description: str, evidence: Sequence[str], failure: str, bu
     weights = Counter(dict(weights.most_common(MOST_WORDS)))
     mentioned = set(re.findall(r"[\w./-]*\w", description))
     named = [path for path in paths if {path, PurePosixPath(path).name} & mentioned][:MOST_SOURCES]
-    reached = reached_sources(repo, evidence, failure) if evidence else []
+    reached = [path for path in reached_sources(repo, evidence, failure) if is_source(path)] if evidence else []
     names = _defined(files, weights, [*named, *reached])
     sources = [part for path, own in names.items() for part in files.parts(path, files.defining(path, own))]
 
-    used = {name for own in names.values() for name in own} or {PurePosixPath(path).stem for path in names}
+    stems = {PurePosixPath(path).stem for path in names}
+    used = {name for own in names.values() for name in own} or stems
     users = [path for path in _grep(repo, "|".join(map(re.escape, used))) if is_test_file(path)] if used else []
     covering = {path: files.using(path, used) for path in users[:MOST_OPENED]}
-    ranked = sorted(covering, key=lambda path: -len(covering[path]))
+    ranked = sorted(
+        covering, key=lambda path: (stems.isdisjoint(_subjects(path)), -sum(len(each.lines) for each in covering[path]))
+    )
     nearest = [part for path in ranked[:1] if not evidence for part in files.parts(path, covering[path])]
     ids = ["::".join([path, *each.names]) for path in ranked for each in covering[path] or [Definition((), range(0))]]
 
@@ -126,6 +129,12 @@ class _Files:
                 chosen.append(excerpt)
                 budget -= size
         return chosen
+
+
+def _subjects(test: str) -> set[str]:
+    """The names that a source may have if this is its own test file."""
+    name = PurePosixPath(test).name.partition(".")[0]
+    return {name, name.removeprefix("test_"), name.removesuffix("_test")}
 
 
 def _is(definition: Definition, test_name: str) -> bool:

@@ -9,6 +9,7 @@ from pawl.proof.edits import edits
 from pawl.proof.lost import is_open, lost_tests
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests, opened_by
 from pawl.proof.results import covers, split_id
+from pawl.proof.sections import has_test_section, tests_changed
 from pawl.proof.suite import is_test_file
 
 
@@ -19,13 +20,16 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
         return None
     opened, asked_for = opened_by(candidate.feature), candidate.proof.paths(candidate.feature)
     changes = {p: how for p, how in candidate.changes.items() if not opened.match_file(p) and p not in asked_for}
-    if candidate.feature.kind == "setup":
-        changes = {path: how for path, how in changes.items() if not is_test_setup(path)}
-    edited = _edits(candidate, changes, with_rust=may_rewrite)
+    setup = [path for path in changes if may_rewrite and _changes_setup(candidate, path)]
+    changes = {path: how for path, how in changes.items() if not is_test_setup(path)}
+    edited = [
+        *_edits(candidate, changes, with_rust=may_rewrite),
+        *(f"{path}: its test settings changed" for path in setup),
+    ]
     if edited and not may_rewrite:
         return Deny(f"Put the existing tests back: {FROZEN}.\n{some(edited, 5, '; ')}")
 
-    failures = _run_as_they_were(candidate, changes)
+    failures = _run_as_they_were(candidate, changes, setup)
     if closed := [id for id in failures if not is_open(candidate, id)]:
         candidate.checkout.show(candidate.base)
         flaky = candidate.baseline.unreliable(closed)
@@ -39,17 +43,25 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
     candidate.test_changes = [*failing, *edited, *_unexplained(candidate, edited)]
     if not candidate.test_changes:
         return None
-    files = [path for path in changes if any(line.startswith(path) for line in candidate.test_changes)]
+    files = [path for path in candidate.changes if any(line.startswith(path) for line in candidate.test_changes)]
     where = f", in {some(files, 5)}" if files else ""
     as_they_were = f"As they were, these fail on the new code: {some(candidate.old_failures, 5)}." if failing else ""
     return Flag("tests_changed", f"Existing tests were changed{where}. {as_they_were}".strip())
 
 
+def _changes_setup(candidate: Candidate, path: str) -> bool:
+    if candidate.feature.kind == "setup":
+        return False
+    if not has_test_section(path) or path.endswith(".rs"):
+        return is_test_setup(path)
+    old, new = (decode(candidate.checkout.repo.content(tree, path))[0] for tree in (candidate.base, candidate.tree))
+    return tests_changed(path, old, new)
+
+
 def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) -> list[str]:
     """Rust keeps tests in its sources, where protection has looked at them already unless they are open."""
     repo = candidate.checkout.repo
-    setup = [path for path in changes if is_test_setup(path)]
-    paths = [p for p in changes if p not in setup and (is_of_tests(p) or (with_rust and p.endswith(".rs")))]
+    paths = [p for p in changes if is_of_tests(p) or (with_rust and p.endswith(".rs"))]
     if all(changes[path] == "A" for path in paths):
         paths = []
     old, new = (
@@ -60,7 +72,6 @@ def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) ->
     return [
         *edits(texts, new),
         *(f"{path} was {'removed' if changes[path] == 'D' else 'changed'}" for path in binary),
-        *(f"{path}, which sets other tests up, was changed" for path in setup),
     ]
 
 
@@ -71,9 +82,9 @@ def _unexplained(candidate: Candidate, edited: Sequence[str]) -> list[str]:
     return [f"{id} no longer runs" for id in removed if not any(line.startswith(split_id(id)[0]) for line in edited)]
 
 
-def _run_as_they_were(candidate: Candidate, changes: Mapping[str, str]) -> dict[str, str]:
+def _run_as_they_were(candidate: Candidate, changes: Mapping[str, str], setup: Sequence[str]) -> dict[str, str]:
     """The output of each test that passed, and fails on the new code once the changes to the tests are undone."""
-    touched = [path for path, how in changes.items() if is_test_setup(path) or (how != "A" and is_of_tests(path))]
+    touched = [*setup, *(path for path, how in changes.items() if how != "A" and is_of_tests(path))]
     if not touched or not candidate.before.passed:
         return {}
     # New test files go too, or a test that has moved would be declared twice.

@@ -17,26 +17,27 @@ feature:
 
 # The same, but open to a feature of kind `setup`. New files of these names count too.
 test_configuration:
+  it configures the tools that run the tests: [noxfile.py, .npmrc, "**/.cargo/config*"]
+  it would be imported in place of the test runner, or ahead of it:
+    [/pytest.py, /pytest/, /_pytest/, /pluggy*, /unittest.py, /unittest/, sitecustomize*, usercustomize*]
+
+# Likewise, and with `existing_tests: flag` also open to a session that writes tests.
+test_setup:
   it configures the tests:
+    - conftest.py
     - pytest.ini
     - .pytest.ini
     - pytest.toml
     - .pytest.toml
-    - noxfile.py
     - jest.config.*
+    - jest.setup.*
     - vitest.config.*
+    - vitest.setup.*
     - vitest.workspace.*
+    - setupTests.*
     - .mocharc*
     - playwright.config.*
-    - .npmrc
-    - "**/.cargo/config*"
     - "**/.config/nextest.toml"
-  it would be imported in place of the test runner, or ahead of it:
-    [/pytest.py, /pytest/, /_pytest/, /pluggy*, /unittest.py, /unittest/, sitecustomize*, usercustomize*]
-
-# Code that runs before other tests. Like the configuration, but `existing_tests: flag` opens it to a test's writer.
-test_setup:
-  it configures the tests: [conftest.py, jest.setup.*, vitest.setup.*, setupTests.*]
 
 # Only files that were there when the session began; test files are also known by their names.
 existing:

@@ -24,14 +24,13 @@ from pawl.proof.evidence import Proof
 from pawl.proof.outline import is_source
 from pawl.proof.reach import Reach
 from pawl.proof.results import covers, split_id
-from pawl.proof.sections import has_test_section, section_changed
+from pawl.proof.sections import commands_changed, has_test_section, tests_changed
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
 
 Patterns = Mapping[str, Iterable[str]]  # by the reason for them
 CONFIG_NAMES = ("{}.toml", ".{}.toml", "{}.ini", ".{}.ini", "{}.config.*", ".{}rc", ".{}rc.*", ".{}ignore")
 TEST, EVIDENCE = "it is an existing test, or a test's data", "it is a feature's evidence"
-DISPUTE = "only the session that writes tests may change it"
 FROZEN = "agent.yaml's `existing_tests` is frozen"
 WORKSPACE_LOCK = re.compile(r"(\.\./)+([\w-]+\.lockb?|[\w-]+-lock\.(json|yaml)|go\.(work\.)?sum)")  # in a folder above
 SYMLINK = "120000"  # git's mode for one
@@ -88,6 +87,7 @@ class FeatureProtection(Protection):
         suite, features = proof.suite, proof.features
         self._repo, self.base, self._setup = repo, base, feature.kind == "setup"
         self._writes_tests, self._is_frozen = writes_tests, not may_rewrite_tests(kit.settings)
+        self._may_rewrite = writes_tests and not self._is_frozen
         self._existing = repo.entries(base)
         self._reach = Reach(repo.root)
         for folder, command in suite.commands.items():
@@ -122,11 +122,11 @@ class FeatureProtection(Protection):
                 "it is a feature's spec": map(literal, {other.spec for other in features if other.spec}),
             }
         )
+        self._configuration = []
         if not self._setup:
             configs = [form.format(name) for name in self._reach.programs if name.isalnum() for form in CONFIG_NAMES]
             runs_through = {"a check runs through it": [*map(literal, self._reach.files), *configs]}
-            self._rules += _group("test_configuration") + _compile(runs_through)
-            self._rules += [] if writes_tests and not self._is_frozen else _group("test_setup")
+            self._configuration = _group("test_configuration") + _compile(runs_through)
         links = [path for path, entry in self._existing.items() if entry.startswith(SYMLINK)]
         self._rules += _compile(self._behind_links([*links, *self._tests]))
 
@@ -139,12 +139,16 @@ class FeatureProtection(Protection):
             return f"it is outside {self._repo.prefix}, and the feature's `may_change` does not name it"
         if found := _match(self._rules, path):
             return found
+        if is_test_setup(path) and not self._setup:
+            return None if self._may_rewrite else f"it configures the tests, and {self._why_closed()}"
+        if found := _match(self._configuration, path):
+            return found
         if path in self._evidence or path.startswith(self._unmade):
             return EVIDENCE
         if path in self._existing and (found := self._limit_on_test(path, text)):
             return found
         if has_test_section(path) and not self._setup and (text is None or self._alters_tests(path, text)):
-            return self._limit_on_section(path)
+            return "that would change its tests or test settings (the rest of it is open)"
         return None
 
     def violations(self, tree: str) -> dict[str, str]:
@@ -167,9 +171,9 @@ class FeatureProtection(Protection):
         if any(covers(test, path) for test in self._evidence - {"."}):
             return EVIDENCE
         is_users = any(covers(test, path) for test in self._users)
-        if self._writes_tests and not self._is_frozen and not is_users:
+        if self._may_rewrite and not is_users:
             return None
-        why = "the user wrote it as a feature's evidence" if is_users else FROZEN if self._is_frozen else DISPUTE
+        why = "the user wrote it as a feature's evidence" if is_users else self._why_closed()
         # A line added to a helper could change what the evidence means.
         if not is_test_file(path) and (is_source(path) or not self._writes_tests):
             return f"{TEST}, and {why}"
@@ -177,10 +181,8 @@ class FeatureProtection(Protection):
             return None
         return f"you may only add to its tests, as {why}"
 
-    def _limit_on_section(self, path: str) -> str | None:
-        if path.endswith(".rs") and self._writes_tests and not self._is_frozen and path not in self._users:
-            return None
-        return "that would change its tests or test settings (the rest of it is open)"
+    def _why_closed(self) -> str:
+        return FROZEN if self._is_frozen else "only the session that writes tests may change it"
 
     def _text(self, tree: str, path: str) -> str:
         return decode(self._repo.content(tree, path))[0]
@@ -199,7 +201,8 @@ class FeatureProtection(Protection):
     def _alters_tests(self, path: str, text: str) -> bool:
         if path not in self._existing and path.endswith(("package.json", "Cargo.toml", ".rs")) and "/" in path:
             return False  # a new package brings its own tests
-        return section_changed(path, self._text(self.base, path), text, self._reach)
+        old, is_open = self._text(self.base, path), self._may_rewrite and path not in self._users
+        return commands_changed(path, old, text, self._reach) or (not is_open and tests_changed(path, old, text))
 
 
 def may_rewrite_tests(settings: Settings) -> bool:

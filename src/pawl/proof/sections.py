@@ -4,6 +4,8 @@ import json
 import posixpath
 import re
 import tomllib
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pawl.proof.reach import Reach
@@ -15,31 +17,53 @@ def has_test_section(path: str) -> bool:
     return bool(SHARED.fullmatch(posixpath.basename(path)))
 
 
-def section_changed(path: str, before: str, after: str, reach: Reach) -> bool:
-    name, before, after = posixpath.basename(path), _plain(before), _plain(after)
-    if name.endswith(".rs"):  # Rust keeps tests in the source. New ones may be added; the old must stand
-        return not _rust_tests(before) <= _rust_tests(after)
+def tests_changed(path: str, before: str, after: str) -> bool:
+    """Whether the settings of the test runner differ, or the tests themselves in a Rust source."""
+    if path.endswith(".rs"):  # new ones may be added
+        return not _rust_tests(_plain(before)) <= _rust_tests(_plain(after))
+    return _differs(partial(_test_settings, posixpath.basename(path)), before, after)
+
+
+def commands_changed(path: str, before: str, after: str, reach: Reach) -> bool:
+    """Whether the scripts that the proof runs differ, or the settings of the other tools that it calls."""
+    return _differs(partial(_commands, posixpath.basename(path), reach), before, after)
+
+
+def _differs(section: Callable[[str], Any], before: str, after: str) -> bool:
     try:
-        return bool(_section(name, before, reach) != _section(name, after, reach))
+        return bool(section(_plain(before)) != section(_plain(after)))
     except (ValueError, AttributeError):  # broken, perhaps between two edits; no test would run with it
         return False
 
 
-def _section(name: str, text: str, reach: Reach) -> Any:
+def _test_settings(name: str, text: str) -> Any:
     if name == "pyproject.toml":
         document = tomllib.loads(text)
-        tools = {key: value for key, value in document.get("tool", {}).items() if key in {"pytest", *reach.programs}}
-        return tools, document.get("project", {}).get("entry-points", {}).get("pytest11")
+        return document.get("tool", {}).get("pytest"), document.get("project", {}).get("entry-points", {}).get(
+            "pytest11"
+        )
     if name == "package.json":
-        document = json.loads(text or "{}")
-        scripts = {key: value for key, value in document.get("scripts", {}).items() if key in {"test", *reach.scripts}}
-        return scripts, [document.get(key) for key in ("jest", "vitest", "mocha", "ava", "lint-staged")]
+        return [json.loads(text or "{}").get(key) for key in ("jest", "vitest", "mocha", "ava")]
     if name == "Cargo.toml":
         document = tomllib.loads(text)
         return document.get("test"), [document.get("lib", {}).get(key) for key in ("test", "harness")]
     if name.startswith("vite."):
         return list(map(_squeezed, _blocks(text, r"\btest\s*:")))
     return list(map(_squeezed, re.findall(r"^\[(?:tool:)?(?:pytest|testenv).*(?:\n(?!\[).*)*", text, re.MULTILINE)))
+
+
+def _commands(name: str, reach: Reach, text: str) -> Any:
+    if name == "pyproject.toml":
+        return {
+            key: value
+            for key, value in tomllib.loads(text).get("tool", {}).items()
+            if key in reach.programs - {"pytest"}
+        }
+    if name == "package.json":
+        document = json.loads(text or "{}")
+        scripts = {key: value for key, value in document.get("scripts", {}).items() if key in {"test", *reach.scripts}}
+        return scripts, document.get("lint-staged")
+    return None
 
 
 def _rust_tests(text: str) -> set[str]:

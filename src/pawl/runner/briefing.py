@@ -1,5 +1,6 @@
 """What a session is shown up front, so that it need not spend steps finding it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from pawl.session.assignment import Assignment
 from pawl.workspace.git import Repo
 
 MAP_BUDGET, FAILURE_BUDGET, SPEC_BUDGET, FILE_BUDGET, CODE_BUDGET = 1200, 2500, 12_000, 12_000, 16_000  # characters
+PULL_REQUEST = re.compile(r" \(#\d+\)$")  # the host adds this to a subject, and a model would make one up
 
 
 def tests_task(
@@ -70,7 +72,7 @@ def brief(
         parts.append(f"The spec, {feature.spec}:\n{clip(spec, SPEC_BUDGET, 'Read the file for the rest.')}")
     parts.append(f"Files:\n{repository_map(repo.paths('ls-files'))}")
     if subjects := recent_subjects(repo, "HEAD")[:6]:
-        parts.append("\n".join(["Recent commits:", *(subject[:120] for subject in subjects)]))
+        parts.append("\n".join(["Recent commits:", *(PULL_REQUEST.sub("", subject)[:120] for subject in subjects)]))
     budget = min(CODE_BUDGET, given.provider.window // 2)  # an eighth of the window, which is in tokens
     found = excerpts.find(repo, feature.description, tests, failure, budget)
     if found.covering:
