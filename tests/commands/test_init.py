@@ -17,6 +17,7 @@ from pawl.commands.init import drop_in
 from pawl.commands.uninstall import uninstall
 from pawl.kit.load import Kit
 from pawl.runner.plan import split_changes
+from pawl.workspace.environment import clean_environment
 from pawl.workspace.git import Repo
 from pawl.workspace.seeds import find_seeds
 
@@ -192,6 +193,24 @@ def test_init_sh_installs_when_a_manifest_appears_or_changes_or_the_last_try_fai
     assert [(each.returncode, each.stderr) for each in results] == [(0, "")] * 2 + [(1, "broken\n")] + [(0, "")] * 2
     assert (tmp_path / "calls").read_text().split() == ["install"] * 3
     assert "node_modules" not in git(root, "status", "--porcelain")
+
+
+@pytest.mark.parametrize(
+    ("top", "manifest", "manager"),
+    [
+        ({"pnpm-workspace.yaml": "packages: ['apps/*', '!apps/alone']"}, "package.json", "pnpm"),
+        ({"package.json": '{"workspaces": ["apps/web"]}'}, "package.json", "npm"),
+        ({"uv.lock": "", "pyproject.toml": "[tool.uv.workspace]\nmembers = ['apps/w*']"}, "pyproject.toml", "uv"),
+    ],
+)
+def test_a_package_of_a_workspace_is_installed_from_the_workspaces_folder(tmp_path, top, manifest, manager):
+    put(tmp_path, {f"bin/{manager}": f"#!/bin/sh\npwd > {tmp_path}/called\n"})
+    root = make_repo(tmp_path / "repo", {**top, f"apps/web/{manifest}": "", f"apps/alone/{manifest}": ""})
+    package = drop_in(root / "apps/web").root
+    assert run(package, "./init.sh", path=f"{tmp_path}/bin:/usr/bin:/bin").returncode == 0
+    assert (tmp_path / "called").read_text() == f"{root}\n"
+    assert f"{root}/.venv/bin:{root}/node_modules/.bin" in clean_environment(package)["PATH"]
+    assert "cd ../.." not in (drop_in(root / "apps/alone").root / "init.sh").read_text()
 
 
 THEIRS = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "é"}]}]}, "model": "x"}

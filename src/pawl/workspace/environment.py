@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pawl.workspace.places import up_to_top
+
 SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|WEBHOOK|(API|ACCESS|PRIVATE)_?KEY|TOKENS?(?![A-Z])"
     r"|(?<![A-Z])(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT)(?![A-Z])|_PWD$|^(ANTHROPIC|CLAUDE)_",
@@ -47,11 +49,16 @@ def clean_environment(root: Path, allow: Sequence[str] = ()) -> dict[str, str]:
     if any(NUMBERED.fullmatch(name) for name in os.environ.keys() - env.keys()):  # git refuses a list with a gap
         env = {name: value for name, value in env.items() if not NUMBERED.fullmatch(name)}
     env |= UNATTENDED | allowed
-    own = [str(root / ".venv/bin"), str(root / "node_modules/.bin")]
+    own = [str(folder / name) for folder in up_to_top(root) for name in (".venv/bin", "node_modules/.bin")]
     env["PATH"] = os.pathsep.join([*own, env.get("PATH") or os.defpath])
-    if (root / ".venv").is_dir():
-        env["VIRTUAL_ENV"] = str(root / ".venv")  # or `uv pip` would install into the one that Pawl was started from
+    if venv := nearest_venv(root):
+        env["VIRTUAL_ENV"] = str(venv)  # or `uv pip` would install into the one that Pawl was started from
     return env
+
+
+def nearest_venv(root: Path) -> Path | None:
+    """A package of a workspace uses the one in a folder above it."""
+    return next((folder / ".venv" for folder in up_to_top(root) if (folder / ".venv").is_dir()), None)
 
 
 def is_secret(name: str, value: str) -> bool:

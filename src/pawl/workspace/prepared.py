@@ -179,7 +179,7 @@ class PreparedTree(Worktree):
         def is_needed(folder: str, tooling: Tooling) -> bool:
             if tooling.language not in INSTALLED_IN:  # Go and Cargo have a cache of their own inside
                 return inside or changed
-            path = self.root / folder / INSTALLED_IN[tooling.language]
+            path = (self.root / folder / tooling.workspace).resolve() / INSTALLED_IN[tooling.language]
             if adding and tooling.name == "pip":  # init.sh may not read the list that the package went to
                 return True
             is_copied = str(path.relative_to(self.top.root)) in self.seeds.installed

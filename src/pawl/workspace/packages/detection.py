@@ -11,6 +11,7 @@ from typing import Any
 from pawl.core.text import read_text
 from pawl.workspace.packages.frameworks import PLAYWRIGHT, django_test, has_playwright
 from pawl.workspace.packages.managers import DEVELOPMENT, MANAGERS, PIP, Tooling
+from pawl.workspace.places import up_to_top
 
 LIMIT = 50_000_000  # bytes; lock files grow large
 PYTHON_FILES = ("*.py", "test*/**/test*.py", "src/*.py", "*/__init__.py", "src/*/__init__.py")
@@ -24,10 +25,23 @@ def detect(root: Path) -> list[Tooling]:
     for tooling in MANAGERS:
         if names.intersection(tooling.markers):
             found.setdefault(tooling.language, tooling)
+    for plain in [each for each in found.values() if each.name in ("pip", "npm")]:
+        found[plain.language] = _of_workspace(root, plain.language) or plain
     if "python" not in found and any(path for pattern in PYTHON_FILES for path in root.glob(pattern)):
         found["python"] = next(tooling for tooling in MANAGERS if tooling.name == "pip")
     fitted = [fit(tooling, root) for tooling in found.values()]
-    return sorted(fitted, key=lambda each: (each.name == "make", names.isdisjoint(each.markers)))
+    return sorted(fitted, key=lambda each: (each.name == "make", not is_declared(each, root)))
+
+
+def _of_workspace(root: Path, language: str) -> Tooling | None:
+    """The manager of the uv or Node workspace that has `root` as a package, made to install from there."""
+    for folder in up_to_top(root)[1:]:
+        present = [each for each in MANAGERS if each.language == language and is_declared(each, folder)]
+        if present and root in _packages(folder, language):
+            up, tooling = os.path.relpath(folder, root), present[0]
+            install = ("(", *(f"  {line}" for line in (f"cd {up}", *tooling.install)), ")")
+            return tooling._replace(install=install, markers=tuple(f"{up}/{n}" for n in tooling.markers), workspace=up)
+    return None
 
 
 def fit(tooling: Tooling, root: Path) -> Tooling:
@@ -112,13 +126,24 @@ def _members(root: Path) -> list[str]:
     """The packages of a Node workspace that have tests, unless its own script runs a test runner over them all."""
     if re.search(r"\b(vitest|jest|node)\b", _test_script(root)):
         return []
-    listed = read_manifest(root / "pnpm-workspace.yaml") or read_manifest(root / "package.json").get("workspaces") or []
-    folders: set[Path] = set()
-    for pattern in (listed.get("packages") or []) if isinstance(listed, dict) else listed:
-        matches = {path.parent for path in root.glob(f"./{pattern.lstrip('!')}/package.json")}
-        folders = folders - matches if pattern.startswith("!") else folders | matches
-    names = [folder.relative_to(root) for folder in sorted(folders - {root})]
+    names = [folder.relative_to(root) for folder in sorted(_packages(root, "node") - {root})]
     return [str(name) for name in names if "node_modules" not in name.parts and _test_script(root / name)]
+
+
+def _packages(root: Path, language: str) -> set[Path]:
+    """The folders that a uv or Node workspace in `root` lists."""
+    if language == "python":
+        listed = read_manifest(root / "pyproject.toml").get("tool", {}).get("uv", {}).get("workspace", {})
+        patterns = [*listed.get("members", ()), *(f"!{pattern}" for pattern in listed.get("exclude", ()))]
+    else:
+        listed = read_manifest(root / "pnpm-workspace.yaml") or read_manifest(root / "package.json").get("workspaces")
+        patterns = (listed.get("packages") if isinstance(listed, dict) else listed) or []
+    manifest = "pyproject.toml" if language == "python" else "package.json"
+    folders: set[Path] = set()
+    for pattern in patterns:
+        matches = {path.parent for path in root.glob(f"./{pattern.lstrip('!')}/{manifest}")}
+        folders = folders - matches if pattern.startswith("!") else folders | matches
+    return folders
 
 
 def _text(path: Path) -> str:

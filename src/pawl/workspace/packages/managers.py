@@ -16,6 +16,7 @@ class Tooling(NamedTuple):
     install: tuple[str, ...]  # lines for init.sh, which defines `once` and `has`
     test: str | None
     lock_check: str = ""  # fails if the lock file is out of date, where `install` would not
+    workspace: str = "."  # where the lock file and the installed folder are: above, for a workspace's package
 
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make looks for them

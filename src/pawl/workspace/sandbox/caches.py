@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pawl.core.settings import Sandbox
+from pawl.workspace.environment import nearest_venv
 from pawl.workspace.leftovers import repository_id
 from pawl.workspace.places import cache_dir
 
@@ -36,7 +37,7 @@ def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[
         link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
     if sandbox.installing:
         env |= {variable: str(folder / name) for variable, name in STORES.items()}
-    elif (root / ".venv").is_dir() and root / ".venv" not in map(root.joinpath, sandbox.writable):
+    elif (venv := nearest_venv(root)) and venv not in map(root.joinpath, sandbox.writable):
         env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
     return folder, env
 
