@@ -17,6 +17,7 @@ PROJECT = {
     "tests/test_prices.py": "def test_up():\n    assert round_price(1)\n\n\ndef test_last():\n    last(1)\n",
     "tests/test_cart.py": "from shop import *\n\n\ndef test_total():\n    assert total(1)\n",
     "tests/test_all.py": "def test_speed():\n" + "    round_price(1)\n" * 9,
+    "requirements.txt": "flask==3.0.0\n",
     "README.md": "A shop.\n",
 }
 
@@ -37,6 +38,7 @@ def test_a_description_finds_its_function_in_a_large_file_and_the_tests_that_use
         and covering == ["tests/test_prices.py::test_up", "tests/test_all.py::test_speed"]
     )
     assert shown(root, "Speed it up.") == ("", [])
+    assert shown(root, "Bump Flask to 3.1.")[0] == "flask==3.0.0"
     assert all(len(shown(root, "round_price", budget=budget)[0]) <= budget for budget in (0, 200, 1000, 1500))
 
 

@@ -191,3 +191,11 @@ def test_the_runners_settings_may_change_but_not_to_drop_a_test_and_a_checks_may
     assert host.run([lax, blind, claim(), verbose, claim()]).exit_code == 0
     assert "is protected" in host.model.told(0) and f"this breaks {OLD}" in host.model.told(2)
     assert changes(host) == ["pyproject.toml: its test settings changed"]
+
+
+@pytest.mark.slow
+def test_old_settings_that_no_longer_load_do_not_keep_the_old_tests_from_running(make):
+    host = make(CHANGE, files={"conftest.py": "from sums import negate\n"}, test="python -m pytest")
+    turns = [bash("rm conftest.py"), write(OLD, AS_TEXT), *solve(TEXT.replace("negate", "minus"))]
+    assert host.run(turns).exit_code == 0
+    assert f"{OLD}::Test::test_it, as it was, fails on the new code" in changes(host)

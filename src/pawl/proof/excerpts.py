@@ -12,6 +12,7 @@ from pawl.proof.protection import is_of_tests
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
+from pawl.workspace.packages.managers import is_manifest
 
 SMALL, LONGEST_HEAD = 4000, 1200  # characters: of a file that is shown whole, and of the imports of one that is not
 MOST_WORDS, MOST_OPENED, MOST_SOURCES = 150, 30, 3
@@ -20,6 +21,8 @@ IMPORT = re.compile(
 )
 WORD = re.compile(r"[A-Za-z_]\w{2,}")
 CODE_WORD = re.compile(r"`([\w.]+)|(\w+)\(|(\w*(?:[a-z][A-Z]|_)\w*)")  # quoted, called, or in camel or snake case
+UPGRADE = re.compile(r"\b(bump|upgrade|downgrade|pin|dependency|dependencies)\b", re.IGNORECASE)
+LOCK = re.compile(r"lock|\.sum$")
 
 
 class Excerpt(NamedTuple):
@@ -42,6 +45,8 @@ def find(repo: Repo, description: str, evidence: Sequence[str], failure: str, bu
     weights = Counter(dict(weights.most_common(MOST_WORDS)))
     mentioned = set(re.findall(r"[\w./-]*\w", description))
     named = [path for path in paths if {path, PurePosixPath(path).name} & mentioned][:MOST_SOURCES]
+    if UPGRADE.search(description):
+        named += [path for path in paths if is_manifest(path) and "/" not in path and not LOCK.search(path)]
     reached = [path for path in reached_sources(repo, evidence, failure) if is_source(path)] if evidence else []
     names = _defined(files, weights, [*named, *reached])
     sources = [part for path, own in names.items() for part in files.parts(path, files.defining(path, own))]

@@ -91,14 +91,19 @@ def _run_as_they_were(candidate: Candidate, changes: Mapping[str, str], setup: S
     added = [path for path, how in changes.items() if how == "A" and is_test_file(path)]
     tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, [*touched, *added])
     passed = candidate.before.passed
-    files = {split_id(id)[0] for id in passed}
+    files = {split_id(id)[0] for id in passed if id in candidate.before.suite.outcomes}
+    only = touched if files.issuperset(touched) else None  # any test may use a helper, a fixture or a setting
     candidate.checkout.show(candidate.base, tree)
     proof = candidate.proof
-    with proof.shell() as shell:  # any test may use a helper or a fixture
-        results = proof.run(shell, touched) if files.issuperset(touched) else proof.survey(shell).suite
+    with proof.shell() as shell:
+        results = proof.run(shell, only) if only else proof.survey(shell).suite
     candidate.show()
-    if results.problem:
-        return dict.fromkeys(touched, results.problem)
-    replaced = candidate.feature.replaces
+
+    ran = {split_id(id)[0] for id in results.outcomes}
+    unrun = [file for file in sorted(only or files) if is_test_file(file) and file not in ran]
+    why = results.problem or next(iter(results.failures.values()), "It did not run.")
+    if unrun and setup:  # the old settings may not suit a new runner, and the old tests must run all the same
+        return dict.fromkeys(setup, why) | _run_as_they_were(candidate, changes, ())
     failures = {id: text for id, text in results.failures.items() if id in passed or id in files}
-    return {id: text for id, text in failures.items() if not any(covers(old, id) for old in replaced)}
+    failures |= dict.fromkeys(unrun, why)
+    return {id: text for id, text in failures.items() if not any(covers(old, id) for old in candidate.feature.replaces)}

@@ -14,7 +14,7 @@ from pawl.proof.litter import scratch_files, suite_litter
 from pawl.proof.lost import lost_tests
 from pawl.proof.old_tests import old_tests
 from pawl.proof.outline import is_source
-from pawl.proof.protection import FROZEN, is_of_tests, may_rewrite_tests
+from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests
 from pawl.proof.results import split_id
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.worktree import SAVED_WORK, stamp
@@ -60,7 +60,7 @@ def some_change(candidate: Candidate) -> Deny | None:
 def untested(candidate: Candidate) -> Flag | None:
     """The model may find that no test could show a feature. Where it has changed code, a person should agree."""
     listed = next(each for each in candidate.listed if each.id == candidate.feature.id)
-    code = [path for path in candidate.changes if is_source(path) and not is_of_tests(path)]
+    code = [path for path in candidate.changes if is_source(path) and not (is_of_tests(path) or is_test_setup(path))]
     if listed.kind == candidate.feature.kind or not code:
         return None
     return Flag("untested", f"The model saw no test that could fail first, and changed {some(code, 5)}.")
@@ -126,7 +126,7 @@ def regressions(candidate: Candidate) -> list[Verdict]:
         after = candidate.after = proof.survey(shell)
         candidate.rewritten = [path for path, old in stamps.items() if stamp(candidate.root / path) != old]
         if after.problem:
-            return [Deny(f"The evidence passes, but the whole suite gave no result. {after.problem}")]
+            return [Deny(f"{NOT_PROVEN}The whole suite gave no result. {after.problem}")]
         unmet = [why for feature in candidate.features for why in proof.unmet_in(shell, feature, after).values()]
     known = candidate.before.outcomes
     new = [test for test in proof.unexpected(after) if test not in known and split_id(test)[0] in changes]
