@@ -1,11 +1,16 @@
 """Running init.sh, and saying why it failed."""
 
 import os
+import re
 
 from pawl.core.errors import PawlError
 from pawl.core.text import clip
 from pawl.workspace.foreground import stopped_if_serving
+from pawl.workspace.packages.installing import gist
 from pawl.workspace.shell import Completed, Shell
+
+# What pip, uv and npm say of a manifest that no environment could install.
+UNRESOLVABLE = re.compile(r"ResolutionImpossible|No matching distribution|No solution found|ERESOLVE|ETARGET|E404")
 
 
 class SetUpFailed(PawlError):
@@ -27,4 +32,4 @@ def run_init(shell: Shell, timeout: float) -> Completed:
 
 def failure(name: str, done: Completed, fix: str) -> SetUpFailed:
     how = "timed out" if done.timed_out else f"exited with {done.code}"
-    return SetUpFailed(f"{name} {how}:\n{clip(done.output.strip(), 3000)}", fix)
+    return SetUpFailed(f"{name} {how}:\n{gist(done.output)}", fix)

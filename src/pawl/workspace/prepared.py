@@ -17,7 +17,7 @@ from pawl.core.errors import ToolError
 from pawl.core.settings import Sandbox, Settings
 from pawl.workspace.authorship import users_commit
 from pawl.workspace.git import Repo
-from pawl.workspace.init_sh import SetUpFailed, failure, run_init
+from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.own_imports import own_imports
 from pawl.workspace.packages.adding import Change
 from pawl.workspace.packages.declared import changed_lines, manifests, packages_differ
@@ -216,7 +216,8 @@ class PreparedTree(Worktree):
             if not (done := run_init(shell, self._timeout)).code:
                 return True
         self._shelf.discard()
-        if not re.search(READ_ONLY, done.output, re.IGNORECASE) and self._init_works_inside:
+        installs_elsewhere = re.search(READ_ONLY, done.output, re.IGNORECASE)
+        if UNRESOLVABLE.search(done.output) or (not installs_elsewhere and self._init_works_inside):
             raise failure("init.sh", done, OPEN_IT)
         self._lay_out(key, head, tree)
         return False

@@ -1,5 +1,6 @@
 """Running package managers: in the sandbox, with the user's registries open and installed folders writable."""
 
+import re
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,12 @@ from pawl.workspace.sandbox.caches import cache_folder, own_downloads
 from pawl.workspace.shell import Shell, is_sandboxed
 
 TIMEOUT = 900  # seconds, for each command
+PROGRESS = re.compile(r"(?m)^ *(Collecting|Downloading|Using cached|Requirement already satisfied:|━+) .*\n")
+
+
+def gist(output: str) -> str:
+    """A failed install's output, without pip's lines for each package."""
+    return clip(PROGRESS.sub("", output).strip(), 3000)
 
 
 def in_use(root: Path, paths: Iterable[str] = ()) -> frozenset[str]:
@@ -56,7 +63,7 @@ def edit_manifests(root: Path, sandbox: Sandbox, change: Change, install: bool) 
 
         def run(command: str) -> str:
             if (done := shell.run(command, TIMEOUT)).code:
-                raise ToolError(f"The package manager failed, so nothing was changed:\n{clip(done.output, 6000)}")
+                raise ToolError(f"The package manager failed, so nothing was changed:\n{gist(done.output)}")
             return done.output
 
         try:

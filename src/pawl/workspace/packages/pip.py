@@ -1,5 +1,6 @@
 """Adding and removing packages under pip, which writes nothing down itself."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,25 +16,26 @@ Listed = dict[Section, list[str]]
 VERSIONS = """
 import json, sys
 asked = [each["metadata"] for each in json.load(sys.stdin)["install"] if each["requested"]]
-print(*(each["name"] + "==" + each["version"] for each in asked))
+print(*(each["name"] + "==" + each["version"].partition("+")[0] for each in asked))
 """
 
 
 def add(root: Path, packages: Sequence[str], dev: bool, run: Run, options: str) -> None:
-    """A package that is listed already stays where it is. A new one without a version is pinned as the others are."""
+    """A package that is listed already stays where it is. Versions are pinned as the others there are."""
     listed = requirements.sections(root)
     home = _home(root, listed, dev)
     if not (root / home.file).resolve().is_relative_to(root.resolve()):
         raise PawlError(f"{home.file} is a link out of the project.", "Replace it with a file.")
+    unpinned = []
     for package in packages:
         for section in holding(listed, package) or [home]:
             requirements.put(root, section, package)
-    others = listed.get(home) or [each for section in listed for each in listed[section]]
-    unpinned = [package for package in packages if not version_of(package) and not holding(listed, package)]
-    if unpinned and (operator := habit(map(version_of, others))) in ("==", "~=", ">="):
-        versions = _resolve(root, home, unpinned, run, options)
-        for package in [package for package in unpinned if canonical(package) in versions]:
-            requirements.put(root, home, package + operator + versions[canonical(package)].partition("+")[0])
+            if operator := _pin(listed, section, package):
+                unpinned.append((section, package, operator))
+    versions = _resolve(root, [each[:2] for each in unpinned], run, options) if unpinned else {}
+    for section, package, operator in unpinned:
+        if version := versions.get(canonical(package)):
+            requirements.put(root, section, package.removesuffix(version_of(package)) + operator + version)
 
 
 def remove(root: Path, packages: Sequence[str]) -> None:
@@ -66,10 +68,19 @@ def _home(root: Path, listed: Listed, dev: bool) -> Section:
     return next((place for place in places if place in listed), places[0])
 
 
-def _resolve(root: Path, home: Section, packages: Sequence[str], run: Run, options: str) -> dict[str, str]:
+def _pin(listed: Listed, section: Section, package: str) -> str:
+    """The operator to write it with, once its version is known. Empty if it is to stay as it was given."""
+    others = listed.get(section) or [each for some in listed.values() for each in some]
+    operator, given = habit(map(version_of, others)), version_of(package)
+    if given:  # among exact versions a range becomes one too
+        return operator if operator == "==" and not re.fullmatch(r"==[^*,]+", given) else ""
+    return operator if operator in ("==", "~=", ">=") and not holding(listed, package) else ""
+
+
+def _resolve(root: Path, placed: Sequence[tuple[Section, str]], run: Run, options: str) -> dict[str, str]:
     """The versions that go with the project's other requirements."""
-    listed = requirements.sections(root)
-    files = [section.file for section in listed if section.file in REQUIREMENTS or section == Section(home.file)]
+    listed, (sections, packages) = requirements.sections(root), zip(*placed, strict=True)
+    files = [each.file for each in listed if each.file in REQUIREMENTS or (each in sections and not each.keys)]
     wanted = shlex.join([*(f"--requirement={file}" for file in files), "--", *listed.get(MAIN, []), *packages])
     run(f"{VENV} && {PIP} --quiet 'pip>=22.2'")  # the first that can report
     report = '"$TMPDIR/report.json"'
