@@ -1,11 +1,9 @@
-"""The Messages API through Anthropic's SDK, with every way that a call can fail sorted by what to do next."""
+"""The Messages API through Anthropic's SDK."""
 
 import json
 import os
-import re
 import threading
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,18 +13,18 @@ from pawl.core.money import Price
 from pawl.core.settings import Settings
 from pawl.kit.prices import is_local, price_of
 from pawl.models.conversation import Block
+from pawl.models.failures import classify
 from pawl.models.local.server import Server, serve
 from pawl.models.provider import ModelError, Query
+from pawl.models.request import request_body
+from pawl.models.stream import assemble
 
 if TYPE_CHECKING:
-    from anthropic import Anthropic, APIStatusError
+    from anthropic import Anthropic
 
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
 LOCAL_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt
 MAX_TOKENS, LOCAL_MAX_TOKENS = 16_000, 1_024
-CACHE = {"cache_control": {"type": "ephemeral"}}
-OVERFLOW = re.compile(r"too long|context.(size|window|length|limit)|too.large", re.IGNORECASE)
-NO_CREDIT = re.compile(r"credit balance|billing|usage limit|spend limit", re.IGNORECASE)
 
 
 class AnthropicProvider:
@@ -78,9 +76,9 @@ class AnthropicProvider:
         options: dict[str, Any] = {"content": body, "stream": True, "stream_cls": anthropic.Stream[object]}
         try:
             with self.open().post("/v1/messages", cast_to=object, **options) as events:
-                message = _assemble(events)
+                message = assemble(events)
         except anthropic.APIStatusError as error:
-            raise _sort(error) from None
+            raise classify(error) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             unsent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol)
@@ -90,64 +88,3 @@ class AnthropicProvider:
         if not message.get("stop_reason"):
             raise ModelError("retry", "The reply ended before it was complete.", billed=True)
         return message
-
-
-def request_body(model: str, query: Query) -> Block:
-    """Two cache marks: one for what all of a run's sessions share, one for this conversation so far."""
-    conversation = query.conversation
-    *earlier, last = conversation.messages
-    if last["role"] == "user":
-        last = {**last, "content": [*last["content"][:-1], {**last["content"][-1], **CACHE}]}
-    return {
-        "model": model,
-        "max_tokens": query.max_tokens,
-        "system": [{"type": "text", "text": conversation.system, **CACHE}],
-        **({"tools": conversation.tools} if conversation.tools else {}),
-        **({"tool_choice": {"type": "none"}} if conversation.tools and query.text_only else {}),
-        **({"stop_sequences": list(query.stops)} if query.stops else {}),
-        "messages": [*earlier, last, *([{"role": "assistant", "content": query.prefill}] if query.prefill else [])],
-    }
-
-
-def _assemble(events: Iterable[Block]) -> Block:
-    """The message that a stream's events spell out."""
-    message: Block = {}
-    arguments: dict[int, str] = {}
-    for event in events:
-        match event["type"], event.get("delta", {}):
-            case "message_start", _:
-                message = {**event["message"], "content": []}
-            case "content_block_start", _:
-                message["content"].append(event["content_block"])
-            case "content_block_delta", {"partial_json": part}:
-                arguments[event["index"]] = arguments.get(event["index"], "") + part
-            case "content_block_delta", {"citation": citation}:
-                block = message["content"][event["index"]]
-                block["citations"] = [*(block.get("citations") or ()), citation]
-            case "content_block_delta", delta:
-                block = message["content"][event["index"]]
-                for field in delta.keys() & {"text", "thinking", "signature"}:
-                    block[field] = (block.get(field) or "") + delta[field]
-            case "message_delta", delta:
-                counted = {key: value for key, value in (event.get("usage") or {}).items() if value is not None}
-                message |= {**delta, "usage": {**(message.get("usage") or {}), **counted}}
-    if message.get("stop_reason") in ("tool_use", "end_turn", "pause_turn"):  # any other reply's calls never run
-        for index, text in arguments.items():
-            message["content"][index]["input"] = json.loads(text or "{}")
-    return message
-
-
-def _sort(error: "APIStatusError") -> ModelError:
-    status, wait = error.status_code, 0.0
-    detail = error.body.get("error") if isinstance(error.body, dict) else None
-    text = f"HTTP {status}: {detail.get('message') if isinstance(detail, dict) else error.message[:300]}"
-    with suppress(ValueError):
-        wait = float(error.response.headers.get("retry-after", 0))
-    if status == 402 or (status < 500 and NO_CREDIT.search(text)):
-        return ModelError("none", f"{text}\nAdd credit or raise the account's limit.")
-    if status in (200, 408, 409, 429) or status >= 500:  # 200 is an error event in the middle of a stream
-        return ModelError("retry", text, billed=status == 200, wait=wait)
-    if status == 413 or OVERFLOW.search(f"{text} {error.body}"):
-        return ModelError("compact", text)
-    fixes = {401: "Check ANTHROPIC_API_KEY.", 403: "Check what the key may use.", 404: "Check the model and base URL."}
-    return ModelError("none", f"{text}\n{fixes.get(status, 'If this repeats, start afresh with --new.')}")

@@ -13,6 +13,7 @@ class Query(NamedTuple):
     text_only: bool = False  # the model may call no tool
     prefill: str = ""
     stops: Sequence[str] = ()
+    effort: str | None = None  # how hard the model is asked to work; None leaves it to the service
 
 
 class ModelError(Exception):
