@@ -3,6 +3,8 @@ agent: coder
 goal: Make each feature's evidence pass with a small, clear change that a maintainer would accept.
 out_of_scope: []
 model: claude-sonnet-5-6
+max_output_tokens: null
+stall_seconds: null
 engine: api
 command: null
 architecture: react
@@ -26,6 +28,7 @@ safety_rails:
   max_feature_cost_usd: 3
   max_cost_usd: 10
   max_minutes: 480
+  max_sleep_minutes: 360
   max_calls_per_minute: null
 sandbox:
   mode: auto

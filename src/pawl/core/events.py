@@ -121,6 +121,14 @@ class ModelFailed(Event):
 
 
 @dataclass
+class Paused(Event):
+    """The session sleeps until a usage limit resets. That time is not active time."""
+
+    reason: str
+    until: float
+
+
+@dataclass
 class SliceLent(ModelCalled):
     """Part of the budget is with a worker. Like a call, it counts in full unless an answer comes."""
 

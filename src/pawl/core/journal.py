@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pawl.core.errors import PawlError
-from pawl.core.events import FORMAT, KINDS, Committing, Event, ModelCalled, Notice, RunEnded, RunStarted
+from pawl.core.events import FORMAT, KINDS, Committing, Event, ModelCalled, Notice, Paused, RunEnded, RunStarted
 
 E = TypeVar("E", bound=Event)
 Listener = Callable[[Event], None]
@@ -28,6 +28,7 @@ class Journal:
         self._lock = threading.RLock()
         self._size = 0  # of the whole lines; a kill or a full disk can leave part of one after them
         self._earlier_seconds = self._active_since = 0.0
+        self._sleep = self._asleep_until = 0.0  # the seconds of sleep begun since the last start, and their end
         self.read_on()
 
     def read_on(self) -> list[Event]:
@@ -69,13 +70,24 @@ class Journal:
         return bool(self.events) and isinstance(end := self.events[-1], RunEnded) and end.code in (0, 1)
 
     def minutes(self, now: float | None = None) -> float:
-        """Active time: the pauses between a stop and the next start don't count."""
-        return (self._earlier_seconds + (now or time.time()) - self._active_since) / 60 if self._active_since else 0
+        """Active time: neither sleep nor the gap between a stop and the next start counts."""
+        if not self._active_since:
+            return 0
+        now = now or time.time()
+        return (self._earlier_seconds + now - self._active_since - self.seconds_asleep(now)) / 60
+
+    def seconds_asleep(self, now: float) -> float:
+        """Since the run last started. Sessions that sleep at the same time count once."""
+        return self._sleep - max(self._asleep_until - now, 0)
 
     def _add(self, event: Event) -> None:
         if isinstance(event, RunStarted):
             self._earlier_seconds = self.minutes(self.events[-1].time) * 60 if self.events else 0
             self._active_since = event.time
+            self._sleep = self._asleep_until = 0.0
+        elif isinstance(event, Paused) and event.until > self._asleep_until:
+            self._sleep += event.until - max(event.time, self._asleep_until)
+            self._asleep_until = event.until
         self.events.append(event)
         self.sessions[event.session].append(event)
 

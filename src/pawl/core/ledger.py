@@ -2,8 +2,9 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 from pawl.core.events import Event, FeatureEnded, ModelCalled, ModelFailed, ModelReplied, SliceLent
 from pawl.core.journal import Journal
@@ -87,6 +88,16 @@ class Ledger:
                     self._turn.notify_all()
                 case FeatureEnded():
                     self._by_feature.pop(event.feature, None)
+
+
+class Account(NamedTuple):
+    """Who pays for a call, and where its events go."""
+
+    ledger: Ledger
+    session: str
+    feature: str
+    record: Callable[[Event], object]
+    cancelled: threading.Event
 
 
 def _sum(calls: Iterable[ModelCalled]) -> Decimal:

@@ -14,6 +14,7 @@ class Rails(NamedTuple):
     max_minutes: float
     max_calls_per_minute: int | None
     asked: tuple[str, ...] = ()  # sentences that go to the prompt; nothing enforces them
+    max_sleep_minutes: float = 0
 
 
 class Sandbox(NamedTuple):

@@ -1,7 +1,6 @@
 """The one way to call a model: reserve the worst case, send, wait out an outage, and record the cost."""
 
 import random
-import threading
 import time
 from collections.abc import Callable
 from decimal import Decimal
@@ -9,8 +8,8 @@ from itertools import count
 from typing import NamedTuple
 
 from pawl.core.cancel import run_cancellable
-from pawl.core.events import Event, ModelFailed, ModelReplied
-from pawl.core.ledger import Ledger
+from pawl.core.events import ModelFailed, ModelReplied
+from pawl.core.ledger import Account
 from pawl.models.conversation import Block
 from pawl.models.provider import ModelError, Provider, Query
 
@@ -19,16 +18,6 @@ FIRST_WAIT, LONGEST_WAIT, PATIENCE = 1.0, 60.0, 30 * 60.0  # seconds
 
 class OverBudget(Exception):
     """Not even a short reply fits under the ceilings."""
-
-
-class Account(NamedTuple):
-    """Who pays for a call, and where its events go."""
-
-    ledger: Ledger
-    session: str
-    feature: str
-    record: Callable[[Event], object]
-    cancelled: threading.Event
 
 
 class ServerTool(NamedTuple):

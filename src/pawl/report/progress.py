@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
-from pawl.report.words import ROLES, one_line
+from pawl.report.words import ROLES, clock_time, one_line
 from pawl.workspace.places import state_dir
 
 
@@ -31,6 +31,7 @@ class Progress:
         self.run: e.RunStarted | None = None
         self.spent, self.earlier_minutes, self.scripted = Decimal(0), 0.0, False
         self.spent_on: dict[str, Decimal] = defaultdict(Decimal)  # by feature
+        self.clock = Journal()  # of the events that start and stop the run's active time
         self.jobs: dict[str, Job] = {}
         self.open: dict[str, Job] = {}
         self.ended: dict[str, str] = {}  # each feature's status
@@ -77,6 +78,9 @@ class Progress:
             case e.ModelFailed():
                 self.spent += Decimal(event.cost)
                 job.reason, action = event.error, "waiting" if event.wait else ""
+            case e.Paused():
+                job.reason, action = f"until {clock_time(event.until)}: {event.reason}", "sleeping"
+                self.clock.write(event)
             case e.ToolCalled():
                 job.reason, action = event.reasoning, event.name
             case e.Committing():
@@ -95,6 +99,7 @@ class Progress:
                 if not isinstance(event, e.RunStarted):
                     self.take(event)
         self.run, self.spent, self.open, self.ended, self.scripted = run, Decimal(run.spent), {}, {}, False
+        self.clock.write(run)
 
     def _words(self, event: e.Event) -> str | None:
         match event:
@@ -106,6 +111,8 @@ class Progress:
                 return f"{event.session.strip()}: {ROLES.get(event.role, 'working')}"
             case e.ModelFailed() if event.wait:
                 return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s."
+            case e.Paused():
+                return f"  {one_line(event.reason)} Sleeping until {clock_time(event.until)}."
             case e.ToolCalled():
                 steps = self.jobs[event.session].steps
                 return f" {steps:>3} ${self.spent:<7.4f} {one_line(event.name):<14} {one_line(event.reasoning)}"

@@ -1,6 +1,7 @@
 """Text, times and amounts, as every view words them."""
 
 import json
+import time
 from decimal import Decimal
 from typing import Any
 
@@ -24,6 +25,10 @@ def excerpt(text: str, size: int = 800) -> str:
 def arguments(given: dict[str, Any]) -> str:
     """Redacted before JSON's escapes can disguise anything."""
     return json.dumps(redact_json(given), ensure_ascii=False)
+
+
+def clock_time(moment: float) -> str:
+    return time.strftime("%a %H:%M %Z", time.localtime(moment))
 
 
 def duration(seconds: float) -> str:

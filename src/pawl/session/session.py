@@ -9,12 +9,12 @@ from pawl.core import events as e
 from pawl.core.cancel import check_cancelled
 from pawl.core.errors import Ended, ToolError
 from pawl.core.hooks import Context, Deny, Flag, Note, Stop, Verdict
+from pawl.core.ledger import Account
 from pawl.core.text import clip
 from pawl.core.tools import MAX_RESULT, Call, Result
 from pawl.kit.hooks import fire
 from pawl.kit.tools import invoke, validate
 from pawl.models.dialects import Native
-from pawl.models.metered import Account
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
 from pawl.session.state import State

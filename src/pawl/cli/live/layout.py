@@ -8,7 +8,7 @@ from rich.text import Text
 from pawl.core import events as e
 from pawl.core.redact import for_terminal
 from pawl.report.progress import Job, Progress
-from pawl.report.words import ROLES, duration, one_line
+from pawl.report.words import ROLES, clock_time, duration, one_line
 
 SPINNER, BAR = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", 24
 
@@ -28,6 +28,8 @@ def news(progress: Progress, event: e.Event) -> Text | None:
             return _marked("!", "yellow", name, one_line(event.text, 400))
         case e.ModelFailed() if event.wait:
             return _marked("!", "yellow", name, f"{one_line(event.error)} Trying again in {event.wait:.0f} s.")
+        case e.Paused():
+            return _marked("!", "yellow", name, f"{one_line(event.reason)} Sleeping until {clock_time(event.until)}.")
         case e.SessionEnded(stop=stop) if stop != "done":
             return _marked("·", "yellow", name, f"{stop}: {one_line(event.message, 200)}")
         case e.SentBack():
@@ -84,7 +86,8 @@ def _gauges(progress: Progress, run: e.RunStarted, now: float) -> Table:
     model = one_line(run.model) + " (scripted)" * progress.scripted
     money = _line(f"${progress.spent:.2f} of ${rails['max_cost_usd']:.2f}", "").append(f"  {model}", "dim")
     grid.add_row(_line("spent", "dim"), _bar(rails["max_cost_usd"], cyan=float(progress.spent)), money)
-    seconds, limit = progress.earlier_minutes * 60 + now - run.time, rails["max_minutes"]
+    seconds = progress.earlier_minutes * 60 + now - run.time - progress.clock.seconds_asleep(now)
+    limit = rails["max_minutes"]
     clock = _line(f"{duration(seconds)} of {limit:g} min", "")
     grid.add_row(_line("time", "dim"), _bar(limit, cyan=seconds / 60), clock)
     return grid
