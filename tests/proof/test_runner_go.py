@@ -1,6 +1,7 @@
 """The real go test, run through Suite."""
 
 import pytest
+from host import claim, write
 from suites import run, tree
 
 pytestmark = pytest.mark.slow
@@ -120,3 +121,13 @@ func TestTwo(t *testing.T) {
 def test_it_runs_in_the_sandbox(tmp_path):
     results = run(tmp_path, GO, {**MODULE, "calc/a_test.go": source(TestTwo="", TestNo="No()")}, sandbox="required")
     assert results.outcomes == {"calc/a_test.go::TestTwo": "passed", "calc/a_test.go::TestNo": "failed"}, results.output
+
+
+def test_a_file_of_benchmarks_that_the_model_names_does_not_become_evidence(make_host):
+    project = {**MODULE, "calc/two_test.go": source(TestTwo="Two()")}
+    host = make_host({"id": "three", "description": "Add Three."}, files=project, test=GO)
+    bench = 'package calc\nimport "testing"\nfunc BenchmarkThree(b *testing.B) { Three() }\n'
+    files = {"calc/bench_test.go": bench, "calc/three_test.go": source(TestThree="Three()")}
+    tests = [*(write(*each) for each in files.items()), claim(evidence=list(files))]
+    host.run([*tests, write("calc/three.go", "package calc\n\nfunc Three() {}\n"), claim()])
+    assert "\nEvidence: calc/three_test.go\n" in host.git("log", "-1", "--format=%B")

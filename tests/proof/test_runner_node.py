@@ -126,6 +126,14 @@ def test_a_script_may_set_node_options(tmp_path, manager):
     assert run(tmp_path, f"{manager} test", files).outcomes == {"a.test.js::ok": "passed"}
 
 
+def test_a_runner_is_found_behind_a_program_that_starts_it(tmp_path):
+    files = project("jest", {"a.test.js": GOOD})
+    files["package.json"] = json.dumps({"scripts": {"test": "node wrapper.js"}})
+    files["wrapper.js"] = "require('child_process').execSync('jest', { stdio: 'inherit' });"
+    files["node_modules/.bin/jest"] = ""
+    assert run(tmp_path, "npm test", files).outcomes == {"a.test.js::ok": "passed"}
+
+
 @every_runner
 def test_it_runs_in_the_sandbox_where_dependencies_are_read_only(tmp_path, runner):
     files = {**project(runner, {"a.test.js": GOOD}), "vitest.config.mjs": "export default {}", "node_modules/.keep": ""}

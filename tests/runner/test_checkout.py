@@ -3,16 +3,27 @@
 import os
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 from host import ADD, BOTH, STUBS, bash, claim, solve, unit_test, write
+from repos import make_repo
 
 from pawl.testing import call
 from pawl.workspace import untracked
+from pawl.workspace.checkouts import checkouts_folder
+from pawl.workspace.git import Repo
 
 IGNORING = {".gitignore": ".env\n*.db\ndata/\n.venv/\n.husky/_/\n*.ignored\n"}
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 DEEP = {"lib/deep.py": "DONE = False\n", "tests/test_deep.py": unit_test("assert deep.DONE", "import deep")}
+
+
+def test_no_folder_above_a_checkout_starts_with_a_dot(tmp_path, monkeypatch):
+    user = Repo(make_repo(tmp_path / "app", {"a": ""}))
+    assert checkouts_folder(user).parent == Path.home() / "pawl-checkouts"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    assert checkouts_folder(user).parent == tmp_path / "cache/pawl/checkouts"
 
 
 def test_ignored_files_are_private_copies_that_are_reset_for_the_proof(any_host):

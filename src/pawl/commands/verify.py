@@ -55,7 +55,7 @@ def _checkout(repo: Repo, settings: Settings, fresh: bool) -> Iterator[Checkout]
         ):
             yield checkout
         return
-    if not repo.resolve(f"HEAD:{os.path.normpath(settings['feature_list'])}"):
+    if not repo.content(head, os.path.normpath(settings["feature_list"])):
         raise PawlError(f"{settings['feature_list']} is not committed.", "Commit it, or leave out --fresh.")
     remove_checkouts(repo, folder := folder.with_name(f"{folder.name}-fresh"))
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from pawl.core.hooks import Deny
 from pawl.core.text import clip
@@ -10,6 +11,7 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.litter import scratch_files
 from pawl.proof.lost import family
 from pawl.proof.results import Results, covers, overlap, split_id
+from pawl.proof.runners.go_source import declared
 from pawl.proof.stages import added_lines, installed, protected_files
 from pawl.proof.suite import is_test_file
 
@@ -39,7 +41,7 @@ def seen_red(
     if results.problem:
         return Deny(results.problem)
     evidence = []
-    for test in [test for test in own if _is_changed(test, candidate)]:
+    for test in [test for test in own if _is_changed(test, candidate) and not _has_no_test(candidate.root / test)]:
         if isinstance(red := _turned_red(test, results, candidate), Deny):
             return red
         evidence += red
@@ -55,6 +57,11 @@ def seen_red(
 
 def _is_changed(test: str, candidate: Candidate) -> bool:
     return any(overlap(split_id(test)[0], path) for path in candidate.changes)
+
+
+def _has_no_test(path: Path) -> bool:
+    """A Go file of benchmarks or helpers fails to compile beside the tests, but no report will ever name it."""
+    return path.name.endswith("_test.go") and not declared(path)
 
 
 def _why_not_red(test: str, results: Results, candidate: Candidate) -> str | None:

@@ -26,7 +26,10 @@ from pawl.workspace.worktree import Record, Worktree, add_worktree, find_record
 
 def checkouts_folder(user: Repo) -> Path:
     name = f"{user.root.name}-{hashlib.sha256(bytes(user.git_dir / user.prefix)).hexdigest()[:8]}"
-    return (cache_dir() / "checkouts" / name).resolve()
+    cache = cache_dir().resolve()
+    # Express, among others, refuses to serve a file whose path has a folder such as .cache in it.
+    is_hidden = any(part.startswith(".") for part in cache.parts)
+    return ((Path.home() / "pawl-checkouts" if is_hidden else cache / "checkouts") / name).resolve()
 
 
 class Checkouts:

@@ -48,13 +48,21 @@ def recognise(shell: Shell, root: Path, folder: str, line: str) -> Command:
     if "{junit}" in line or "PAWL_JUNIT" in recipe:
         return Command(root, folder, line, recipe, [], [])
     runners = [runner for runner in RUNNERS if any(re.search(runner.STARTED_BY, step) for step in steps)]
+    unread = sorted({found[1] for step in steps if (found := UNREAD.search(step))})
+    if not runners and not unread and line.partition(" ")[0] in {*PACKAGE_MANAGERS, "npx"}:
+        runners = _behind_a_wrapper(root / folder)
     # `npm test` stands for a project's tests, but by custom it leaves out those that need a browser.
     stands_for_all = line.strip() in {f"{manager} test" for manager in PACKAGE_MANAGERS}
     if stands_for_all and runners and playwright not in runners and has_playwright(root / folder):
         line = f"{line.strip()} && playwright test"
         runners.append(playwright)
-    unread = sorted({found[1] for step in steps if (found := UNREAD.search(step))})
     return Command(root, folder, line, recipe, runners, unread)
+
+
+def _behind_a_wrapper(folder: Path) -> list[ModuleType]:
+    """A program such as ts-scripts may start a runner that is installed. A probe is idle until its runner starts."""
+    probed = {"vitest": vitest, "jest": jest, "mocha": mocha}
+    return [runner for name, runner in probed.items() if (folder / "node_modules/.bin" / name).exists()]
 
 
 def _steps(shell: Shell, folder: Path, script: str, depth: int) -> Iterator[str]:
