@@ -97,7 +97,7 @@ def bundle(repo: Repo, saved: str, head: str) -> bytes:
 
 def unbundle(repo: Repo, data: bytes, refs: str) -> None:
     """Take only what lies under `refs`."""
-    with tempfile.NamedTemporaryFile() as file:
+    with tempfile.NamedTemporaryFile(prefix="pawl-") as file:
         file.write(data)
         file.flush()
         if data:

@@ -65,16 +65,25 @@ class Connection:
             source.seek(0)
             with suppress(ConnectionError):
                 socket.send_fds(self.control, [supervisor.RUN], [far.fileno(), source.fileno(), output])
+                self._await_receipt(line)
                 far.close()
                 line.sendall(json.dumps([arguments, str(cwd), env]).encode() + b"\n")
         return line
+
+    def _await_receipt(self, line: socket.socket) -> None:
+        """macOS may discard a socket whose only reference is a message in flight, so ours stays open until then."""
+        with selectors.PollSelector() as selector:
+            selector.register(line, selectors.EVENT_READ)
+            selector.register(self.control, selectors.EVENT_READ)  # readable only once the supervisor has died
+            if any(key.fileobj is line for key, _ in selector.select(PATIENCE)):
+                line.recv(len(supervisor.RECEIVED))
 
     def processes(self) -> list[int]:
         import psutil
 
         found = []
         with suppress(psutil.Error):
-            pids = set() if sys.platform == "linux" else set(leftovers.marked(self.tmp))
+            pids = set() if supervisor.LINUX else self._orphans()
             if self.process:
                 pids |= {child.pid for child in psutil.Process(self.process.pid).children(recursive=True)}
             for pid in sorted(pids):
@@ -93,10 +102,17 @@ class Connection:
             self.control.settimeout(PATIENCE)
             while self.control.recv(1):  # the socket ends when the supervisor does
                 pass
+        code = None
         with suppress(subprocess.TimeoutExpired):
-            if self.process and self.process.wait(1) == 0 and sys.platform == "linux":
-                return
-        leftovers.kill_marked(self.tmp)  # the supervisor has been killed, or cannot adopt orphans on this system
+            code = self.process.wait(1) if self.process else None
+        if code != 0 or not supervisor.LINUX:  # the supervisor has been killed, or cannot adopt orphans
+            leftovers.kill_all(self._orphans)
+        self.process = None  # its number can now be reused
+
+    def _orphans(self) -> set[int]:
+        """macOS hides the environment of Apple's own programs, so the mark alone would miss them."""
+        in_session = leftovers.in_session(self.process.pid) if self.process else []
+        return {*in_session, *leftovers.marked(self.tmp)}
 
 
 def wait(line: socket.socket, capture: Capture, timeout: float) -> int | None:

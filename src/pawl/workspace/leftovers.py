@@ -7,11 +7,13 @@ import shutil
 import signal
 import tempfile
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.workspace.places import common_git_dir, prefix_of
+from pawl.workspace.places import common_git_dir, darwin_temp_dir, prefix_of
 
 MARK = "PAWL_SHELL"  # in every command's environment; its value is the shell's temporary folder
 
@@ -21,8 +23,14 @@ def repository_id(root: Path) -> str:
     return hashlib.sha256(bytes((common_git_dir(root) or root) / prefix_of(root))).hexdigest()[:8]
 
 
+def tmp_parent() -> Path:
+    """A socket's path may have 104 bytes on macOS, and the usual temporary folder there leaves too few of them."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    return Path("/tmp").resolve() if usual == darwin_temp_dir() else usual
+
+
 def name_tmp(root: Path) -> Path:
-    return Path(tempfile.gettempdir()).resolve() / f"pawl-{repository_id(root)}-{os.urandom(5).hex()}"
+    return tmp_parent() / f"pawl-{repository_id(root)}-{os.urandom(5).hex()}"
 
 
 def make_tmp(folder: Path) -> int:
@@ -51,10 +59,10 @@ def lock(folder: Path) -> int | None:
 
 def reap(root: Path) -> None:
     """Clear away what the shells of this repository's dead runners left."""
-    for folder in Path(tempfile.gettempdir()).resolve().glob(f"pawl-{repository_id(root.resolve())}-*"):
+    for folder in tmp_parent().glob(f"pawl-{repository_id(root.resolve())}-*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.getuid() and (held := lock(folder)) is not None:
-                kill_marked(folder)
+                kill_all(partial(marked, folder))
                 remove(folder)
                 os.close(held)
 
@@ -67,9 +75,21 @@ def marked(tmp: Path) -> list[int]:
     return [process.pid for process in everyone if (process.info["environ"] or {}).get(MARK) == str(tmp)]
 
 
-def kill_marked(tmp: Path) -> None:
+def in_session(leader: int) -> list[int]:
+    """The living processes of a POSIX session, whatever their process group."""
+    import psutil
+
+    found = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == leader and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                found.append(pid)
+    return found
+
+
+def kill_all(find: Callable[[], Iterable[int]]) -> None:
     deadline = time.monotonic() + 5
-    while (found := set(marked(tmp)) - {os.getpid()}) and time.monotonic() < deadline:
+    while (found := set(find()) - {os.getpid()}) and time.monotonic() < deadline:
         for pid in found:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)

@@ -1,9 +1,11 @@
 """Where things are. Worked out without starting git, because quick commands and hooks need it."""
 
 import os
+import sys
 from pathlib import Path
 
 LISTS = ("feature_list.json", "prd.json", ".taskmaster/tasks/tasks.json")
+CS_DARWIN_USER_TEMP_DIR = 65537  # from unistd.h; Python has no name for it
 
 
 def find_root(start: Path | None = None) -> Path:
@@ -76,6 +78,12 @@ def _state_in(git_folder: Path, root: Path) -> Path:
 def cache_dir() -> Path:
     """Downloads that all of the user's repositories share."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pawl"
+
+
+def darwin_temp_dir() -> Path | None:
+    """The user's temporary folder on macOS. mktemp, bash's here-documents and Java use it whatever TMPDIR says."""
+    name = os.confstr(CS_DARWIN_USER_TEMP_DIR) if sys.platform == "darwin" else None
+    return Path(name).resolve() if name else None
 
 
 def builtin_kit() -> Path:

@@ -14,7 +14,8 @@ import sys
 import time
 from contextlib import suppress
 
-RUN, STOP, READY = b"r", b"s", b"!"
+RUN, STOP, READY, RECEIVED = b"r", b"s", b"!", b"+"
+LINUX = sys.platform == "linux"  # only there can a process adopt its descendants' orphans
 PR_SET_CHILD_SUBREAPER = 36
 PATIENCE = 5  # seconds; a process that belongs to root, or waits on a dead disk, cannot be killed
 MAYBE_IGNORED = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM)  # by Python or nohup
@@ -29,7 +30,10 @@ def supervise(ports: list[int], tmp: str) -> None:
     alive, heartbeat = os.pipe()
     message = b""
     with suppress(ConnectionError):
-        socket.send_fds(runner, [READY], listen(ports))
+        if ports:
+            socket.send_fds(runner, [READY], listen(ports))
+        else:  # macOS mishandles an empty list of descriptors
+            runner.send(READY)
         while True:
             message, descriptors, _, _ = socket.recv_fds(runner, 1, 3)
             if message != RUN:
@@ -67,6 +71,7 @@ def keep(alive: int, line: int, stdin: int, output: int) -> None:
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
+    os.write(line, RECEIVED)
     command = spawn(line, stdin, output)
     watched = [changed, alive, line]
     try:
@@ -80,7 +85,17 @@ def keep(alive: int, line: int, stdin: int, output: int) -> None:
         if line in watched:
             with suppress(OSError):
                 os.killpg(command, signal.SIGKILL)
+        elif not LINUX:
+            watch_group(command, alive)
         kill_children()
+
+
+def watch_group(group: int, alive: int) -> None:
+    """Kill what an ended command left in its process group, once the supervisor ends."""
+    with suppress(OSError):
+        while not select.select([alive], [], [], 0.2)[0]:
+            os.killpg(group, 0)  # raises once the group is empty, after which its number can be reused
+        os.killpg(group, signal.SIGKILL)
 
 
 def spawn(line: int, stdin: int, output: int) -> int:
@@ -109,7 +124,7 @@ def spawn(line: int, stdin: int, output: int) -> int:
 
 
 def adopt_orphans() -> None:
-    if sys.platform == "linux":
+    if LINUX:
         LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
@@ -127,7 +142,7 @@ def kill_children() -> None:
 
 def children() -> list[int]:
     found = []
-    for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
+    for pid in filter(str.isdigit, os.listdir("/proc") if LINUX else []):
         with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
             if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                 found.append(int(pid))

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from pawl.workspace.places import darwin_temp_dir
 from pawl.workspace.sandbox.layout import Layout, StandIn
 
 MACOS = sys.platform == "darwin"
@@ -24,6 +25,8 @@ SEATBELT_RULES = {
     "read": "(allow file-read* {0}) (deny file-write* {0})",
     "write": "(allow file-read* file-write* network-outbound {0})",
     "hidden": "(deny file-read-data file-write* network-outbound {0})",
+    # Other programs' sockets in it stay out of reach, and Pawl's own files in it stay read-only.
+    "temporary": '(allow file-write* {0}) (deny file-write* (regex #"/T/pawl-"))',
 }
 
 
@@ -78,8 +81,14 @@ def seatbelt(layout: Layout, network: bool) -> list[str]:
     """Later rules win. Paths go in as parameters, so that none needs quoting."""
     words, rules = [], [SEATBELT, SEATBELT_NETWORK if network else ""]
     for number, (path, access) in enumerate(layout.items()):
-        if access == "scratch":  # nothing can be mounted, so a shared folder like /tmp stays read-only
-            access = "write" if path.parent.name == "node_modules" else "read"
+        rule = scratch_rule(path) if access == "scratch" else str(access)
         words += ["-D", f"P{number}={path}"]
-        rules.append(SEATBELT_RULES[str(access)].format(f'(subpath (param "P{number}"))'))
+        rules.append(SEATBELT_RULES[rule].format(f'(subpath (param "P{number}"))'))
     return [*words, "-p", "\n".join(rules)]
+
+
+def scratch_rule(path: Path) -> str:
+    """Seatbelt cannot mount an empty folder, so a shared one like /tmp stays read-only."""
+    if path == darwin_temp_dir():
+        return "temporary"
+    return "write" if path.parent.name == "node_modules" or path.match("lfs/tmp") else "read"

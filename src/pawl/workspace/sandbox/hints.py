@@ -7,8 +7,11 @@ from collections.abc import Iterable, Mapping
 from pawl.core.settings import Sandbox
 from pawl.core.text import some
 from pawl.workspace.environment import is_secret
+from pawl.workspace.sandbox.backends import MACOS
 
 READ_ONLY = r"read-only file system|EROFS"
+SEATBELT_DENIED = r"operation not permitted|\bEPERM\b"  # for files, connections and signals alike
+CONNECTING = r"\b(connect|dial|sendto|socket)|connection"
 NO_NETWORK = (
     r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|failure in name resolution|resolve (host|proxy)"
     r"|name or service not known|nodename nor servname|dns error|dial tcp: lookup|DNSResolveFailed"
@@ -25,7 +28,11 @@ def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
     def says(pattern: str, text: str = output) -> bool:
         return bool(re.search(pattern, text, re.IGNORECASE))
 
-    if denied := "\n".join(line for line in output.splitlines() if says(READ_ONLY, line)):
+    seatbelt = [line for line in output.splitlines() if MACOS and says(SEATBELT_DENIED, line)]
+    offline = says(NO_NETWORK) or any(says(CONNECTING, line) for line in seatbelt)
+    writes = [line for line in output.splitlines() if says(READ_ONLY, line)]
+    writes += [line for line in seatbelt if not says(rf"{CONNECTING}|\bkill\b", line)]
+    if denied := "\n".join(writes):
         if says(r"\.git\b", denied):
             return "The git directory is read-only: Pawl does the committing. sandbox.writable in agent.yaml opens it."
         if says(r"node_modules|\.venv|site-packages", denied):
@@ -37,9 +44,9 @@ def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
         return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
     if hidden := next(filter(os.path.exists, re.findall(MISSING_IN_TMP, output)), None):
         return f"{hidden} exists, but commands get an empty /tmp. Move it, or name it under sandbox.writable."
-    if not sandbox.network and sandbox.hosts and (says(NO_NETWORK) or says(PROXY_REFUSED)):
+    if not sandbox.network and sandbox.hosts and (offline or says(PROXY_REFUSED)):
         return "Only sandbox.hosts in agent.yaml can be reached, by programs that obey HTTPS_PROXY."
-    if not sandbox.network and not sandbox.hosts and (says(NO_NETWORK) or says(PIP_FOUND_NOTHING)):
+    if not sandbox.network and not sandbox.hosts and (offline or says(PIP_FOUND_NOTHING)):
         opens = "sandbox.hosts or sandbox.network in agent.yaml opens it."
         return f"Commands have no network; add_dependency installs packages. {opens}"
     if not sandbox.network and says(REFUSED):

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
-from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, top_of
+from pawl.workspace.places import builtin_kit, common_git_dir, darwin_temp_dir, git_dir, top_of
 from pawl.workspace.sandbox.guarded import guarded, is_dependencies, node_caches
 from pawl.workspace.sandbox.private import credentials, host_sockets
 from pawl.workspace.untracked import delete
@@ -32,7 +32,8 @@ PAWL = (Path(__file__).parents[2], builtin_kit(), Path(sys.prefix), Path(sys.bas
 
 def lay_out(root: Path, own: list[Path], sandbox: Sandbox, env: Mapping[str, str]) -> Layout:
     """`own` are the shell's folders, its temporary one first, which are writable as the workspace is."""
-    scratch = {Path(name).resolve() for name in ("/tmp", "/var/tmp", tempfile.gettempdir()) if os.path.isdir(name)}
+    temporary = ("/tmp", "/var/tmp", tempfile.gettempdir(), darwin_temp_dir())
+    scratch = {Path(name).resolve() for name in temporary if name and os.path.isdir(name)}
     layout: Layout = dict.fromkeys(scratch, "scratch")
     layout |= dict.fromkeys(credentials(sandbox.installing), "hidden")
     for path in needed(root, env):
