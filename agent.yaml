@@ -5,6 +5,8 @@ out_of_scope: []
 model: claude-sonnet-5-6
 max_output_tokens: null
 stall_seconds: null
+effort: null
+ladder: null
 engine: api
 command: null
 architecture: react

@@ -20,7 +20,7 @@ from pawl.workspace.places import find_root
     shell_complete=feature_ids,
     help="Only this feature, even if blocked. Repeatable.",
 )
-@click.option("--dry-run", is_flag=True, help="Show the order of work and the first prompt; call no model.")
+@click.option("--dry-run", is_flag=True, help="Show the order of work, the first prompt and the likely bill; call no model.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Build this many features at once, each in a checkout.")
 @click.option("--worktree", is_flag=True, help="Leave the commits on the branch pawl/work, for you to merge.")
 @click.option("--cluster", metavar="ADDRESS", help="Build features on the workers of this Dask scheduler.")
@@ -65,6 +65,7 @@ def command(
 def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> None:
     from pawl.commands.doctor import preview
     from pawl.core.redact import redact_json
+    from pawl.report.estimate import estimate_lines
 
     found = preview(find_root(), settings, only)
     if as_json:
@@ -77,4 +78,5 @@ def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> 
     show(
         f"The suite takes {found['suite_seconds']} s, and runs once a feature: {found['proof_minutes']} minutes in all."
     )
+    show("\n".join([*found["warnings"], *estimate_lines(found["estimate"], found["models"], found["max_cost_usd"])]))
     return None

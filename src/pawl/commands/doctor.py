@@ -20,9 +20,11 @@ from pawl.models.provider import Query
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
 from pawl.proof.gaps import check_gaps
+from pawl.report.estimate import estimate
 from pawl.runner import preflight
 from pawl.runner.build import build_assignment
-from pawl.runner.history import Attempt
+from pawl.runner.history import next_attempt
+from pawl.runner.ladder import check_rungs, ladder_warnings, rungs
 from pawl.runner.messages import PLAN
 from pawl.runner.plan import split_changes
 from pawl.runner.resume import require_settled
@@ -34,6 +36,7 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
+from pawl.workspace.places import state_dir
 from pawl.workspace.shell import sandbox_problem
 
 
@@ -68,6 +71,7 @@ def examine(root: Path) -> Iterator[Finding]:
     if uses_api(settings):
         yield _try("price", lambda: provider.price, provider.name)
         yield _try("key", provider.check_key)
+    yield from _ladder(runtime, open_features)
     yield _try("git", lambda: preflight.check_git(repo))
     yield (identity := _try("identity", lambda: preflight.check_identity(repo)))
     if identity.result == "ok":
@@ -106,10 +110,11 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
         return shown
     if uses_api(kit.settings):
         _ = provider.price  # refuses a model that has none
+    check_rungs(runtime, order, keys=False)
     kit.load()
     preflight.check_test_command(Proof(root, kit.settings), order)
     with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
-        bench = Workbench(runtime, checkout, Attempt(order[0], 1, checkout.record.head, features.features))
+        bench = Workbench(runtime, checkout, next_attempt(runtime, order[0], checkout.record.head, features.features))
         request = _first_request(bench)
     texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
     return shown | {
@@ -118,6 +123,10 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
         "request_bytes": len(json.dumps(request, separators=(",", ":"))),
         "suite_seconds": round(bench.before.seconds, 1),
         "proof_minutes": round(bench.before.seconds * len(order) / 60, 1),
+        "models": list(dict.fromkeys(rung.model for feature in order for rung in rungs(runtime, feature))),
+        "warnings": ladder_warnings(runtime),
+        "estimate": estimate(state_dir(root), len(order)),
+        "max_cost_usd": kit.settings.rails.max_cost_usd,
     }
 
 
@@ -140,6 +149,14 @@ def _first_request(bench: Workbench) -> dict[str, Any]:
     with closing(session.resources):
         session.open()
     return request_body(assignment.provider.name, Query(session.state.conversation, assignment.provider.max_tokens))
+
+
+def _ladder(runtime: Runtime, open_features: Sequence[Feature]) -> Iterator[Finding]:
+    steps = ", then ".join(f"{rung.model} {rung.effort or ''}".strip() for rung in rungs(runtime, Feature("")))
+    if not runtime.kit.settings["ladder"] and "ladder" not in read_settings(runtime.kit.root / "agent.yaml"):
+        steps = "none; `ladder: [{effort: low}, {effort: high}]` tries each feature cheaply first"
+    yield _try("ladder", lambda: check_rungs(runtime, open_features), steps)
+    yield from (Finding("ladder", "warning", warning) for warning in ladder_warnings(runtime))
 
 
 def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> Iterator[Finding]:

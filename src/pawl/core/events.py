@@ -186,6 +186,17 @@ class Rewritten(Event):
 
 
 @dataclass
+class AttemptStarted(Event):
+    """Written again if the attempt is continued, which may be with another model."""
+
+    feature: str
+    attempts: int
+    rung: int  # from 1; 0 where there is no ladder
+    model: str
+    effort: str | None
+
+
+@dataclass
 class AttemptFailed(Event):
     """The session `last` ended without proven work, and the feature gets another attempt."""
 

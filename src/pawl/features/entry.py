@@ -7,16 +7,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from pawl.features.feature import Feature, Kind, Status
+from pawl.features.feature import EFFORTS, Feature, Kind, Status
 from pawl.features.statuses import WORDS, fold, meaning
 from pawl.kit.nearest import nearest
 
 OWN = ("id", "description", "evidence", "check", "kind", "may_change", "replaces", "spec", "priority", "pawl")
 FIELDS = {name: (name,) for name in OWN} | {
+    "model": ("model",),
+    "effort": ("effort",),
     "title": ("title", "name"),
     "status": ("status", "state"),
     "passes": ("passes", "passing", "complete", "completed", "done"),
     "depends_on": ("depends_on", "dependencies", "blocked_by"),
+}
+# Other lists use these two keys for other things, as in `model: User` and `effort: 2 days`. Those stay text.
+OURS = {
+    "model": re.compile(r"[a-z]\S*|\S*[-\d]\S*|(?i:haiku|sonnet|opus|fable)"),
+    "effort": re.compile("|".join(EFFORTS), re.IGNORECASE),
 }
 FILE = re.compile(r"((?!\.\w+ |[,;:`]).)*\.\w+")  # ends at its first extension, with no sentence's punctuation
 
@@ -40,6 +47,9 @@ class Entry:
         if "status" in self.keys and "passes" in self.keys and not isinstance(self.get("passes"), bool):
             # Beside a status, `completed` is as likely a date.
             self.keys = {field: key for field, key in self.keys.items() if field != "passes"}
+        for name, pattern in OURS.items():
+            if name in self.keys and not (isinstance(value := self.get(name), str) and pattern.fullmatch(value.strip())):
+                self.keys = {field: key for field, key in self.keys.items() if field != name}
 
     def get(self, field: str) -> Any:
         return self.raw[self.keys[field]] if field in self.keys else None
@@ -59,6 +69,8 @@ class Entry:
             may_change=self.strings("may_change"),
             replaces=self.strings("replaces"),
             spec=self.string("spec"),
+            model=self.string("model"),
+            effort=(self.string("effort") or "").lower() or None,
             notes=self.notes(),
         )
 

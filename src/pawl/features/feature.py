@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 Status = Literal["pending", "in_progress", "done", "blocked", "skipped"]
 Kind = Literal["feature", "change", "setup"]
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True)
@@ -21,4 +22,6 @@ class Feature:
     may_change: tuple[str, ...] = ()  # protected paths that its sessions may change
     replaces: tuple[str, ...] = ()  # tests that need not pass any longer
     spec: str | None = None  # the path of a file that its sessions should read
+    model: str | None = None  # these two replace the ladder's, on every rung
+    effort: str | None = None
     notes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the entry's `pawl` key

@@ -54,6 +54,7 @@ class Kit:
         self.kits = [KitFolder(builtin_kit()), *(find_kit(root, entry) for entry in [*entries, *filter(None, [use])])]
         self.folders = [kit.path for kit in self.kits]
         chosen = read_settings(self.folders[-1] / "agent.yaml") if use and not self.kits[-1].is_plugin else {}
+        self.overrides = overrides  # the caller's own, such as `--model`
         overrides = {**{key: chosen[key] for key in ROLE if key in chosen}, **overrides}
         native = [kit.path for kit in self.kits if not kit.is_plugin]
         self.settings = load_settings([folder / "agent.yaml" for folder in (*native, root)], overrides)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
-from pawl.report.words import ROLES, clock_time, one_line
+from pawl.report.words import ROLES, clock_time, one_line, rung
 from pawl.workspace.places import state_dir
 
 
@@ -107,6 +107,8 @@ class Progress:
                 return f"{event.model}, under a ceiling of ${event.rails['max_cost_usd']:.2f}"
             case e.Notice():
                 return event.text.strip()
+            case e.AttemptStarted() if event.rung or (self.run and event.model != self.run.model):
+                return f"{event.feature}: {rung(event)}"
             case e.SessionStarted():
                 return f"{event.session.strip()}: {ROLES.get(event.role, 'working')}"
             case e.ModelFailed() if event.wait:

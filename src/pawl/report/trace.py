@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from pawl.core import events as e
-from pawl.report.words import arguments, excerpt
+from pawl.report.words import arguments, excerpt, rung
 
 ANY = "*"
 
@@ -92,6 +92,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Runner", event.text)
         case e.SessionEnded():
             return _entry("Stop", f"{event.stop}: {event.message}")
+        case e.AttemptStarted() if event.rung:
+            return _entry("Attempt", f"{event.feature}: {rung(event)}")
         case e.SentBack():
             return _entry("Sent back", event.reason)
         case e.FeatureEnded():

@@ -5,6 +5,7 @@ import time
 from decimal import Decimal
 from typing import Any
 
+from pawl.core.events import AttemptStarted
 from pawl.core.redact import for_terminal, redact_json
 from pawl.core.text import clip
 
@@ -47,6 +48,11 @@ def timing(seconds: float) -> str:
 
 def dollars(amount: Decimal | float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def rung(attempt: AttemptStarted) -> str:
+    place = f"rung {attempt.rung}, " if attempt.rung else ""
+    return place + one_line(attempt.model) + (f" at {attempt.effort} effort" if attempt.effort else "")
 
 
 def times(number: int) -> str:

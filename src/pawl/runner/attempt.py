@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from pawl.core.events import Guarded, SessionEnded
+from pawl.core.events import AttemptStarted, Guarded, SessionEnded
 from pawl.engines.run import recorded_end, run_session
 from pawl.runner.build import build_assignment
 from pawl.runner.history import Attempt, Result
+from pawl.runner.lesson import lesson, written_tests
 from pawl.runner.tests_first import tests_assignment
 from pawl.runner.workbench import Workbench
 from pawl.session.assignment import Assignment
@@ -27,12 +28,16 @@ def _sessions(bench: Workbench) -> SessionEnded:
     def run(assign: Callable[..., Assignment], id: str, **given: Any) -> SessionEnded:
         return recorded_end(runtime, id) or run_session(runtime, assign(bench, id, **given))
 
+    runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung))
     if planned.draft:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
-    tests = run(tests_assignment, f"{planned.id}/tests") if bench.needs_tests else None
+    tests, note = written_tests(bench), lesson(bench)
+    is_seen_red = tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base
+    if bench.needs_tests and not is_seen_red:
+        tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
         return tests
-    built = run(build_assignment, planned.id, tests=tests, note=planned.note)
+    built = run(build_assignment, planned.id, tests=tests, note=note)
     if not any(event.flag == "disputed" for event in runtime.journal.all(Guarded, built.session)):
         return built
     tests = run(tests_assignment, f"{planned.id}/tests-again", earlier=tests, objection=built.message)

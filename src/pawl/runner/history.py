@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pawl.core import events as e
 from pawl.core.journal import Journal
-from pawl.core.text import clip, frame
+from pawl.core.text import clip
 from pawl.features.feature import Feature
+from pawl.runner.ladder import Rung, rung_after
 from pawl.session.runtime import Runtime
 from pawl.workspace.git import Repo
 
@@ -22,8 +23,10 @@ class Attempt:
     number: int
     base: str  # the commit that it starts from
     listed: Sequence[Feature]  # the whole list
-    note: str = ""  # what the last attempt has to teach
+    rung: Rung
+    note: str = ""  # why its draft was sent back
     draft: e.SessionEnded | None = None  # work that passed, and was sent back when it could not land
+    failed: e.SessionEnded | None = None  # the last session of the attempt before, if that one failed
 
     @property
     def id(self) -> str:
@@ -38,13 +41,16 @@ class Result(NamedTuple):
 def next_attempt(runtime: Runtime, feature: Feature, base: str, listed: Sequence[Feature]) -> Attempt:
     journal, turns = runtime.journal, _turns(runtime.journal, feature.id)
     number = 1 + max((turn.attempts for turn in turns), default=0)
+    # Work that is sent back has not failed, so it stays on its rung.
+    climbed = sum(isinstance(turn, e.AttemptFailed) for turn in _since(turns, (e.FeatureEnded,)))
+    planned = Attempt(feature, number, base, listed, rung_after(runtime, feature, climbed))
     match turns[-1:]:
         case [e.SentBack() as back]:
             note = runtime.kit.prompt("sent_back", reason=clip(back.reason, 3000))
-            return Attempt(feature, number, base, listed, note, journal.last(e.SessionEnded, back.draft))
+            return replace(planned, note=note, draft=journal.last(e.SessionEnded, back.draft))
         case [e.AttemptFailed() as failed]:
-            return Attempt(feature, number, base, listed, _lesson(runtime, failed.last))
-    return Attempt(feature, number, base, listed)
+            return replace(planned, failed=journal.last(e.SessionEnded, failed.last))
+    return planned
 
 
 def failures(journal: Journal, feature: str) -> int:
@@ -85,12 +91,3 @@ def _turns(journal: Journal, feature: str) -> list[Turn]:
 def _since(turns: list[Turn], kinds: tuple[type, ...]) -> list[Turn]:
     last = max((index for index, turn in enumerate(turns) if isinstance(turn, kinds)), default=-1)
     return turns[last + 1 :]
-
-
-def _lesson(runtime: Runtime, session: str) -> str:
-    ended = runtime.journal.all(e.SessionEnded, session)[-1]
-    errors = [event.text for event in runtime.journal.all(e.ToolFinished, session) if event.is_error]
-    detail = [f"Its last failure:\n{frame(clip(text, 1200))}" for text in errors[-1:]]
-    if ended.saved:
-        detail.append(f"Its work can be seen with `git show {ended.saved}`.")
-    return runtime.kit.prompt("retry", stop=ended.stop, message=ended.message, detail="\n".join(detail))

@@ -15,6 +15,7 @@ from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
 from pawl.proof.suite import NO_COMMAND
 from pawl.runner.following import follow_user
+from pawl.runner.ladder import check_rungs, ladder_warnings
 from pawl.runner.plan import split_changes
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout
@@ -28,6 +29,7 @@ def check(run: Run, todo: Sequence[Feature]) -> None:
     """The checks that take no time. Failing one leaves no trace of a run."""
     if not run.options.remote:
         check_model(run.runtime)
+    check_rungs(run.runtime, todo, keys=not run.options.remote)
     run.runtime.kit.load()
     proof = Proof(run.repo.root, run.settings, run.features.features)
     check_git(run.repo)
@@ -51,6 +53,8 @@ def begin(run: Run) -> None:
     follow_user(run, run.plan.commit(taken))
     if not (todo := run.todo()):
         return
+    for warning in ladder_warnings(run.runtime):
+        journal.notice(warning)
     if not run.branch.ref:
         journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
     for feature in todo:

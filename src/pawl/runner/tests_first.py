@@ -12,7 +12,7 @@ from pawl.runner.workbench import Work, Workbench
 from pawl.session.assignment import Assignment, Claim, Verdicts
 
 
-def tests_assignment(bench: Workbench, id: str, earlier: SessionEnded | None = None, objection: str = "") -> Assignment:
+def tests_assignment(bench: Workbench, id: str, earlier: SessionEnded | None = None, objection: str = "", note: str = "") -> Assignment:
     """It goes on from the tests that `earlier` wrote. `objection` is the builder's."""
     feature, kit = bench.attempt.feature, bench.runtime.kit
     work = Work(bench, id, feature, None, writes_tests=True)
@@ -28,5 +28,5 @@ def tests_assignment(bench: Workbench, id: str, earlier: SessionEnded | None = N
     assignment = work.assign("tests", kit.offered(), judge, earlier)
     shown = earlier.evidence if earlier else []
     task = briefing.tests_task(kit, feature, bench.unwritten, may_be_a_change, shown, objection)
-    parts = [task] if objection else [task, bench.attempt.note]
+    parts = [task, kit.prompt("retry_tests", evidence=", ".join(shown)) if earlier and not objection else "", note]
     return briefing.brief(kit, assignment, bench.checkout.repo, feature, parts, shown, objection)

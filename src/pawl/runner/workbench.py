@@ -7,6 +7,7 @@ from dataclasses import replace
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.events import Guarded, SessionEnded
 from pawl.core.hooks import Deny, Note
+from pawl.core.settings import Settings
 from pawl.core.text import some
 from pawl.core.tools import Tool
 from pawl.features.feature import Feature
@@ -32,6 +33,7 @@ class Workbench:
 
     def __init__(self, runtime: Runtime, checkout: Checkout, attempt: Attempt) -> None:
         self.runtime, self.checkout, self.attempt = runtime, checkout, attempt
+        self.provider = runtime.providers.for_agent(attempt.rung.model, runtime.providers.main)
         self.baseline = Baseline(checkout, self.proof(), attempt.base)
         self.before = self.baseline.survey()
         if self.before.problem and not any(each.kind == "setup" and each.status != "done" for each in attempt.listed):
@@ -102,14 +104,15 @@ class Work:
         notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
         if conflicts:
             notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
+        settings, rung = self.checkout.settings, self.bench.attempt.rung
         return Assignment(
             self.session,
             role,
             "",
             tools,
-            self.bench.runtime.providers.main,
+            self.bench.provider,
             self.checkout.root,
-            self.checkout.settings,
+            Settings({**settings.values, "model": rung.model, "effort": rung.effort}, settings.sandbox),
             self.protection,
             self.run_tests,
             self.install,

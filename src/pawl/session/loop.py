@@ -76,9 +76,8 @@ def _query(session: Session) -> Query:
     provider, conversation, dialect = session.assignment.provider, session.state.conversation, session.dialect
     request = Request(provider.price, conversation.most_tokens, provider.max_tokens, text_only=session.compacting)
     session.fire("before_model", request)
-    if request.text_only:
-        return Query(conversation, request.max_tokens, text_only=True)
-    return Query(conversation, request.max_tokens, prefill=dialect.prefill(), stops=dialect.stops())
+    query = Query(conversation, request.max_tokens, request.text_only, effort=session.settings["effort"])
+    return query if request.text_only else query._replace(prefill=dialect.prefill(), stops=dialect.stops())
 
 
 def _read(session: Session, message: Block, query: Query, notes: list[str]) -> ModelReplied:

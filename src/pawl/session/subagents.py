@@ -89,7 +89,7 @@ class SubAgents:
             prompt=self._prompt(job.task, agent.schema),
             tools=[tool for tool in tools if tool.privilege == "read_only" or not read_only],
             provider=provider,
-            settings=_settings(above.settings, agent),
+            settings=_settings(above.settings, agent, provider is above.provider),
             judge=judge,
             finish=no_verdicts,
             changes=list,
@@ -142,10 +142,11 @@ def _was_job_of(journal: Journal, session: str, agent: str) -> bool:
     return bool((started := journal.last(SessionStarted, session)) and started.role == agent)
 
 
-def _settings(parents: Settings, agent: Agent) -> Settings:
+def _settings(parents: Settings, agent: Agent, same_model: bool) -> Settings:
     steps = min(agent.max_steps or parents.rails.max_steps, parents.rails.max_steps)
     rails = {**parents.values["safety_rails"], "max_steps": steps}
     own = {"agent": agent.name, "goal": agent.goal, "engine": "api", "out_of_scope": [], "safety_rails": rails}
+    own["effort"] = parents["effort"] if same_model else None  # another model may take none
     return Settings({**parents.values, **own}, parents.sandbox)
 
 

@@ -54,6 +54,7 @@ def _options(session: Session) -> list[str]:
     tools = ",".join(["Agent", *(TOOLS[name][0] for name in session.tools if name in TOOLS)])
     return [
         *("--print", "--output-format", "json", "--model", session.settings["model"]),
+        *(("--effort", session.settings["effort"]) if session.settings["effort"] else ()),
         *("--permission-mode", "default", "--tools", tools, "--allowedTools", tools),
     ]
 

@@ -10,9 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pawl.core.events import ModelReplied
+from pawl.core.events import AttemptStarted, ModelReplied
 from pawl.core.redact import for_terminal
-from pawl.report import summary, words
+from pawl.report import costs, summary, words
 from pawl.report.page import markdown, usage
 from pawl.report.page.chart import chart
 from pawl.report.page.gather import Report
@@ -59,6 +59,8 @@ def _facts(report: Report) -> dict[str, Any]:
         "scripted": any(reply.scripted for reply in replies),
         "statuses": Counter(card.status for card in report.cards),
         "tokens": usage.tokens(journal),
+        "models": list(dict.fromkeys(each.model for each in journal.all(AttemptStarted))) or [report.run.model],
+        "rungs": costs.by_rung(journal),
         "guards": usage.guards(journal),
         "roles": words.ROLES,
     }
