@@ -20,7 +20,9 @@ from pawl.workspace.places import find_root
     shell_complete=feature_ids,
     help="Only this feature, even if blocked. Repeatable.",
 )
-@click.option("--dry-run", is_flag=True, help="Show the order of work, the first prompt and the likely bill; call no model.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show the order of work, the first prompt and the likely bill; call no model."
+)
 @click.option("--jobs", type=click.IntRange(min=1), help="Build this many features at once, each in a checkout.")
 @click.option("--worktree", is_flag=True, help="Leave the commits on the branch pawl/work, for you to merge.")
 @click.option("--cluster", metavar="ADDRESS", help="Build features on the workers of this Dask scheduler.")

@@ -12,7 +12,9 @@ from pawl.runner.workbench import Work, Workbench
 from pawl.session.assignment import Assignment, Claim, Verdicts
 
 
-def tests_assignment(bench: Workbench, id: str, earlier: SessionEnded | None = None, objection: str = "", note: str = "") -> Assignment:
+def tests_assignment(
+    bench: Workbench, id: str, earlier: SessionEnded | None = None, objection: str = "", note: str = ""
+) -> Assignment:
     """It goes on from the tests that `earlier` wrote. `objection` is the builder's."""
     feature, kit = bench.attempt.feature, bench.runtime.kit
     work = Work(bench, id, feature, None, writes_tests=True)

@@ -146,8 +146,8 @@ def _settings(parents: Settings, agent: Agent, same_model: bool) -> Settings:
     steps = min(agent.max_steps or parents.rails.max_steps, parents.rails.max_steps)
     rails = {**parents.values["safety_rails"], "max_steps": steps}
     own = {"agent": agent.name, "goal": agent.goal, "engine": "api", "out_of_scope": [], "safety_rails": rails}
-    own["effort"] = parents["effort"] if same_model else None  # another model may take none
-    return Settings({**parents.values, **own}, parents.sandbox)
+    effort = parents["effort"] if same_model else None  # another model may take none
+    return Settings({**parents.values, **own, "effort": effort}, parents.sandbox)
 
 
 def _may_use(agent: Agent, tool: Tool, depth: int, scoped: bool) -> bool:
