@@ -126,7 +126,7 @@ class ScriptedModel:
             return Turn(status=400, error=f"The script raised {failure!r}.")
 
     def _message(self, request: Json, prompt: list[Position], turn: Turn, mark: str) -> Json:
-        content = [{"type": "thinking", "thinking": "", "signature": signature(prompt, mark)}, *turn.blocks]
+        content = [{"type": "thinking", "thinking": turn.thinking, "signature": signature(prompt, mark)}, *turn.blocks]
         content += [{"type": "text", "text": turn.text}] if turn.text else []
         for i, (name, arguments) in enumerate(turn.calls):
             content.append({"type": "tool_use", "id": f"toolu_scripted_{mark}_{i}", "name": name, "input": arguments})
@@ -145,6 +145,7 @@ class ScriptedModel:
             "content": content,
             "stop_reason": turn.stop_reason or ("tool_use" if turn.calls else "end_turn"),
             "stop_sequence": None,
+            "stop_details": turn.stop_details and {"type": "refusal", **turn.stop_details},
             "usage": usage,
         }
 

@@ -23,6 +23,8 @@ class Turn:
     retry_after: float | None = None
     fault: Fault | None = None  # how the response breaks after it has started, and been billed
     added_tokens: int = 0  # of input, billed beyond the request: what a server's tool in `blocks` read
+    stop_details: Json | None = None  # of a refusal: its `category` and `explanation`
+    thinking: str = ""  # the summary in its thinking block
 
     def __post_init__(self) -> None:
         if self.fault not in (None, *get_args(Fault)):

@@ -105,7 +105,8 @@ def _events(message: Json, turn: Turn) -> Iterator[Json]:
     if "server_tool_use" in usage:  # what a server's tool costs is known only at the end
         late |= {"input_tokens": usage["input_tokens"], "server_tool_use": so_far.pop("server_tool_use")}
         so_far["input_tokens"] -= turn.added_tokens
-    yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None, "usage": so_far}}
+    opening = {"content": [], "stop_reason": None, "stop_details": None, "usage": so_far}
+    yield {"type": "message_start", "message": {**message, **opening}}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block, garbled=turn.fault == "bad_json")
         yield {"type": "content_block_start", "index": index, "content_block": start}
@@ -114,7 +115,7 @@ def _events(message: Json, turn: Turn) -> Iterator[Json]:
     if turn.fault == "error_event":
         yield _error(529, turn.error)
     elif turn.fault in (None, "bad_json"):
-        ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        ending = {key: message[key] for key in ("stop_reason", "stop_sequence", "stop_details")}
         yield {"type": "message_delta", "delta": ending, "usage": late}
         yield {"type": "message_stop"}
 
@@ -128,7 +129,9 @@ def _pieces(block: Json, garbled: bool) -> tuple[Json, list[Json]]:
             halves = _halves('{"reasoning": oops}' if garbled else json.dumps(block["input"]))
             return {**block, "input": {}}, [{"type": "input_json_delta", "partial_json": half} for half in halves]
         case "thinking":
-            return {**block, "signature": ""}, [{"type": "signature_delta", "signature": block.get("signature", "")}]
+            words = [{"type": "thinking_delta", "thinking": half} for half in _halves(block["thinking"]) if half]
+            signed = {"type": "signature_delta", "signature": block.get("signature", "")}
+            return {**block, "thinking": "", "signature": ""}, [*words, signed]
     return block, []
 
 
