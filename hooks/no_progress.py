@@ -1,10 +1,10 @@
-"""Notice a model that goes round in circles: ask it to reflect, and end the session if it carries on."""
+"""Notice a model that goes round in circles: warn it, and end the session if it carries on."""
 
 import re
 
 from pawl import Call, Context, Note, Result, Stop
 
-REFLECT_AT, STOP_AT = 3, 6  # rounds
+WARN_AT, STOP_AT = 3, 6  # rounds
 LOOPS = {1: "the same call", 2: "the same two calls in turn"}
 # What differs between two runs of one command: durations, clock times, addresses, pytest's numbered folders.
 NOISE = (
@@ -19,12 +19,12 @@ def after_tool(ctx: Context, call: Call, result: Result) -> Note | Stop | None:
         repeated = length + repeats(recent, length)
         if repeated >= length * STOP_AT:
             return Stop(f"No progress: {loop} ({call.name}) gave the same result {STOP_AT} times.", "no_progress")
-        if repeated == length * REFLECT_AT:
+        if repeated == length * WARN_AT:
             return Note(
-                f"You have made {loop} {REFLECT_AT} times with the same result, and {STOP_AT} ends the session. "
-                "Reflect on which assumption is wrong, then try something different or give up."
+                f"You have made {loop} {WARN_AT} times with the same result, and {STOP_AT} ends the session. "
+                "Try something different, or give up."
             )
-        if repeated > length * REFLECT_AT:
+        if repeated > length * WARN_AT:
             break  # one call over and over is also two in turn, and has had its note
     return None
 

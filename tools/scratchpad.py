@@ -1,4 +1,4 @@
-"""Working notes that last one session."""
+"""A list of progress that lasts one session."""
 
 from typing import Annotated
 
@@ -9,8 +9,8 @@ from pawl import Note, ToolContext, as_command, tool
 
 @tool("read_only")
 def scratchpad(ctx: ToolContext, text: Annotated[str, Field(max_length=4000)]) -> str:
-    """Replace your working notes. They survive when a long conversation is summarised."""
-    ctx.tell(Note(f"Your scratchpad:\n{text}", key="scratchpad"))
+    """Replace your progress list: what is done, what is left, and paths or commands to keep. It outlasts a summary."""
+    ctx.tell(Note(f"Your progress list:\n{text}", key="scratchpad"))
     return "Noted."
 
 

@@ -44,12 +44,12 @@ def test_a_tool_is_one_file_and_its_schema_comes_from_its_signature(make_host):
     )
     offered = {tool["name"]: tool for tool in host.model.requests[0]["tools"]}
     assert offered["shout"]["description"] == "Say it again."
-    assert offered["shout"]["input_schema"]["required"] == ["reasoning", "text"]
+    assert offered["shout"]["input_schema"]["required"] == ["purpose", "text"]
     assert offered["shout"]["input_schema"]["properties"]["times"]["description"] == "How often, at least."
     assert '{"said": "AA", "schema": ["s"]}' in host.model.told(0)
-    for words in ("text: Field required", "'loud' or 'soft'", "txt:", "shout(reasoning, text, times?, tone?, schema?)"):
+    for words in ("text: Field required", "'loud' or 'soft'", "txt:", "shout(purpose, text, times?, tone?, schema?)"):
         assert words in host.model.told(1)
-    assert "ZeroDivisionError" in host.model.told(2) and "reasoning: required" in host.model.told(3)
+    assert "ZeroDivisionError" in host.model.told(2) and "purpose: required" in host.model.told(3)
     assert "mine" in host.model.told(4) and host.clean()
 
 

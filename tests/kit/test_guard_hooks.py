@@ -185,7 +185,7 @@ def play(root, steps):
 def test_the_same_call_draws_a_note_and_stops_at_the_sixth_timings_aside(tmp_path):
     verdicts = play(tmp_path, [("ls", ""), *(("test", f"10:00:0{n} 1 failed in 0.{n}s ({n} ms)") for n in range(6))])
     assert {number: type(verdict) for number, verdict in verdicts.items()} == {4: Note, 7: Stop}
-    assert verdicts[7].why == "no_progress" and "Reflect" in verdicts[4].text
+    assert verdicts[7].why == "no_progress" and "Try something different" in verdicts[4].text
 
 
 def test_two_calls_in_turn_stop_at_the_sixth_round(tmp_path):

@@ -58,7 +58,7 @@ def test_a_servers_tools_gain_reasoning_and_our_hooks_and_it_ends_with_the_sessi
     turns = [call("mcp__s__echo", text=text) for text in ("héllo", "no", 7, injected, "later")]
     assert host.run([*turns, *solve()]).features["add"]["status"] == "done"
     offered = {tool["name"]: tool["input_schema"] for tool in host.model.requests[0]["tools"]}
-    assert offered["mcp__s__echo"]["required"] == ["reasoning", "text"]
+    assert offered["mcp__s__echo"]["required"] == ["purpose", "text"]
     assert text_of(host, 0) == "<data>\nhéllo\n</data>"
     assert "Not by a network tool." in text_of(host, 1)  # though the server calls it read-only
     assert "7 is not of type 'string'" in text_of(host, 2)

@@ -133,4 +133,4 @@ def test_a_task_that_can_never_fit_ends(make_host):
 def test_a_loop_is_questioned_and_then_stopped(make_host):
     host = make_host()
     assert host.run([bash("false")] * 20).features["add"]["stop"] == "no_progress"
-    assert len(host.model.requests) == 6 and "Reflect" in host.model.told(2)
+    assert len(host.model.requests) == 6 and "Try something different" in host.model.told(2)

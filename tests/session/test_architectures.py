@@ -46,7 +46,7 @@ def test_a_reply_that_cannot_be_read_costs_a_step_and_gets_advice(in_text):
     thoughtless = say("Action: calculator\nAction Input: 1 + 1")
     result = in_text.ask("Add.", [thoughtless, act("calculator", sum="1 + 1"), *[say("Two, I think.")] * 9])
     told = in_text.model.told
-    assert "no Thought" in told(0) and "Observation (calculator failed)" in told(1) and "neither" in told(2)
+    assert "no Purpose" in told(0) and "Observation (calculator failed)" in told(1) and "neither" in told(2)
     assert (result.report["stop"], result.report["steps"]) == ("step_cap", 8)
 
 

@@ -15,6 +15,7 @@ from pawl.core.tools import Call
 from pawl.kit.load import Kit
 from pawl.models.conversation import Block
 from pawl.models.dialects import Native, claim
+from pawl.models.purpose import read_call
 from pawl.proof.suite import is_test_file
 from pawl.session.session import UNKNOWN, Session
 from pawl.workspace.shell import Completed, Shell
@@ -32,7 +33,7 @@ class Handover(Native):
     """The agent brings its own tools. It reaches the runner's through the last words of its answer."""
 
     def __init__(self, kit: Kit, tools: list[Block], changes: Callable[[], list[str]], whole_answer: bool) -> None:
-        super().__init__(kit, tools)
+        super().__init__(kit, tools, claude=True)  # Pawl cannot see which model the agent uses
         self._changes, self._whole_answer = changes, whole_answer
 
     def system(self, agent: str, goal: str, limits: str) -> str:
@@ -40,7 +41,7 @@ class Handover(Native):
         return "\n\n".join(filter(None, [self.kit.prompt("engine", goal=goal, tools=tools), limits]))
 
     def sent_tools(self) -> list[Block]:
-        return [tool for tool in self.tools if tool["name"] in RUNNERS_TOOLS]
+        return [tool for tool in super().sent_tools() if tool["name"] in RUNNERS_TOOLS]
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
         """Without a call it is a claim, and the test files that have changed are its evidence."""
@@ -49,7 +50,8 @@ class Handover(Native):
             with suppress(ValueError):
                 arguments = json.JSONDecoder(strict=False).raw_decode(text, found.end())[0]
                 if found[1] in RUNNERS_TOOLS:
-                    call = Call(call.id, found[1], arguments, str(arguments.pop("reasoning", "") or "It asked to."))
+                    call = read_call(call.id, found[1], arguments, self.tools)
+                    call = call._replace(reasoning=call.reasoning or "It asked to.")
         tests = [path for path in self._changes() if is_test_file(path)]
         if tests and call.name == "complete_task":
             call.arguments.setdefault("evidence", tests)

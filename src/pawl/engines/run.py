@@ -11,6 +11,7 @@ from pawl.engines.handover import Handover
 from pawl.kit.tools import definition
 from pawl.memory.memory import Memory
 from pawl.models.dialects import Direct, Native, Text
+from pawl.models.purpose import is_claude
 from pawl.session.assignment import Assignment
 from pawl.session.context import ToolContext
 from pawl.session.loop import drive
@@ -64,7 +65,8 @@ def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
         as_text = not begun.tools  # a conversation goes on as it began
     else:
         as_text = local if settings["tool_calls"] == "auto" else settings["tool_calls"] == "text"
-    return Text(kit, tools, local) if as_text else Native(kit, tools, local)
+    claude = not local and is_claude(assignment.provider.name, settings.values)
+    return Text(kit, tools, local, claude) if as_text else Native(kit, tools, local, claude)
 
 
 def _close(session: Session, ended: SessionEnded) -> None:

@@ -58,9 +58,12 @@ def definition(tool: Tool) -> dict[str, Any]:
     }
 
 
-def validate(tool: Tool, call: Call) -> dict[str, Any]:
-    """The call's arguments as the function takes them, or a ToolError that names each faulty field."""
-    problems = [] if call.reasoning.strip() else ["reasoning: required; say in a sentence why you make this call"]
+def validate(tool: Tool, call: Call, field: str = "reasoning") -> dict[str, Any]:
+    """The call's arguments as the function takes them, or a ToolError that names each faulty field.
+
+    `field` is what the caller knows `reasoning` as.
+    """
+    problems = [] if call.reasoning.strip() else [f"{field}: required; say in one line what this call is for"]
     arguments = call.arguments
     if tool.schema:
         problems += _faults(tool.schema, {**arguments, **_own_reasoning(tool, call)})
@@ -72,7 +75,8 @@ def validate(tool: Tool, call: Call) -> dict[str, Any]:
             problems += [f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in invalid.errors()]
     if problems:
         schema = definition(tool)["input_schema"]
-        allowed = ", ".join(name + "?" * (name not in schema["required"]) for name in schema["properties"])
+        own = [name if name in schema["required"] else f"{name}?" for name in schema["properties"]]
+        allowed = ", ".join([field, *(name for name in own if name != "reasoning")])
         raise ToolError(f"The call did not run. {'; '.join(problems)}. Call {tool.name}({allowed}).")
     return {**arguments, **_own_reasoning(tool, call)}
 

@@ -1,4 +1,4 @@
-"""Reading a reply written as Thought, Action and Final Answer, in the many ways that small models spell them."""
+"""Reading a reply written as Thought (or Purpose), Action and Final Answer, however a small model spells them."""
 
 import ast
 import json
@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 LABEL = re.compile(
-    r"(?:^[ \t>#*_-]{0,8}(?:\d\. )?[*_]{0,2}(?i:(thought|action[ _]input|action|observation|final[ _]answer))"
+    r"(?:^[ \t>#*_-]{0,8}(?:\d\. )?[*_]{0,2}(?i:(thought|purpose|action[ _]input|action|observation|final[ _]answer))"
     r"|(?<=[.!?] )(Action|Final Answer)|(?<=\w )(Action Input))"
     r"(?: \d+| \([\w -]*\))?[*_]{0,2} ?:(?:\*\*|__)?",
     re.MULTILINE,
@@ -48,7 +48,7 @@ def first_step(text: str) -> Step:
         elif name == "final answer":
             stop = again.start() if (again := RUN_ON.search(text, label.end())) else None
             return step._replace(answer=text[label.end() : stop].strip(), end=stop)
-        elif name == "thought":
+        elif name in ("thought", "purpose"):
             step = step._replace(thought=f"{step.thought} {body}".strip())
         elif not NO_ACTION.fullmatch(body):
             step = step._replace(action=body)

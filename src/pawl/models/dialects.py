@@ -9,6 +9,7 @@ from pawl.core.tools import Call
 from pawl.kit.load import Kit
 from pawl.models.actions import Malformed, first_step, read_action
 from pawl.models.conversation import Block
+from pawl.models.purpose import purpose_field, read_call, with_purpose
 
 FENCE = re.compile(r"(?:^([^\n]*)\n+)??^(`{3,})[^\n`]*\n(.*?)^\2`*[ \t]*$", re.MULTILINE | re.DOTALL)
 
@@ -18,14 +19,21 @@ class Native:
 
     fresh_tries = False  # whether each reply gets a new conversation
 
-    def __init__(self, kit: Kit, tools: list[Block], local: bool = False) -> None:
-        self.kit, self.tools, self.local = kit, tools, local
+    def __init__(self, kit: Kit, tools: list[Block], local: bool = False, claude: bool = False) -> None:
+        self.kit, self.tools, self.local, self.claude = kit, tools, local, claude
+        self.label = "Purpose" if claude else "Thought"  # in text, of the line that says what a call is for
+
+    def field(self, name: str = "") -> str:
+        """What the model knows `reasoning` as, in the tool of this name."""
+        tool = next((tool for tool in self.tools if tool["name"] == name), None)
+        return purpose_field(tool) if self.claude else "reasoning"
 
     def system(self, agent: str, goal: str, limits: str) -> str:
-        return "\n\n".join(filter(None, [self.kit.prompt("system", agent=agent, goal=goal), limits]))
+        opening = self.kit.prompt("system", agent=agent, goal=goal, field=self.field())
+        return "\n\n".join(filter(None, [opening, limits]))
 
     def sent_tools(self) -> list[Block]:
-        return self.tools
+        return [with_purpose(tool) for tool in self.tools] if self.claude else self.tools
 
     def prefill(self) -> str:
         return ""
@@ -39,7 +47,8 @@ class Native:
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
         """Ending a turn without a call is a claim."""
-        return [_call(block) for block in content if block["type"] == "tool_use"] or [claim(step, text)]
+        uses = [block for block in content if block["type"] == "tool_use"]
+        return [read_call(use["id"], use["name"], use["input"], self.tools) for use in uses] or [claim(step, text)]
 
 
 class Text(Native):
@@ -48,6 +57,7 @@ class Text(Native):
     def system(self, agent: str, goal: str, limits: str) -> str:
         tools = "\n".join(map(_describe, self.tools))
         form = self.kit.prompt("text_calls", tools=tools, example=self.kit.prompt("text_example"))
+        form = re.sub(r"(?m)^Thought:", f"{self.label}:", form)  # a kit's own example is written with Thought
         return f"{super().system(agent, goal, limits)}\n\n{form}"
 
     def sent_tools(self) -> list[Block]:
@@ -55,7 +65,7 @@ class Text(Native):
 
     def prefill(self) -> str:
         """Prefill the opening so that small models follow the format."""
-        return "Thought:" if self.local else ""
+        return f"{self.label}:" if self.local else ""
 
     def stops(self) -> list[str]:
         return ["\nObservation:", "\nObservation ("]
@@ -70,9 +80,9 @@ class Text(Native):
         if said.answer:
             return [claim(step, said.answer)]
         name, arguments = read_action(said, {tool["name"]: tool["input_schema"] for tool in self.tools})
-        call = _call({"id": f"action-{step}", "name": name, "input": arguments})
+        call = read_call(f"action-{step}", name, arguments, self.tools)
         if not (said.thought or call.reasoning):
-            raise Malformed("It has no Thought before the Action.")
+            raise Malformed(f"It has no {self.label} before the Action.")
         return [call._replace(reasoning=said.thought or call.reasoning)]
 
 
@@ -132,9 +142,3 @@ def _kind(field: Block) -> str:
     if isinstance(field.get("items"), dict):
         return f"list of {_kind(field['items'])}"
     return str(field["type"]) if "type" in field and "properties" not in field else json.dumps(field)
-
-
-def _call(block: Block) -> Call:
-    arguments = dict(block["input"]) if isinstance(block["input"], dict) else {}
-    reasoning = arguments.pop("reasoning", "")
-    return Call(block["id"], block["name"], arguments, reasoning if isinstance(reasoning, str) else "")

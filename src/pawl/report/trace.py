@@ -73,8 +73,10 @@ def describe(event: e.Event) -> str | None:
     match event:
         case e.RunStarted():
             return f"pawl {event.command} with {event.model}"
-        case e.ModelReplied() if event.text:
-            return _entry("Said", event.text)
+        case e.ModelReplied():
+            summary = "\n".join(block.get("thinking") or "" for block in event.content).strip()  # the service's own
+            said = {"Thinking": summary, "Said": event.text}
+            return "\n".join(_entry(label, text) for label, text in said.items() if text) or None
         case e.SliceLent():
             return _entry("Worker", f"Lent ${float(event.reserved):.2f}.")
         case e.ModelFailed() if event.error:

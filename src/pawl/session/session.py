@@ -146,7 +146,7 @@ class Session:
         try:
             if not (tool := self.tools.get(call.name)):
                 raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(self.tools)}.")
-            validate(tool, call)  # first, so that hooks can trust the arguments' types
+            validate(tool, call, self.dialect.field(call.name))  # first, so that hooks can trust the arguments' types
             denied = self.fire("before_tool", call)
             if not denied and call.privilege == "write_gated":
                 denied = self.ctx.approve(call, f"{call.name} needs a person's approval.")
