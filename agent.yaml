@@ -2,6 +2,7 @@
 agent: coder
 goal: Make each feature's evidence pass with a small, clear change that a maintainer would accept.
 out_of_scope: []
+provider: anthropic
 model: claude-sonnet-5-6
 max_output_tokens: null
 stall_seconds: null

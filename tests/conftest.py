@@ -20,6 +20,18 @@ PASSED_ON = (
     "HF_HUB_ETAG_TIMEOUT",
     "TMPDIR",  # so that a test and the processes it starts look in the same temporary folder
 )
+# The other providers' addresses are closed ports too, and the cloud SDKs never ask a metadata service for a login.
+NO_CLOUD = {
+    "OPENAI_BASE_URL": "http://127.0.0.1:9",
+    "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": "http://127.0.0.1:9",
+    "ANTHROPIC_VERTEX_BASE_URL": "http://127.0.0.1:9",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "GCE_METADATA_HOST": "127.0.0.1:9",
+    "GCE_METADATA_IP": "127.0.0.1:9",
+}
+os.environ.update(NO_CLOUD)  # google-auth reads these when it is imported, which can be before any test starts
 TOOLCHAINS = Path(__file__).parent.parent / ".toolchains"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLCHAINS / "bin"), "/usr/bin", "/bin"])
 
@@ -35,6 +47,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
         "LANG": "C.UTF-8",
         "ANTHROPIC_API_KEY": DUMMY_KEY,
         "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
+        **NO_CLOUD,
         "GIT_CONFIG_NOSYSTEM": "1",
         "DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_TELEMETRY": "1",

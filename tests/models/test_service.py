@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from host import bash, solve
 
-from pawl.models import anthropic, metered
+from pawl.models import metered, sdk
 from pawl.testing import Turn, call, say
 
 HALF = bash("touch ran")
@@ -23,7 +23,7 @@ def waits(monkeypatch):
         monotonic = staticmethod(lambda: time.monotonic() + sum(taken))
 
     monkeypatch.setattr(metered, "time", Clock)
-    monkeypatch.setattr(anthropic, "STALL_SECONDS", 1.5)
+    monkeypatch.setattr(sdk, "STALL_SECONDS", 1.5)
     return taken
 
 

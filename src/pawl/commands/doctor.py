@@ -15,8 +15,8 @@ from pawl.features.feature import Feature
 from pawl.features.selection import todo
 from pawl.kit.load import Kit
 from pawl.kit.settings import read_settings
-from pawl.models.anthropic import request_body
-from pawl.models.provider import Query
+from pawl.models.provider import Provider, Query
+from pawl.models.request import request_body
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
 from pawl.proof.gaps import check_gaps
@@ -70,7 +70,9 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("engine", "warning", engine_notice(settings))
     if uses_api(settings):
         yield _try("price", lambda: provider.price, provider.name)
-        yield _try("key", provider.check_key)
+        yield (key := _try("key", provider.check_key))
+        if key.result == "ok" and not provider.local:
+            yield _service(provider)
     yield from _ladder(runtime, open_features)
     yield _try("git", lambda: preflight.check_git(repo))
     yield (identity := _try("identity", lambda: preflight.check_identity(repo)))
@@ -157,6 +159,17 @@ def _ladder(runtime: Runtime, open_features: Sequence[Feature]) -> Iterator[Find
         steps = "none; `ladder: [{effort: low}, {effort: high}]` tries each feature cheaply first"
     yield _try("ladder", lambda: check_rungs(runtime, open_features), steps)
     yield from (Finding("ladder", "warning", warning) for warning in ladder_warnings(runtime))
+
+
+def _service(provider: Provider) -> Finding:
+    try:
+        with closing(provider):
+            doubt = provider.probe()
+    except PawlError as error:
+        return Finding("service", "problem", error.problem, error.fix)
+    if doubt:
+        return Finding("service", "warning", f"The login and {provider.name} are untried.", doubt)
+    return Finding("service", "ok", f"it accepts the login and {provider.name}")
 
 
 def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> Iterator[Finding]:

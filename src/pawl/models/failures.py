@@ -13,7 +13,7 @@ OVERFLOW = re.compile(r"too long|context.(size|window|length|limit)|too.large", 
 NO_CREDIT = re.compile(r"credit balance|billing|usage limit|spend limit", re.IGNORECASE)
 
 
-def classify(error: "APIStatusError") -> ModelError:
+def classify(error: "APIStatusError", login: str) -> ModelError:
     status, wait = error.status_code, 0.0
     detail = error.body.get("error") if isinstance(error.body, dict) else None
     text = f"HTTP {status}: {detail.get('message') if isinstance(detail, dict) else error.message[:300]}"
@@ -25,5 +25,5 @@ def classify(error: "APIStatusError") -> ModelError:
         return ModelError("retry", text, billed=status == 200, wait=wait)
     if status == 413 or OVERFLOW.search(f"{text} {error.body}"):
         return ModelError("compact", text)
-    fixes = {401: "Check ANTHROPIC_API_KEY.", 403: "Check what the key may use.", 404: "Check the model and base URL."}
+    fixes = {401: f"Check {login}.", 403: "Check what the key may use.", 404: "Check the model and base URL."}
     return ModelError("none", f"{text}\n{fixes.get(status, 'If this repeats, start afresh with --new.')}")

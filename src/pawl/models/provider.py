@@ -39,6 +39,9 @@ class Provider(Protocol):
     def check_key(self) -> None:
         """Raises a PawlError if there is nothing to log in with."""
 
+    def probe(self) -> str:
+        """Try the login, address and model with a free request. Raises a PawlError, or returns any doubt."""
+
     def warm_up(self) -> None:
         """Begin any slow preparation in the background."""
 

@@ -1,17 +1,20 @@
 """The models of one run, by name."""
 
 import threading
+from collections.abc import Callable
 
+from pawl.core.model_names import ALIASES, full_name
 from pawl.core.settings import Settings
+from pawl.kit.prices import is_local
 from pawl.models.anthropic import AnthropicProvider
+from pawl.models.bedrock import BedrockProvider
 from pawl.models.local.server import Server
 from pawl.models.provider import Provider
+from pawl.models.vertex import VertexProvider
 
-ALIASES = {
-    "haiku": "claude-haiku-5-5",
-    "sonnet": "claude-sonnet-5-6",
-    "opus": "claude-opus-5-6",
-    "fable": "claude-fable-5-2",
+OTHERS: dict[str, Callable[[str, Settings], Provider]] = {
+    "bedrock": BedrockProvider,
+    "vertex": VertexProvider,
 }
 
 
@@ -20,19 +23,27 @@ class Providers:
 
     def __init__(self, settings: Settings, server: Server | None = None) -> None:
         self._settings, self._guard = settings, threading.Lock()
-        self.main: Provider = AnthropicProvider(settings["model"], settings, server)
-        self._by_name = {self.main.name: self.main}
+        self.main = self._make(settings["model"], server)
+        self._by_name = {full_name(settings["model"]): self.main}
+
+    def named(self, name: str) -> Provider:
+        name = full_name(name)
+        with self._guard:
+            if name not in self._by_name:
+                self._by_name[name] = self._make(name)
+            return self._by_name[name]
 
     def for_agent(self, name: str, parent: Provider) -> Provider:
         """A sub-agent's model. `haiku` and the like mean Claude's, so under any other model they mean that one."""
         if name.lower() == "inherit" or (name.lower() in ALIASES and not parent.name.startswith("claude-")):
             return parent
-        name = ALIASES.get(name.lower(), name)
-        with self._guard:
-            if name not in self._by_name:
-                self._by_name[name] = AnthropicProvider(name, self._settings)
-            return self._by_name[name]
+        return self.named(name)
 
     def close(self) -> None:
         for provider in self._by_name.values():
             provider.close()
+
+    def _make(self, name: str, server: Server | None = None) -> Provider:
+        if self._settings["provider"] == "anthropic" or is_local(name):
+            return AnthropicProvider(name, self._settings, server)
+        return OTHERS[self._settings["provider"]](name, self._settings)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from pawl.core.model_names import full_name, plain_name
 from pawl.core.money import Price
 from pawl.core.settings import Settings
 
@@ -69,6 +70,6 @@ def text_of(message: Json) -> str:
 def price_of(model: str, settings: Settings) -> Price:
     """Claude Code may use a model that is newer than the table. That one counts as the dearest, never as free."""
     with open(PRICES, "rb") as file:
-        known = {**json.load(file)["models"], **settings["prices"]}
-    rates = known.get(model) or known.get(re.sub(r"(-\d{8})?(\[\w+\])?$", "", model))
+        known = {**json.load(file)["models"], **{full_name(name): rates for name, rates in settings["prices"].items()}}
+    rates = known.get(model) or known.get(re.sub(r"-\d{8}$", "", plain_name(model.partition("[")[0])))
     return Price.parse(rates or max(known.values(), key=lambda rates: rates["output"]))

@@ -1,0 +1,67 @@
+"""The Messages API through Anthropic's SDK, whoever serves it."""
+
+from typing import TYPE_CHECKING, Any
+
+from pawl.models.conversation import Block
+from pawl.models.failures import classify
+from pawl.models.probe import PROBE_SECONDS, interpret, unreachable
+from pawl.models.provider import ModelError, Query
+from pawl.models.request import request_body
+from pawl.models.sdk import SdkProvider
+from pawl.models.stream import assemble
+
+if TYPE_CHECKING:
+    pass
+
+
+class MessagesProvider(SdkProvider["Anthropic | AnthropicBedrockMantle | AnthropicVertex"]):
+    sdk = "anthropic"
+
+    def login_errors(self) -> tuple[type[Exception], ...]:
+        """What the client raises when it cannot get a token, before anything is sent."""
+        from anthropic import AnthropicError
+
+        return (AnthropicError,)
+
+    def wire_name(self) -> str:
+        return self.id
+
+    def post(self, body: Block, **options: Any) -> Any:
+        """`messages.create` would walk the whole conversation in Python, which takes longer with every step."""
+        return self.open().post("/v1/messages", body=body, **options)
+
+    def send(self, query: Query) -> Block:
+        import anthropic
+        import httpx2
+
+        body = {**request_body(self.name, query), "model": self.wire_name(), "stream": True}
+        try:
+            with self.post(body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]) as events:
+                message = assemble(events)
+        except anthropic.APIStatusError as error:
+            raise classify(error, self.login) from None
+        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
+            raise self.disconnected(error, self.open().base_url) from None
+        except self.login_errors() as error:
+            raise ModelError("none", str(self.login_problem(error))) from None
+        except (ValueError, LookupError) as error:
+            raise ModelError("retry", f"The reply could not be read ({type(error).__name__}).", billed=True) from None
+        if not message.get("stop_reason"):
+            raise ModelError("retry", "The reply ended before it was complete.", billed=True)
+        return message
+
+    def probe(self) -> str:
+        import anthropic
+
+        client, model = self.open(), self.wire_name()
+        try:
+            client.messages.count_tokens(
+                model=model, messages=[{"role": "user", "content": "Hello"}], timeout=PROBE_SECONDS
+            )
+        except anthropic.APIStatusError as error:
+            return interpret(error.status_code, error.body, model, client.base_url, self.login)
+        except anthropic.APIConnectionError as error:
+            return unreachable(error, client.base_url)
+        except self.login_errors() as error:
+            raise self.login_problem(error) from None
+        return ""
