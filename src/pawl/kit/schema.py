@@ -110,7 +110,7 @@ def _explain(error: ValidationError) -> tuple[Route, str, str]:
     if error.validator == "type":
         return route, f"{subject} must be {' or '.join(TYPES[each] for each in _types(schema))}, not {shown}", about
     if error.validator == "enum":
-        choices = [str(choice) for choice in rule]
+        choices = [str(choice) for choice in rule if choice is not None]
         return route, f"{subject} must be one of {', '.join(choices)}, not {shown}", suggest(str(value), choices)
     if str(error.validator) in BOUNDS:
         return route, f"{subject} must be {BOUNDS[str(error.validator)]} {rule}, not {shown}", about
