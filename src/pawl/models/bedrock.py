@@ -15,7 +15,7 @@ class BedrockProvider(MessagesProvider):
     login = "your AWS credentials (AWS_PROFILE, AWS_ACCESS_KEY_ID or AWS_BEARER_TOKEN_BEDROCK)"
 
     def wire_name(self) -> str:
-        return f"anthropic.{self.id}" if self.id.startswith("claude-") else self.id
+        return f"anthropic.{self.name}" if self.name.startswith("claude-") else self.name
 
     def login_errors(self) -> tuple[type[Exception], ...]:
         from botocore.exceptions import BotoCoreError, ClientError

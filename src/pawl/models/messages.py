@@ -24,7 +24,7 @@ class MessagesProvider(SdkProvider["Anthropic | AnthropicBedrockMantle | Anthrop
         return (AnthropicError,)
 
     def wire_name(self) -> str:
-        return self.id
+        return self.name
 
     def post(self, body: Block, **options: Any) -> Any:
         """`messages.create` would walk the whole conversation in Python, which takes longer with every step."""

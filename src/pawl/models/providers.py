@@ -24,7 +24,7 @@ class Providers:
     def __init__(self, settings: Settings, server: Server | None = None) -> None:
         self._settings, self._guard = settings, threading.Lock()
         self.main = self._make(settings["model"], server)
-        self._by_name = {full_name(settings["model"]): self.main}
+        self._by_name = {self.main.name: self.main}
 
     def named(self, name: str) -> Provider:
         name = full_name(name)
@@ -35,7 +35,7 @@ class Providers:
 
     def for_agent(self, name: str, parent: Provider) -> Provider:
         """A sub-agent's model. `haiku` and the like mean Claude's, so under any other model they mean that one."""
-        if name.lower() == "inherit" or (name.lower() in ALIASES and not parent.name.startswith("claude-")):
+        if name.lower() == "inherit" or (name.lower() in ALIASES and "claude-" not in parent.name):
             return parent
         return self.named(name)
 

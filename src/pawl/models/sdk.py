@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from pawl.core.errors import PawlError
-from pawl.core.model_names import full_name, plain_name
+from pawl.core.model_names import full_name
 from pawl.core.money import Price
 from pawl.core.settings import Settings
 from pawl.kit.prices import is_local, price_of
@@ -26,8 +26,7 @@ class SdkProvider(ABC, Generic[Client]):
     login: str  # what to check when the service refuses the login
 
     def __init__(self, name: str, settings: Settings) -> None:
-        self.id = full_name(name)  # as the user wrote it for the service
-        self.name, self.local, self._settings = plain_name(name), is_local(name), settings
+        self.name, self.local, self._settings = full_name(name), is_local(name), settings
         self.window: int = settings["context"]["max_tokens"]
         self.max_tokens = LOCAL_MAX_TOKENS if self.local else MAX_TOKENS
         self._resources, self._opening = ExitStack(), threading.Lock()
@@ -35,7 +34,7 @@ class SdkProvider(ABC, Generic[Client]):
 
     @cached_property
     def price(self) -> Price:
-        return price_of(self.id, self._settings)
+        return price_of(self.name, self._settings)
 
     @abstractmethod
     def connect(self, **options: Any) -> Client:
