@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from pawl.commands.threads import Thread
 from pawl.core.errors import Ended, PawlError, ToolError
-from pawl.core.events import ModelReplied, SessionEnded
+from pawl.core.events import ModelReplied, Refused, SessionEnded
 from pawl.core.hooks import Flag
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
@@ -104,7 +104,8 @@ def answer(
 
     def job() -> int:
         ended = run_session(runtime, assignment, follow_script if script else None)
-        afterwards()
+        if not runtime.journal.last(Refused, assignment.id):  # a thread would send it again with each later ask
+            afterwards()
         return int(ended.stop != "done")
 
     check_model(runtime)

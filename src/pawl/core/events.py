@@ -121,6 +121,15 @@ class ModelFailed(Event):
 
 
 @dataclass
+class Refused(Event):
+    """The model service refused one of the session's requests, or its content filter stopped the reply."""
+
+    category: str
+    explanation: str
+    feature: str = ""
+
+
+@dataclass
 class Paused(Event):
     """The session sleeps until a usage limit resets. That time is not active time."""
 

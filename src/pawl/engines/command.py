@@ -1,22 +1,23 @@
 """`engine: command`: any agent that reads a prompt and edits files. One run of it is a step, and its exit a claim."""
 
 import os
-import re
 from typing import NoReturn
 
 from pawl.core.events import Told
 from pawl.core.hooks import Reply, Request
 from pawl.core.money import Price
 from pawl.core.settings import Sandbox
-from pawl.engines.handover import check_time, drop_pending, judge, launch, open_shell, record_step, unusable
+from pawl.engines.failures import LIMIT, ends_in_limit_notice, needs_login, unusable, wait_for_reset
+from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch, open_shell, record_step
+from pawl.models.refusals import in_words
+from pawl.session.refusals import refused
 from pawl.session.session import Session
 from pawl.workspace.sandbox.hosts import entries_for
+from pawl.workspace.shell import Completed
 
 UNPRICED = Price.parse({"input": 0, "output": 0})  # its bill is out of Pawl's sight
 CANNOT_RUN = (75, 126, 127)  # exit codes: try again later, not executable, not found
-LIMIT = re.compile(
-    r"usage.limit|hit your \w* ?limit|rate_?limit_?error|(insufficient|exceeded).{1,20}quota|credit balance", re.I
-)
+ENGINE = "The engine's command"
 SERVICES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
 
 
@@ -36,17 +37,35 @@ def run_command(session: Session) -> NoReturn:
         prompt = "\n\n".join(filter(None, [session.system(), session.state.prompts[-1], *notes, verdict]))
         done, answer = launch(session, shell, session.settings["command"], prompt)
         check_time(session, done)
-        last_words = f"{answer[-600:]}\n{done.output[-600:]}".strip()
-        idle = (
-            session.assignment.feature and not session.assignment.changes()
-        )  # some agents exit with 0 whatever happened
-        if done.code in CANNOT_RUN or ((done.code or idle) and LIMIT.search(last_words)):
-            raise unusable("The engine's command", f"it exited with {done.code}. {last_words[-500:]}")
+        if limit := _check_ending(session, done, answer):
+            wait_for_reset(session, ENGINE, limit)
+            continue
         if done.code:
-            session.journal.notice(f"The command exited with {done.code}. {last_words}", session.id)
+            session.journal.notice(f"The command exited with {done.code}. {_last_words(done, answer)}", session.id)
         record_step(session, answer, "end_turn", {}, "0", scripted=False)
         session.fire("after_model", Reply(answer, [], "end_turn", {}))
         verdict = judge(session, answer)
+
+
+def _check_ending(session: Session, done: Completed, answer: str) -> str:
+    """Returns what it said of a usage limit, if it met one. A refusal, or an agent that cannot work, raises `Ended`."""
+    words = _last_words(done, answer)
+    said = f"it exited with {done.code}. {words[-500:]}"
+    is_idle = bool(session.assignment.feature) and not session.assignment.changes()
+    # Some agents exit with 0 whatever happened. One that calls a tool of the runner's is speaking for itself.
+    has_failed = bool(done.code or is_idle) and not CALL.search(answer)
+    if has_failed and (refusal := in_words(words)):
+        raise refused(session, refusal)
+    if ends_in_limit_notice(answer) or (has_failed and LIMIT.search(words)):
+        return said
+    never_started = done.code and is_idle and not answer.strip()
+    if done.code in CANNOT_RUN or never_started or (has_failed and (needs_login(answer) or needs_login(done.output))):
+        raise unusable(ENGINE, said)
+    return ""
+
+
+def _last_words(done: Completed, answer: str) -> str:
+    return f"{answer[-1000:]}\n{done.output[-1000:]}".strip()
 
 
 def _sandbox(sandbox: Sandbox) -> Sandbox:

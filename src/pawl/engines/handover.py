@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 from pawl.core import events as e
-from pawl.core.errors import Ended
 from pawl.core.settings import Sandbox
 from pawl.core.tools import Call
 from pawl.kit.load import Kit
@@ -106,8 +105,3 @@ def check_time(session: Session, done: Completed) -> None:
     if done.timed_out:
         minutes = session.settings.rails.max_minutes
         raise session.ending("time_cap", f"The run has used its {minutes:g} minutes (safety_rails.max_minutes).")
-
-
-def unusable(engine: str, said: str) -> Ended:
-    """Not the feature's fault, so the run stops and the next one continues this session."""
-    return Ended("model_error", f"{engine} cannot work now: {said.strip()[-600:]}", exit_code=4)

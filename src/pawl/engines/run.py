@@ -15,6 +15,7 @@ from pawl.models.purpose import is_claude
 from pawl.session.assignment import Assignment
 from pawl.session.context import ToolContext
 from pawl.session.loop import drive
+from pawl.session.refusals import stay_refused
 from pawl.session.runtime import Runtime
 from pawl.session.session import Session
 
@@ -29,6 +30,7 @@ def run_session(runtime: Runtime, assignment: Assignment, engine: Engine | None 
     session = new_session(runtime, assignment)
     ended = SessionEnded("interrupted", "Pawl stopped on an error.", exit_code=2)
     try:
+        stay_refused(session)
         session.open()
         (engine or ENGINES[assignment.settings["engine"]])(session)
     except Ended as end:

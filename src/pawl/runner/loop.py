@@ -17,6 +17,7 @@ from pawl.runner.history import Attempt, Result
 from pawl.runner.jobs import Jobs
 from pawl.runner.landing import land
 from pawl.runner.record import record_run
+from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
 from pawl.runner.run import Options, Run
 from pawl.session.runtime import Confirm, Runtime
@@ -70,6 +71,7 @@ def work(run: Run, worker: Worker) -> int:
                 results = jobs.wait()
                 follow_user(run)
                 land(run, results)
+                stop_on_refusals(run)
         run.publish(final=True)  # here, unlike in `close`, a fault counts
     except (PawlError, OSError) as error:
         raise fault(error) from None

@@ -20,8 +20,10 @@ from pawl.memory.memory import Memory
 from pawl.models.conversation import Block, Conversation
 from pawl.models.metered import OverBudget, ServerTool, metered
 from pawl.models.provider import ModelError, Query
+from pawl.models.refusals import Refusal
 from pawl.session import approvals
 from pawl.session.assignment import Claim
+from pawl.session.refusals import refused
 from pawl.session.session import Session
 from pawl.session.subagents import Job, Outcome, Spawn, SubAgents
 from pawl.workspace.files import Files
@@ -176,6 +178,8 @@ class ToolContext:
         except OverBudget:
             problem = "This call might not fit under the cost ceiling, so it was not made."
             raise ToolError(f"{problem} Finish with what you have.") from None
+        except Refusal as refusal:
+            raise refused(self._session, refusal) from None
         except ModelError as error:
             raise ToolError(f"The model service failed. {error}") from None
         finally:

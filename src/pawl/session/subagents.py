@@ -17,6 +17,7 @@ from pawl.core.settings import Settings
 from pawl.core.tools import Tool
 from pawl.kit.agents import Agent
 from pawl.session.assignment import Assignment, Claim, Verdicts, no_verdicts
+from pawl.session.refusals import end_if_refused
 from pawl.session.session import Session
 
 MOST_JOBS = 8  # in one call
@@ -118,6 +119,7 @@ class SubAgents:
         if "dependency" in flags.difference(child.flags):
             self._parent.shell.stop()  # the next sandbox is laid out with the new packages
         self._parent.inherit(flags)
+        end_if_refused(self._parent, child.id)
         return end
 
     def _together(self, children: Sequence[Assignment]) -> dict[str, SessionEnded]:

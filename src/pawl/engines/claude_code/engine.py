@@ -16,10 +16,14 @@ from pawl.engines.claude_code.listener import Listener
 from pawl.engines.claude_code.needs import claude_home, opened
 from pawl.engines.claude_code.transcript import Json
 from pawl.engines.claude_code.unattended import Unattended
-from pawl.engines.handover import check_time, drop_pending, judge, launch, open_shell, unusable
+from pawl.engines.failures import ends_in_limit_notice, unusable, wait_for_reset
+from pawl.engines.handover import check_time, drop_pending, judge, launch, open_shell
 from pawl.kit.claude_names import TOOLS
 from pawl.session.session import Session
 from pawl.workspace.shell import Shell
+
+# Left to itself, Claude Code sends a refused request again, and then to another model.
+NO_RESENDING = {"CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1", "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1"}
 
 
 def find_claude() -> str:
@@ -46,7 +50,7 @@ def run_claude(session: Session) -> NoReturn:
         while True:
             command = shlex.join([find_claude(), *options, "--resume" if _transcript(id) else "--session-id", id])
             answer = _turn(session, shell, host, listener, command, "\n\n".join([prompt, *host.notes()]))
-            prompt = judge(session, answer)
+            prompt = session.kit.prompt("engine_resumed") if answer is None else judge(session, answer)
 
 
 def _options(session: Session) -> list[str]:
@@ -59,13 +63,18 @@ def _options(session: Session) -> list[str]:
     ]
 
 
-def _turn(session: Session, shell: Shell, host: Unattended, listener: Listener, command: str, prompt: str) -> str:
-    """Serve its hooks until it exits. When one ends the session, it is killed while it waits for the answer."""
+def _turn(
+    session: Session, shell: Shell, host: Unattended, listener: Listener, command: str, prompt: str
+) -> str | None:
+    """Serve its hooks until it exits. When one ends the session, it is killed while it waits for the answer.
+
+    Returns its answer, or None after sleeping through a usage limit.
+    """
     env = {name: f"127.0.0.1,{os.environ.get(name, '')}".rstrip(",") for name in ("no_proxy", "NO_PROXY")}
     if shell.sandboxed:
         env["CLAUDE_CODE_TMPDIR"] = str(shell.tmp)
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(launch, session, shell, command, prompt, env)
+        running = pool.submit(launch, session, shell, command, prompt, env | NO_RESENDING)
         try:
             while not running.done():
                 listener.handle_request()
@@ -76,15 +85,21 @@ def _turn(session: Session, shell: Shell, host: Unattended, listener: Listener, 
                     running.exception(0.1)
             host.catch_up()
     done, output = running.result()
+    host.end_if_refused()
     check_time(session, done)
     result = _result(output)
+    answer = str(result.get("result", ""))
     if result.get("is_error", True):
         said = str(result.get("result") or result.get("errors") or done.output or output)
         hints = [line for line in done.output.splitlines() if line.startswith("[sandbox] ") and line not in said]
-        raise unusable("Claude Code", " ".join([said, *hints]))
+        wait_for_reset(session, "Claude Code", " ".join([said, *hints]))
+        return None
+    if ends_in_limit_notice(answer):
+        wait_for_reset(session, "Claude Code", answer)
+        return None
     if not host.heard:
         raise unusable("Claude Code", "it ran none of Pawl's hooks. Check that no managed setting forbids them.")
-    return str(result.get("result", ""))
+    return answer
 
 
 def _result(output: str) -> Json:

@@ -21,6 +21,7 @@ class Transcript:
 
     def __init__(self, path: str, marks: Json) -> None:
         self.path, self.files, self.calls = path, marks.setdefault("files", {}), marks.setdefault("calls", [])
+        self.errors: list[Json] = []  # the messages that Claude Code writes itself, in place of a reply
 
     def read_on(self, until_call: str = "", patience: float = 0) -> list[Json]:
         """The new replies, oldest first. A tool starts before its reply is written down, hence the wait."""
@@ -47,6 +48,9 @@ class Transcript:
                 if not (entry := _parse(line)):
                     continue
                 message = entry["message"]
+                if message.get("model") == "<synthetic>":
+                    self.errors.append(message)
+                    continue
                 self.calls += [block["id"] for block in message["content"] if block["type"] == "tool_use"]
                 if message["id"] == mark["id"]:
                     reply += message["content"]
@@ -60,7 +64,7 @@ def _parse(line: bytes) -> Json | None:
         entry: Json = json.loads(line) if b'"usage"' in line else {}
     except ValueError:  # what a kill left of a line
         return None
-    return entry if entry.get("type") == "assistant" and entry["message"].get("model") != "<synthetic>" else None
+    return entry if entry.get("type") == "assistant" else None
 
 
 def text_of(message: Json) -> str:

@@ -8,9 +8,12 @@ from pawl.core.tools import Call, Result
 from pawl.engines.claude_code.adapter import respond
 from pawl.engines.claude_code.transcript import Json, Transcript, price_of, text_of
 from pawl.engines.handover import record_step
+from pawl.models.refusals import in_reply, in_words
+from pawl.session.refusals import refused
 from pawl.session.session import Session
 
 PATIENCE = 600  # seconds for the rest of a reply to stream, once its first call is whole
+WRITE_DELAY = 0.5  # seconds for Claude Code to write a sub-agent's last message to its transcript
 
 
 class Unattended:
@@ -27,9 +30,16 @@ class Unattended:
     def catch_up(self, until_call: str = "", patience: float = 0) -> None:
         self._record(self.transcript.read_on(until_call, patience))
 
+    def end_if_refused(self) -> None:
+        """A sub-agent's refusal counts too: its parent would otherwise ask again in other words."""
+        for message in self.transcript.errors:
+            if refusal := in_reply(message) or in_words(text_of(message)):
+                raise refused(self.session, refusal)
+
     def before_model(self) -> None:
         """As under Pawl's own loop, the ceiling holds whichever hooks there are."""
         self.catch_up()
+        self.end_if_refused()
         ctx = self.session.ctx
         price = price_of(ctx.settings["model"], ctx.settings)
         self.session.fire("before_model", Request(price, 0, self.session.assignment.provider.max_tokens))
@@ -46,6 +56,7 @@ class Unattended:
 
     def before_tool(self, call: Call) -> Deny | None:
         self.catch_up(call.id, PATIENCE)
+        self.end_if_refused()
         self._begin(call)
         denied, ours = self.session.fire("before_tool", call), self.session.tools.get(call.name)
         if not denied and ours and ours.privilege == "write_gated":
@@ -59,6 +70,11 @@ class Unattended:
             self.session.fire("after_tool", call, result)
         finally:
             self._finish(call, result)
+        if call.name == "Agent" and result.is_error and (refusal := in_words(result.text)):
+            time.sleep(WRITE_DELAY)  # only the transcript has the service's explanation
+            self.catch_up()
+            self.end_if_refused()
+            raise refused(self.session, refusal)
 
     def notes(self) -> list[str]:
         told = self.session.journal.all(e.Told, self.session.id)
