@@ -11,6 +11,9 @@ from pawl.core.journal import Journal
 from pawl.core.money import Budget, Price, usd
 from pawl.core.settings import Rails
 
+ENOUGH = 16_000  # output tokens; a call gets more only out of its share of the budget
+SHARES = 3
+
 
 class Ledger:
     """A view of the journal, so that what was spent is remembered exactly as long as the run is."""
@@ -39,9 +42,11 @@ class Ledger:
     ) -> ModelCalled | None:
         """The intent for a call of up to `wanted` output tokens, fewer if need be; None when not one fits.
 
-        Other sessions' calls hold their reservations until they are answered, and this one waits for them
-        sooner than shrink. The caller writes the intent to the journal before sending.
+        A long reply may hold only a share of what is free, which leaves room for other sessions and limits what
+        a lost reply costs. Their calls hold their reservations until they are answered, and this one waits for them
+        sooner than shrink below ENOUGH. The caller writes the intent to the journal before sending.
         """
+        enough = min(wanted, ENOUGH)
         with self._turn:
             while True:
                 held = list(self._in_flight.values())
@@ -50,12 +55,14 @@ class Ledger:
                     budget.left - _sum(calls)
                     for budget, calls in zip(self.budgets(feature), (held, same_feature), strict=False)
                 )
-                tokens = price.affordable(left - fees, input_tokens, wanted)
-                if tokens == wanted or not held:
+                tokens = price.affordable(left - fees, input_tokens, enough)
+                if tokens == enough or not held:
                     break
                 self._turn.wait(0.5)
             if not tokens:
                 return None
+            prompt = price.worst_case(input_tokens, 0)
+            tokens = max(tokens, price.affordable(prompt + (left - fees - prompt) / SHARES, input_tokens, wanted))
             reserved = str(price.worst_case(input_tokens, tokens) + fees)
             self._in_flight[session] = ModelCalled(reserved, tokens, feature, session=session)
             return self._in_flight[session]

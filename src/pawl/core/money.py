@@ -27,6 +27,10 @@ class Price(NamedTuple):
         given = {key: usd(rate) for key, rate in rates.items()}
         return cls(**{"cache_read": given["input"], "cache_write": given["input"] * usd(1.25), **given})
 
+    def cached_for_an_hour(self) -> "Price":
+        """The rates of a request whose cache writes all last an hour."""
+        return self._replace(cache_write=max(self.cache_write, self.input * 2))
+
     def cost(self, usage: Mapping[str, Any]) -> Decimal:
         """What a reply with this `usage`, in the Messages API's fields, is billed."""
         for_an_hour = (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0

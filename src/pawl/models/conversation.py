@@ -1,7 +1,7 @@
 """What a model is sent, in the Messages API's blocks. Other providers translate at their own edge."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from pawl.core.events import ModelReplied
 from pawl.core.money import prompt_tokens
@@ -10,15 +10,24 @@ from pawl.core.tools import Call, Result
 
 Block = dict[str, Any]
 FRAMING = 1000  # tokens that the service may add around a request's tools and messages
+T = TypeVar("T")
+
+
+def sendable(value: T) -> T:
+    """Lone surrogates, as in a file name that is not UTF-8, become U+FFFD: the service refuses a body with one."""
+    text = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    cleaned: T = json.loads(text)
+    return cleaned
 
 
 class Conversation:
     """Messages that only grow: what has been sent never changes, so the cache and thinking blocks stay valid."""
 
     def __init__(self, system: str, tools: list[Block], prompt: str) -> None:
-        self.system, self.tools = system, tools
+        self.system, self.tools = sendable(system), sendable(tools)
         self.messages: list[Block] = []
         self.replies = 0
+        self.call_ids: set[str] = set()
         self._sent = 0  # messages
         self._counted = self._thought = 0  # tokens: the last prompt as the service counted it, and its reply
         self._uncounted = len(json.dumps([system, tools]))  # bytes added since
@@ -40,7 +49,7 @@ class Conversation:
             self.messages.append({"role": "user", "content": []})
         content = self.messages[-1]["content"]
         results = sum(other["type"] == "tool_result" for other in content)  # these must come before any text
-        content.insert(results if block["type"] == "tool_result" else len(content), block)
+        content.insert(results if block["type"] == "tool_result" else len(content), sendable(block))
         self._uncounted += len(json.dumps(block))
 
     def answer(self, call: Call, result: Result, verbatim: bool = True) -> None:
@@ -61,6 +70,7 @@ class Conversation:
         if counted := prompt_tokens(reply.usage):
             self._counted, self._uncounted = counted, 0
         if reply.content:
-            self.messages.append({"role": "assistant", "content": reply.content})
+            self.messages.append({"role": "assistant", "content": sendable(reply.content)})
+            self.call_ids.update(block["id"] for block in reply.content if block["type"] == "tool_use")
             self._thought = reply.usage.get("output_tokens") or 0
             self._uncounted += len(json.dumps(reply.content))

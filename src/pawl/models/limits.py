@@ -11,9 +11,9 @@ from pawl.core.cancel import check_cancelled
 from pawl.core.events import Paused
 from pawl.core.ledger import Account
 
+KIND = r"(claude (ai )?)?((opus|sonnet) )?(usage|session|weekly|monthly spend|\d+-hour|opus|sonnet)"
 NOTICE = re.compile(
-    r"\W*(claude (ai )?usage limit reached|you(.ve| have) (hit|reached) your [\w -]{0,30}limit"
-    r"|you(.re| are) out of (extra )?usage|(usage|session|weekly|\d+-hour|(opus|sonnet) weekly) limit reached)",
+    rf"\W*({KIND} limit reached|you(.ve| have) (hit|reached) your ({KIND} )?limit|you(.re| are) out of (extra )?usage)",
     re.IGNORECASE,
 )
 LONGEST_NOTICE = 400  # characters

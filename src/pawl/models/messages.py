@@ -35,11 +35,12 @@ class MessagesProvider(SdkProvider["Anthropic | AnthropicBedrockMantle | Anthrop
         import httpx2
 
         body = {**request_body(self.name, query), "model": self.wire_name(), "stream": True}
+        message: Block = {}
         try:
             with self.post(body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]) as events:
-                message = assemble(events)
+                assemble(events, message)
         except anthropic.APIStatusError as error:
-            raise classify(error, self.login) from None
+            raise classify(error, self.login, message) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             raise self.disconnected(error, self.open().base_url) from None
         except self.login_errors() as error:

@@ -4,16 +4,21 @@ import random
 import time
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import count
 from typing import NamedTuple
 
 from pawl.core.cancel import run_cancellable
-from pawl.core.events import ModelFailed, ModelReplied
+from pawl.core.events import ModelFailed, ModelReplied, Notice
 from pawl.core.ledger import Account
+from pawl.core.money import Price, prompt_tokens
 from pawl.models.conversation import Block
+from pawl.models.limits import is_notice, reset_time, sleep_through
 from pawl.models.provider import ModelError, Provider, Query
 
 FIRST_WAIT, LONGEST_WAIT, PATIENCE = 1.0, 60.0, 30 * 60.0  # seconds
+NO_USAGE = (
+    "warning: The service reports no usage for {}, so such calls count at their reserved cost, which is far above "
+    "the real one. Lower max_output_tokens to reserve less, or set a price of 0 if the model is free."
+)
 
 
 class OverBudget(Exception):
@@ -41,33 +46,85 @@ def metered(
 ) -> ModelReplied:
     """`next_query` is asked before each try, and `read` words the reply for the journal."""
     provider.open()
-    deadline = None
-    for tries in count():
+    retries = Retries(account, patience)
+    while True:
         query = next_query()
+        price = provider.price.cached_for_an_hour() if query.hour_cache else provider.price
         tokens = query.conversation.most_tokens + tool.tokens
-        wanted = (provider.price, tokens, query.max_tokens, tool.fee * tool.uses)
-        if not (intent := account.ledger.reserve(account.session, account.feature, *wanted)):
+        fees = tool.fee * tool.uses
+        if not (
+            intent := account.ledger.reserve(account.session, account.feature, price, tokens, query.max_tokens, fees)
+        ):
             raise OverBudget
         account.record(intent)
         try:
             message = run_cancellable(account.cancelled, provider.send, query._replace(max_tokens=intent.max_tokens))
+            _raise_if_limit_notice(message)
             break
         except ModelError as error:
-            deadline = deadline or time.monotonic() + patience
-            wait = _back_off(tries, error) if error.cure == "retry" and time.monotonic() < deadline else None
-            cost = intent.reserved if error.billed else "0"
-            account.record(ModelFailed(str(error), cost, wait or 0, session=account.session))
-            if wait is None:
-                raise
-        run_cancellable(account.cancelled, time.sleep, wait)
+            if error.usage is not None:
+                retries.wait_or_raise(error, str(_cost(price, error.usage, tokens, 0)))
+            else:
+                retries.wait_or_raise(error, intent.reserved if error.billed else "0")
     reply = read(message, query)
     uses = sum(used or 0 for used in (reply.usage.get("server_tool_use") or {}).values())
-    reply.cost = str(provider.price.cost(reply.usage) + tool.fee * uses)
+    cost = _cost(price, reply.usage, tokens, intent.max_tokens if message["content"] else 0)
+    if cost > price.cost(reply.usage):
+        _warn_once(account, NO_USAGE.format(provider.name))
+    reply.cost = str(cost + tool.fee * uses)
     reply.session, reply.scripted = account.session, message.get("id", "").startswith("msg_scripted_")
     account.record(reply)
     return reply
 
 
-def _back_off(tries: int, error: ModelError) -> float:
-    doubled = FIRST_WAIT * 2.0 ** min(tries, 10) * random.uniform(0.75, 1)
-    return round(min(max(doubled, error.wait), LONGEST_WAIT), 2)
+def _cost(price: Price, usage: Block, most_input: int, most_output: int) -> Decimal:
+    """A count that is missing or zero is taken at the most that it can have been."""
+    usage = {**usage, "output_tokens": usage.get("output_tokens") or most_output}
+    return price.cost(usage) if prompt_tokens(usage) else price.worst_case(most_input, usage["output_tokens"])
+
+
+def _warn_once(account: Account, text: str) -> None:
+    if all(notice.text != text for notice in account.ledger.journal.all(Notice)):
+        account.ledger.journal.notice(text)
+
+
+def _raise_if_limit_notice(message: Block) -> None:
+    """A gateway in front of a subscription can pass its limit on as the model's words, which would be a claim."""
+    content, usage, now = message["content"], message.get("usage") or {}, time.time()
+    text = "".join(block.get("text", "") for block in content)
+    if not is_notice(text) or any(block["type"] == "tool_use" for block in content):
+        return
+    if reset := reset_time(text, now):
+        raise ModelError("retry", text, wait=reset - now, usage=usage)
+    raise ModelError("none", f"{text}\nRun again once the limit has reset.", usage=usage)
+
+
+class Retries:
+    """The waits between one call's tries. An outage gets `patience` seconds; a limit is slept through."""
+
+    def __init__(self, account: Account, patience: float) -> None:
+        self.account, self.patience = account, patience
+        self.tries, self.since = 0, 0.0  # of the current outage
+
+    def wait_or_raise(self, error: ModelError, cost: str) -> None:
+        """Record the failure, and return when it is time to try again."""
+        account = self.account
+        if not self.tries:
+            self.since = time.monotonic()
+        if error.cure != "retry" or time.monotonic() >= self.since + self.patience:
+            account.record(ModelFailed(str(error), cost, session=account.session))
+            raise error
+        if error.wait > LONGEST_WAIT:
+            account.record(ModelFailed(str(error), cost, session=account.session))
+            if not sleep_through(account, str(error), time.time() + error.wait):
+                late = (
+                    f"The limit resets in {error.wait / 60:.0f} minutes, which is past safety_rails.max_sleep_minutes."
+                )
+                raise ModelError("none", f"{error}\n{late} Run again then.")
+            self.tries = 0
+            return
+        doubled = FIRST_WAIT * 2.0 ** min(self.tries, 10) * random.uniform(0.75, 1)
+        wait = round(min(max(doubled, error.wait), LONGEST_WAIT), 2)
+        account.record(ModelFailed(str(error), cost, wait, session=account.session))
+        run_cancellable(account.cancelled, time.sleep, wait)
+        self.tries += 1

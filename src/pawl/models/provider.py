@@ -14,14 +14,25 @@ class Query(NamedTuple):
     prefill: str = ""
     stops: Sequence[str] = ()
     effort: str | None = None  # how hard the model is asked to work; None leaves it to the service
+    hour_cache: bool = False  # the next call may come after the usual five minutes
 
 
 class ModelError(Exception):
-    """`cure` is what to do next, and `billed` is whether the service may have charged for the call."""
+    """`cure` is what to do next, and `billed` is whether the service may have charged for the call.
 
-    def __init__(self, cure: Literal["retry", "compact", "none"], text: str, billed: bool = False, wait: float = 0):
+    `usage` is given when the call is known to have produced no more than that. `wait` is in seconds.
+    """
+
+    def __init__(
+        self,
+        cure: Literal["retry", "compact", "none"],
+        text: str,
+        billed: bool = False,
+        wait: float = 0,
+        usage: Block | None = None,
+    ):
         super().__init__(text)
-        self.cure, self.billed, self.wait = cure, billed, wait
+        self.cure, self.billed, self.wait, self.usage = cure, billed, wait, usage
 
 
 class Provider(Protocol):

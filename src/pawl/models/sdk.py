@@ -12,13 +12,14 @@ from pawl.core.model_names import full_name
 from pawl.core.money import Price
 from pawl.core.settings import Settings
 from pawl.kit.prices import is_local, price_of
+from pawl.models.claude import output_limit
 from pawl.models.provider import ModelError
 
 Client = TypeVar("Client", bound=AbstractContextManager[Any])
 
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
 LOCAL_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt
-MAX_TOKENS, LOCAL_MAX_TOKENS = 16_000, 1_024
+LOCAL_MAX_TOKENS = 1_024
 
 
 class SdkProvider(ABC, Generic[Client]):
@@ -28,7 +29,7 @@ class SdkProvider(ABC, Generic[Client]):
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.local, self._settings = full_name(name), is_local(name), settings
         self.window: int = settings["context"]["max_tokens"]
-        self.max_tokens = LOCAL_MAX_TOKENS if self.local else MAX_TOKENS
+        self.max_tokens = LOCAL_MAX_TOKENS if self.local else output_limit(self.name)
         self._resources, self._opening = ExitStack(), threading.Lock()
         self._client: Client | None = None
 
@@ -49,7 +50,8 @@ class SdkProvider(ABC, Generic[Client]):
 
         with self._opening:
             if not self._client:
-                timeout = Timeout(LOCAL_STALL_SECONDS if self.local else STALL_SECONDS, connect=10)
+                usual = LOCAL_STALL_SECONDS if self.local else STALL_SECONDS
+                timeout = Timeout(self._settings["stall_seconds"] or usual, connect=10)
                 # The SDK's own retries would be calls that the ledger never saw.
                 self._client = self.connect(max_retries=0, timeout=timeout)
                 self._resources.enter_context(self._client)

@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Iterable
+from typing import NoReturn
 
 from pawl.models.conversation import Block
 
 
-def assemble(events: Iterable[Block]) -> Block:
-    """The message that a stream's events spell out."""
-    message: Block = {}
+def assemble(events: Iterable[Block], message: Block) -> None:
+    """Fill `message` from a stream's events. If the stream breaks, it holds what had arrived."""
     arguments: dict[int, str] = {}
     for event in events:
         match event["type"], event.get("delta", {}):
             case "message_start", _:
-                message = {**event["message"], "content": []}
+                usage = {**(event["message"].get("usage") or {}), "output_tokens": 0}  # only the end's count is real
+                message |= {**event["message"], "content": [], "usage": usage}
             case "content_block_start", _:
                 message["content"].append(event["content_block"])
             case "content_block_delta", {"partial_json": part}:
@@ -26,9 +27,25 @@ def assemble(events: Iterable[Block]) -> Block:
                 for field in delta.keys() & {"text", "thinking", "signature"}:
                     block[field] = (block.get(field) or "") + delta[field]
             case "message_delta", delta:
-                counted = {key: value for key, value in (event.get("usage") or {}).items() if value is not None}
-                message |= {**delta, "usage": {**(message.get("usage") or {}), **counted}}
-    if message.get("stop_reason") in ("tool_use", "end_turn", "pause_turn"):  # any other reply's calls never run
-        for index, text in arguments.items():
-            message["content"][index]["input"] = json.loads(text or "{}")
-    return message
+                counted = {key: value for key, value in (event.get("usage") or {}).items() if value}
+                said = {key: value for key, value in delta.items() if value is not None}
+                message |= {**said, "usage": {**message["usage"], **counted}}
+            case "message_stop", _:  # some gateways add a trailer that is not JSON
+                break
+    for index, text in arguments.items():
+        if text.strip():
+            message["content"][index]["input"] = parse_arguments(text)
+
+
+def parse_arguments(text: str) -> Block | str:
+    """A call's arguments, or the text itself if it is not a JSON object. Such a call never runs."""
+    try:
+        arguments = json.loads(text, parse_constant=_not_json)
+    except ValueError:
+        return text
+    return arguments if isinstance(arguments, dict) else text
+
+
+def _not_json(constant: str) -> NoReturn:
+    """Python reads NaN and Infinity, but the service would refuse them when they are sent back."""
+    raise ValueError(constant)

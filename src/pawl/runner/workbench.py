@@ -121,6 +121,7 @@ class Work:
             self.checkout.changed_paths,
             self.feature.id,
             notes,
+            suite_seconds=self.bench.before.seconds,
         )
 
     def _carry_over(self, earlier: SessionEnded) -> tuple[str, list[str]]:

@@ -57,6 +57,7 @@ class Assignment:
     earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
     files: Sequence[str] = ()  # under `architecture: direct`, those that the model is to rewrite
     guided: bool = True  # whether a path's rules and skills are brought to whoever makes the calls
+    suite_seconds: float = 0  # how long the project's tests take
     # For a sub-agent:
     parent: str = ""
     depth: int = 0

@@ -1,15 +1,19 @@
 """Starting a conversation afresh. Editing the old one would break its cache and its thinking blocks."""
 
 import json
+import re
 
 from pawl.core.errors import Ended
 from pawl.core.events import Restarted
 from pawl.core.text import clip
+from pawl.models.conversation import FRAMING
 from pawl.session.session import Session
 
 FULL = 0.8  # of the window
 RECENT = 0.15  # of the window, for the last turns
 CHARACTERS_PER_TOKEN = 3
+SHORTEST_REPLY = 1024  # tokens
+STATED_WINDOW = re.compile(r"(?:maximum context length is |available context size \(|tokens > )(\d+)")
 
 
 def is_full(session: Session) -> bool:
@@ -18,12 +22,21 @@ def is_full(session: Session) -> bool:
     return conversation.replies > 0 and conversation.tokens > max(window * FULL, conversation.opening + window * RECENT)
 
 
+def output_room(session: Session) -> int:
+    """The longest reply to ask for. Some servers count it against the window, whether or not it is used."""
+    provider = session.assignment.provider
+    room = max(provider.window - session.state.conversation.tokens - FRAMING, SHORTEST_REPLY)
+    return min(session.settings["max_output_tokens"] or provider.max_tokens, room)
+
+
 def recover_from_overflow(session: Session, error: str) -> None:
     """There is no room left to ask for a summary, so the last one and the recent turns must do."""
     conversation, provider = session.state.conversation, session.assignment.provider
     if not conversation.replies and session.journal.last(Restarted, session.id):
         raise Ended("model_error", f"The task alone does not fit the model's window. {error}")
-    if conversation.replies:
+    if (stated := STATED_WINDOW.search(error)) and int(stated[1]) < provider.window:
+        provider.window = int(stated[1])
+    elif conversation.replies:
         provider.window = min(provider.window, max(conversation.tokens, 2 * conversation.opening))
     restart(session, session.state.summary)
 

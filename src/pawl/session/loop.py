@@ -3,17 +3,16 @@
 from typing import NoReturn
 
 from pawl.core.errors import Ended
-from pawl.core.events import ModelReplied
 from pawl.core.hooks import Note, Reply, Request
-from pawl.core.tools import Call
-from pawl.models.actions import Malformed
-from pawl.models.conversation import Block
+from pawl.models.claude import has_hour_cache
 from pawl.models.metered import OverBudget, metered
 from pawl.models.provider import ModelError, Query
-from pawl.session.compaction import is_full, recover_from_overflow, restart, try_afresh
+from pawl.session.compaction import is_full, output_room, recover_from_overflow, restart, try_afresh
+from pawl.session.reply import read_reply
 from pawl.session.session import Session
 
-WHOLE = ("end_turn", "tool_use", "stop_sequence", "pause_turn")  # a reply that stops for another reason is cut short
+MOST_CUT_REPLIES = 3  # in a row
+SLOW_SUITE = 240  # seconds; with the reply before it, such a test run outlasts the five-minute cache
 
 
 class Overflow(Exception):
@@ -37,23 +36,27 @@ def drive(session: Session) -> NoReturn:
 
 
 def compact(session: Session) -> None:
+    """Forbidding calls loses the cache of the whole conversation, so that is kept for the second try."""
     session.tell(Note(session.kit.prompt("summarise")))
     session.compacting = True
     try:
-        restart(session, step(session))
+        summary = step(session) or step(session, forbid_calls=True)
     finally:
         session.compacting = False
+    if not summary:
+        session.journal.notice("warning: The model wrote no summary, so it goes on from its last one.", session.id)
+    restart(session, summary or session.state.summary)
 
 
-def step(session: Session) -> str:
+def step(session: Session, forbid_calls: bool = False) -> str:
     """One reply. Its calls are left pending in the session's state, and its text is returned."""
     notes: list[str] = []
     try:
         reply = metered(
             session.assignment.provider,
             session.account,
-            lambda: _query(session),
-            lambda message, query: _read(session, message, query, notes),
+            lambda: _query(session, forbid_calls),
+            lambda message, query: read_reply(session, message, query, notes),
         )
     except OverBudget:
         raise session.ending("cost_cap", "The next call would not fit under the cost ceiling.") from None
@@ -65,48 +68,25 @@ def step(session: Session) -> str:
         raise Ended("refused", f"The model refused. {reply.text}".strip())
     if reply.stop_reason == "model_context_window_exceeded":
         raise Overflow(reply.stop_reason)
+    if session.state.cut_replies >= MOST_CUT_REPLIES:
+        cut = f"{MOST_CUT_REPLIES} replies in a row were cut short ({reply.stop_reason})."
+        raise Ended("cut_short", f"{cut} Raise max_output_tokens or the ceilings, or lower effort.")
     for note in notes:
         session.tell(Note(note))
     session.fire("after_model", Reply(reply.text, list(session.state.pending), reply.stop_reason, reply.usage))
     return reply.text
 
 
-def _query(session: Session) -> Query:
+def _query(session: Session, forbid_calls: bool) -> Query:
     """The hooks decide what to ask for. The ledger has the last word, whichever hooks there are."""
     provider, conversation, dialect = session.assignment.provider, session.state.conversation, session.dialect
-    request = Request(provider.price, conversation.most_tokens, provider.max_tokens, text_only=session.compacting)
+    hour_cache = session.assignment.suite_seconds >= SLOW_SUITE and has_hour_cache(provider.name)
+    price = provider.price.cached_for_an_hour() if hour_cache else provider.price
+    request = Request(price, conversation.most_tokens, output_room(session), text_only=session.compacting)
     session.fire("before_model", request)
-    query = Query(conversation, request.max_tokens, request.text_only, effort=session.settings["effort"])
-    return query if request.text_only else query._replace(prefill=dialect.prefill(), stops=dialect.stops())
-
-
-def _read(session: Session, message: Block, query: Query, notes: list[str]) -> ModelReplied:
-    """The reply as the journal keeps it. What the model must be told about it is added to `notes`."""
-    stop, content = message["stop_reason"], _content(session, message, query)
-    text = "\n".join(block["text"] for block in content if block["type"] == "text")
-    calls: list[Call] = []
-    if query.text_only:
-        content = []
-    elif stop not in WHOLE:  # it can hold a call that only looks complete
-        content = []
-        notes.append(session.kit.prompt("cut_short", reason=stop))
-    elif stop != "pause_turn" or any(block["type"] == "tool_use" for block in content):
-        try:
-            calls = session.dialect.calls(content, text, session.state.steps)
-        except Malformed as problem:
-            notes.append(session.kit.prompt("text_malformed", problem=problem))
-    elif not content or content[-1]["type"] != "server_tool_use":  # only that may be sent back unanswered
-        notes.append("Go on.")
-    return ModelReplied(content, text, [call._asdict() for call in calls], stop, message.get("usage", {}), "0")
-
-
-def _content(session: Session, message: Block, query: Query) -> list[Block]:
-    """The reply's blocks as they can be sent back: unknown kinds kept, blank text dropped."""
-    content, prefill = list(message["content"]), query.prefill
-    if prefill and content and content[0]["type"] == "text" and not content[0]["text"].startswith(prefill.strip()):
-        content[0] = {**content[0], "text": prefill + content[0]["text"] + (message.get("stop_sequence") or "")}
-    if not query.text_only:
-        trim = session.dialect.trim
-        content = [{**block, "text": trim(block["text"])} if block["type"] == "text" else block for block in content]
-    content = [block for block in content if block["type"] != "text" or block["text"].strip()]
-    return content if any("thinking" not in block["type"] for block in content) else []
+    query = Query(conversation, request.max_tokens, effort=session.settings["effort"], hour_cache=hour_cache)
+    if session.compacting:
+        return query._replace(text_only=forbid_calls)
+    if request.text_only:
+        return query._replace(text_only=True)
+    return query._replace(prefill=dialect.prefill(), stops=dialect.stops())

@@ -7,6 +7,7 @@ from pawl.core.tools import Call, Result
 from pawl.models.conversation import Conversation
 
 TEST_CYCLES = ("run_tests", "complete_task")
+WHOLE = ("end_turn", "tool_use", "stop_sequence", "pause_turn")  # a reply that stops for another reason is cut short
 PER_TASK = ("plan", "critique")  # keys of the notes that lapse when a conversation goes on to a new task
 
 
@@ -15,6 +16,7 @@ class State:
         self.prompts: list[str] = []  # the first, and the latest follow-up
         self.conversation = Conversation("", [], "")
         self.steps = self.test_cycles = 0
+        self.cut_replies = 0  # in a row
         self.pending: list[Call] = []  # asked for by the model, and not answered yet
         self.begun: set[str] = set()  # ids of the calls that were started
         self.history: list[tuple[Call, Result]] = []
@@ -31,7 +33,7 @@ class State:
             case e.SessionStarted() if event.continues:
                 self.prompts[1:] = [event.prompt]
                 self.conversation.add({"type": "text", "text": event.prompt})
-                self.steps = self.test_cycles = 0
+                self.steps = self.test_cycles = self.cut_replies = 0
                 self.history.clear()
                 self.kept = {key: text for key, text in self.kept.items() if key not in PER_TASK}
             case e.SessionStarted():
@@ -49,6 +51,7 @@ class State:
             case e.ModelReplied():
                 self.conversation.add_reply(event)
                 self.steps += 1
+                self.cut_replies = 0 if event.stop_reason in WHOLE else self.cut_replies + 1
                 self.unanswered.clear()
                 self.read.update(self.kept)
                 self.pending = [Call(**call) for call in event.calls]

@@ -15,6 +15,7 @@ from pawl.testing.turns import Json, Turn, call, say
 from pawl.testing.wire import Server
 
 SUMMARY = "Scripted summary: the work so far is in the files."
+SUMMARY_REQUEST = "This conversation is nearly full."  # how prompts/summarise.md begins
 LARGEST_REQUEST = 32_000_000  # bytes
 SEARCH_FEE = 10_000  # USD per million
 
@@ -112,7 +113,7 @@ class ScriptedModel:
     def _choose(self, request: Json, tokens: int, mark: str, index: int) -> Turn:
         if self._window and tokens > self._window:
             return Turn(status=400, error=f"prompt is too long: {tokens} tokens > {self._window} maximum")
-        if (request.get("tool_choice") or {}).get("type") == "none":
+        if (request.get("tool_choice") or {}).get("type") == "none" or _asks_for_summary(request):
             return say(SUMMARY)
         with self._lock:
             n = len(self._served)
@@ -148,6 +149,11 @@ class ScriptedModel:
             "stop_details": turn.stop_details and {"type": "refusal", **turn.stop_details},
             "usage": usage,
         }
+
+
+def _asks_for_summary(request: Json) -> bool:
+    last = blocks(request["messages"][-1]["content"])
+    return any(block.get("text", "").startswith(SUMMARY_REQUEST) for block in last)
 
 
 def _last_word(request: Json) -> Turn:
