@@ -14,9 +14,11 @@ KEYS = {
     "Anthropic key": r"sk-ant-[a-z]{3,8}\d\d-[\w-]{20,}",
     "OpenAI key": r"sk-(?:(?:proj|svcacct|admin)-[\w-]{40,}|[A-Za-z0-9]{48,})",
     "AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "Bedrock key": r"ABSKQmVkcm9ja0FQSUtleS[A-Za-z0-9+/]{40,}=*|bedrock-api-key-[A-Za-z0-9+/]{40,}=*",
     "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
     "GitLab token": r"glpat-[\w-]{20,}",
     "Google API key": r"AIza[\w-]{35}(?![\w-])",
+    "Google token": r"ya29\.[\w-][\w.-]{40,}|1//0[\w-]{40,}",
     "Slack token": r"xox[abeprs]-\d{8,}-[\w-]{10,}",
     "Stripe key": r"[sr]k_live_[A-Za-z0-9]{20,}",
     "npm token": r"npm_[A-Za-z0-9]{36}\b",
@@ -32,7 +34,7 @@ PEM = (
 )
 MADE_UP = r"(?i)example|dummy|fake|placeholder|redacted|your[_-]|xxxxx"
 
-SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
+SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token(?:_bedrock)?|(?:api|access|secret|private)[_-]?key)"
 ASSIGNMENT = (
     rf"(?P<name>{SECRET_NAME})(?P<sign>\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}})"
     r"(?:(?P<quote>\\?[\"'])(?P<quoted>[^\"'\\\n]{4,500})(?=(?P=quote))|(?P<bare>[\w+/.~!@#%^*-]{4,500}+=*+)(?![(\[]))"

@@ -9,12 +9,14 @@ from pawl.kit.prices import is_local
 from pawl.models.anthropic import AnthropicProvider
 from pawl.models.bedrock import BedrockProvider
 from pawl.models.local.server import Server
+from pawl.models.openai import OpenAIProvider
 from pawl.models.provider import Provider
 from pawl.models.vertex import VertexProvider
 
 OTHERS: dict[str, Callable[[str, Settings], Provider]] = {
     "bedrock": BedrockProvider,
     "vertex": VertexProvider,
+    "openai": OpenAIProvider,
 }
 
 

@@ -9,7 +9,8 @@ from pawl.workspace.places import up_to_top
 
 SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|WEBHOOK|(API|ACCESS|PRIVATE)_?KEY|TOKENS?(?![A-Z])"
-    r"|(?<![A-Z])(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT)(?![A-Z])|_PWD$|^(ANTHROPIC|CLAUDE)_",
+    r"|(?<![A-Z])(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT)(?![A-Z])|_PWD$"
+    r"|^(ANTHROPIC|CLAUDE)_|^OPENAI_CUSTOM_HEADERS",
     re.IGNORECASE,
 )
 SECRET_VALUE = re.compile(
@@ -17,7 +18,7 @@ SECRET_VALUE = re.compile(
     r"|(?i:authorization: )"
     r"|(?i:\b(password|pwd|(access_|api_?)?(token|key)|secret|AccountKey)=[^\s;&]{4})"
     r"|(?<![\w/.-])(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)[\w-]{20}"
-    r"|\b(AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|\b(AKIA|ASIA)[A-Z0-9]{16}\b|\b(ABSK|bedrock-api-key-|ya29\.)[\w.+/-]{40}"
 )
 # Set by whatever started Pawl (a git hook, make, an editor), and wrong for the commands that Pawl starts.
 INHERITED = re.compile(
