@@ -58,7 +58,12 @@ def test_a_regional_endpoint_costs_a_tenth_more(monkeypatch):
 
 @pytest.mark.parametrize(
     ("model", "provider"),
-    [("claude-sonnet-9", "anthropic"), ("gpt-99", "openai"), ("text-embedding-3-small", "openai"), ("arn:x", "bedrock")],
+    [
+        ("claude-sonnet-9", "anthropic"),
+        ("gpt-99", "openai"),
+        ("text-embedding-3-small", "openai"),
+        ("arn:x", "bedrock"),
+    ],
 )
 def test_a_model_with_no_rate_for_input_and_output_is_refused(model, provider):
     with pytest.raises(PawlError, match="has no price"):
@@ -77,7 +82,9 @@ def test_no_listed_model_costs_more_than_is_reserved_or_recorded_at_any_length(p
         for prompt in (2000, 150_000, 250_000, 900_000):
             usage = Usage(input_tokens=prompt, cache_read_tokens=1000, output_tokens=5000)
             billed = calc_price(usage, model, provider_id=seller).total_price - Decimal("1e-12")
-            recorded = price.cost({"input_tokens": prompt - 1000, "cache_read_input_tokens": 1000, "output_tokens": 5000})
+            recorded = price.cost(
+                {"input_tokens": prompt - 1000, "cache_read_input_tokens": 1000, "output_tokens": 5000}
+            )
             assert billed <= recorded <= price.worst_case(prompt, 5000), (model, prompt)
 
 

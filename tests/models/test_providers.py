@@ -163,7 +163,10 @@ def test_a_feature_is_built_billed_exactly_and_the_login_is_seen_nowhere(project
     assert (result.exit_code, host.read("sums.py")) == (0, ADD)
     assert result.report["cost_usd"] == pytest.approx(bill(host), abs=1e-4)
     assert host.model.usage[-1]["cache_read_input_tokens"] > 0
-    assert sum(block["type"] == "thinking" for each in host.model.requests[-1]["messages"] for block in each["content"]) == 2
+    assert (
+        sum(block["type"] == "thinking" for each in host.model.requests[-1]["messages"] for block in each["content"])
+        == 2
+    )
     assert all(reply["scripted"] for reply in host.events("model_replied"))
     assert "PATH=" in host.model.told(0)
     for hidden in (SECRET, "account.json"):

@@ -28,7 +28,10 @@ def send(*events, tools=()):
 
 
 def completed(*items, **fields):
-    return {"type": "response.completed", "response": {"id": "resp_1", "status": "completed", "output": items, **fields}}
+    return {
+        "type": "response.completed",
+        "response": {"id": "resp_1", "status": "completed", "output": items, **fields},
+    }
 
 
 def test_reasoning_and_phase_go_back_as_they_came_and_cached_tokens_count_once():
@@ -44,7 +47,11 @@ def test_reasoning_and_phase_go_back_as_they_came_and_cached_tokens_count_once()
     image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
     conversation.add({"type": "tool_result", "tool_use_id": "call_1", "content": [image], "is_error": True})
     request = request_of("gpt-5.4", Query(conversation, 100))
-    assert request["input"][1:4] == [reasoning, {"role": "assistant", "content": "Looking.", "phase": "commentary"}, use]
+    assert request["input"][1:4] == [
+        reasoning,
+        {"role": "assistant", "content": "Looking.", "phase": "commentary"},
+        use,
+    ]
     mark, shown = request["input"][4]["output"]
     assert (mark["text"], shown["image_url"], request["store"]) == ("Error:\n", "data:image/png;base64,AAAA", False)
 

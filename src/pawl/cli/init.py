@@ -33,7 +33,7 @@ def command(folder: Path | None, no_claude: bool, here: bool, remove: bool) -> N
     done = drop_in(folder, claude=not no_claude, here=here)
     show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
     if problem := missing_key(done.root):
-        show(f"{problem}\n{NO_KEY}" if "ANTHROPIC" in problem and not no_claude else problem)
+        show(f"{problem}\n{NO_KEY}" if "ANTHROPIC_API_KEY" in problem and not no_claude else problem)
     if done.root != asked:
         show(f"For a kit of its own in {asked}, add --here.")
 

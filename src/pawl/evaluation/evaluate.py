@@ -103,9 +103,9 @@ def _ready(root: Path, scenario: Scenario, options: Options) -> tuple[Scenario, 
 def _playable(scenario: Scenario, settings: Settings) -> Json:
     """What a script needs of the settings, whichever model and engine the user has chosen for real work."""
     if not any("calls" in reply for reply in scenario.script or ()):
-        return {"engine": "api"}
+        return {"engine": "api", "provider": "anthropic"}
     architecture = "react" if settings["architecture"] == "direct" else settings["architecture"]
-    return {"engine": "api", "tool_calls": "native", "architecture": architecture}
+    return {"engine": "api", "provider": "anthropic", "tool_calls": "native", "architecture": architecture}
 
 
 def _serve(settings: Sequence[Settings], resources: ExitStack) -> dict[str, Server]:

@@ -1,6 +1,6 @@
 """The Messages API through Anthropic's SDK, whoever serves it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pawl.models.conversation import Block
 from pawl.models.failures import classify
@@ -11,10 +11,12 @@ from pawl.models.sdk import SdkProvider
 from pawl.models.stream import assemble
 
 if TYPE_CHECKING:
-    pass
+    from anthropic import Anthropic, AnthropicBedrockMantle, AnthropicVertex
+
+Client: TypeAlias = "Anthropic | AnthropicBedrockMantle | AnthropicVertex"
 
 
-class MessagesProvider(SdkProvider["Anthropic | AnthropicBedrockMantle | AnthropicVertex"]):
+class MessagesProvider(SdkProvider[Client]):
     sdk = "anthropic"
 
     def login_errors(self) -> tuple[type[Exception], ...]:

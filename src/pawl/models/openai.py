@@ -55,7 +55,9 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         client, body = self.open(), {**request_of(self.name, query), "stream": True}
         response: Block = {"output": []}
         try:
-            with client.post("/responses", body=body, cast_to=object, stream=True, stream_cls=openai.Stream[Any]) as sse:
+            with client.post(
+                "/responses", body=body, cast_to=object, stream=True, stream_cls=openai.Stream[Any]
+            ) as sse:
                 try:
                     _read(sse, response)
                 except openai.APIError as error:

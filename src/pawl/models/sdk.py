@@ -18,13 +18,14 @@ from pawl.models.provider import ModelError
 Client = TypeVar("Client", bound=AbstractContextManager[Any])
 
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
-LOCAL_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt
+QUIET_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt, nor OpenAI while its model reasons
 LOCAL_MAX_TOKENS = 1_024
 
 
 class SdkProvider(ABC, Generic[Client]):
     sdk: str  # the module
     login: str  # what to check when the service refuses the login
+    pings = True
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.local, self._settings = full_name(name), is_local(name), settings
@@ -50,7 +51,7 @@ class SdkProvider(ABC, Generic[Client]):
 
         with self._opening:
             if not self._client:
-                usual = LOCAL_STALL_SECONDS if self.local else STALL_SECONDS
+                usual = STALL_SECONDS if self.pings and not self.local else QUIET_STALL_SECONDS
                 timeout = Timeout(self._settings["stall_seconds"] or usual, connect=10)
                 # The SDK's own retries would be calls that the ledger never saw.
                 self._client = self.connect(max_retries=0, timeout=timeout)

@@ -16,6 +16,8 @@ from pawl.testing.wire import Server
 
 SUMMARY = "Scripted summary: the work so far is in the files."
 SUMMARY_REQUEST = "This conversation is nearly full."  # how prompts/summarise.md begins
+# Pointed here too, so that a scripted run never reaches a real service, whatever agent.yaml's `provider` is.
+OTHER_SERVICES = ("ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL", "OPENAI_BASE_URL")
 LARGEST_REQUEST = 32_000_000  # bytes
 SEARCH_FEE = 10_000  # USD per million
 
@@ -37,6 +39,7 @@ class ScriptedModel:
         self._server = Server(self._answer)
         self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
         self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "sk-ant-scripted-dummy-key"}
+        self.env |= dict.fromkeys(OTHER_SERVICES, self.url)
         return self
 
     def __exit__(self, *_: object) -> None:
