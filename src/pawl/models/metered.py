@@ -13,6 +13,7 @@ from pawl.core.money import Price, prompt_tokens
 from pawl.models.conversation import Block
 from pawl.models.limits import is_notice, reset_time, sleep_through
 from pawl.models.provider import ModelError, Provider, Query
+from pawl.models.refusals import in_reply, in_words
 
 FIRST_WAIT, LONGEST_WAIT, PATIENCE = 1.0, 60.0, 30 * 60.0  # seconds
 NO_USAGE = (
@@ -62,10 +63,11 @@ def metered(
             _raise_if_limit_notice(message)
             break
         except ModelError as error:
+            failure = in_words(str(error)) or error  # a content filter's error may look like one to retry
             if error.usage is not None:
-                retries.wait_or_raise(error, str(_cost(price, error.usage, tokens, 0)))
+                retries.wait_or_raise(failure, str(_cost(price, error.usage, tokens, 0)))
             else:
-                retries.wait_or_raise(error, intent.reserved if error.billed else "0")
+                retries.wait_or_raise(failure, intent.reserved if error.billed else "0")
     reply = read(message, query)
     uses = sum(used or 0 for used in (reply.usage.get("server_tool_use") or {}).values())
     cost = _cost(price, reply.usage, tokens, intent.max_tokens if message["content"] else 0)
@@ -74,6 +76,8 @@ def metered(
     reply.cost = str(cost + tool.fee * uses)
     reply.session, reply.scripted = account.session, message.get("id", "").startswith("msg_scripted_")
     account.record(reply)
+    if refusal := in_reply(message):
+        raise refusal
     return reply
 
 

@@ -18,8 +18,8 @@ CATEGORY = re.compile(r"Details: `\[(\w+)\]`")  # Claude Code's
 class Refusal(ModelError):
     """It is never sent again, in these or other words, or to another model: that is for the user to decide."""
 
-    def __init__(self, category: str, explanation: str, billed: bool = False) -> None:
-        super().__init__("none", describe(category, explanation), billed)
+    def __init__(self, category: str, explanation: str) -> None:
+        super().__init__("none", describe(category, explanation))
         self.category, self.explanation = category, explanation
 
 
@@ -35,10 +35,10 @@ def in_reply(message: Block) -> Refusal | None:
     return Refusal(details.get("category") or "", details.get("explanation") or said[:600])
 
 
-def in_words(text: str, billed: bool = False) -> Refusal | None:
+def in_words(text: str) -> Refusal | None:
     """The explanation is the line that says so."""
     for line in text.splitlines():
         if found := WORDS.search(line):
             named = CATEGORY.search(text)
-            return Refusal("content_filter" if found["filter"] else named[1] if named else "", line.strip(), billed)
+            return Refusal("content_filter" if found["filter"] else named[1] if named else "", line.strip())
     return None

@@ -7,7 +7,9 @@ from pawl.core.hooks import Note, Reply, Request
 from pawl.models.claude import has_hour_cache
 from pawl.models.metered import OverBudget, metered
 from pawl.models.provider import ModelError, Query
+from pawl.models.refusals import Refusal
 from pawl.session.compaction import is_full, output_room, recover_from_overflow, restart, try_afresh
+from pawl.session.refusals import refused
 from pawl.session.reply import read_reply
 from pawl.session.session import Session
 
@@ -60,12 +62,12 @@ def step(session: Session, forbid_calls: bool = False) -> str:
         )
     except OverBudget:
         raise session.ending("cost_cap", "The next call would not fit under the cost ceiling.") from None
+    except Refusal as refusal:
+        raise refused(session, refusal) from None
     except ModelError as error:
         if error.cure == "compact":
             raise Overflow(str(error)) from None
         raise Ended("model_error", f"The model service is unusable. {error}", exit_code=4) from None
-    if reply.stop_reason == "refusal":
-        raise Ended("refused", f"The model refused. {reply.text}".strip())
     if reply.stop_reason == "model_context_window_exceeded":
         raise Overflow(reply.stop_reason)
     if session.state.cut_replies >= MOST_CUT_REPLIES:
