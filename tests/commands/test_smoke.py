@@ -61,7 +61,8 @@ def test_a_service_that_behaves_as_assumed_passes_and_the_bill_is_counted(smoke)
 def test_the_ceiling_that_it_suggests_lets_the_whole_output_limit_be_tried(smoke):
     smoke(model := ScriptedModel(faithful))
     suggested = model.details["output limit"].partition("--max-cost ")[2].split()[0]
-    assert smoke(model := ScriptedModel(faithful), "--max-cost", suggested)["output limit"] == "ok"
+    results = smoke(model := ScriptedModel(faithful), "--max-cost", suggested)
+    assert results["output limit"] == "ok"
     assert model.requests[-1]["max_tokens"] == 64_000
 
 
@@ -89,7 +90,8 @@ def test_nothing_is_sent_after_a_content_filter(smoke):
 
 
 def test_a_bad_login_is_one_difference_and_one_request(smoke):
-    assert named(smoke(model := ScriptedModel([Turn(status=401)])), "differs") == {"login, prompt"}
+    results = smoke(model := ScriptedModel([Turn(status=401)]))
+    assert named(results, "differs") == {"login, prompt"}
     assert len(model.requests) == 1
 
 
@@ -104,12 +106,14 @@ DEPARTURES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", DEPARTURES)
 def test_a_departure_shows_in_its_own_line_alone(smoke, check):
     model = ScriptedModel(lambda request: DEPARTURES[check](request, faithful(request)))
     assert named(smoke(model), "differs") == {check}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changed", "expected"),
     [
