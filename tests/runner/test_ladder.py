@@ -14,6 +14,7 @@ from pawl.core.journal import Journal
 from pawl.features.entry import Entry
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
+from pawl.report.words import dollars
 from pawl.runner.ladder import check_rungs, ladder_warnings, rung_after, rungs
 from pawl.session.runtime import Runtime
 from pawl.testing import Turn, call, say
@@ -53,6 +54,7 @@ def make(make_host):
         ({"ladder": EFFORTS, "model": OPUS}, {}, [(OPUS, "low"), HIGH]),
         ({"ladder": EFFORTS, "model": "local"}, {}, [("local", None)] * 2),
         ({"ladder": EFFORTS, "model": "claude-haiku-4-5"}, {}, [("claude-haiku-4-5", None)] * 2),
+        ({"ladder": LADDER, "model": "local"}, {}, [("local", None), HIGH]),
         ({"ladder": [{"model": "mine", "effort": "low"}]}, {}, [("mine", "low")]),
     ],
 )
@@ -121,7 +123,8 @@ def test_the_next_rung_gets_the_tests_the_changes_and_the_failure_and_the_report
         if "| low |" in line or "| high |" in line
     ]
     assert [(row[3].strip(), row[4].strip()) for row in rows] == [("1", "0"), ("1", "1")]
-    assert [float(row[5].strip(" \\$")) for row in rows] == pytest.approx([sum(costs[:6]), sum(costs[6:])], abs=0.005)
+    assert [row[5].strip(" \\") for row in rows] == [dollars(sum(costs[:6])), dollars(sum(costs[6:]))]
+    assert "Cost by rung" in host.cli("report", "-o", "-").stdout
 
 
 @pytest.mark.slow
@@ -135,6 +138,18 @@ def test_tests_are_seen_red_again_where_the_base_has_moved(make):
     host.meanwhile(commit, [*WRITE_TESTS, GIVE_UP, claim(evidence=[NEW]), *solve()], before=2)
     assert host.run().exit_code == 0 and host.read(NEW) == TEST
     assert f"An earlier attempt wrote {NEW}" in host.model.sent(3)
+
+
+@pytest.mark.slow
+def test_a_sub_agent_shares_the_effort_only_where_it_shares_the_model(make):
+    agents = {
+        f".claude/agents/{name}.md": f"---\ndescription: It helps.\nmodel: {name}\n---\nHelp.\n"
+        for name in ("inherit", "opus")
+    }
+    host = make(files=agents, tools=["delegate", "write_file"])
+    same, other = (call("delegate", jobs=[{"agent": name, "task": "Look."}]) for name in ("inherit", "opus"))
+    assert host.run([same, claim(), other, claim(), *solve()]).exit_code == 0
+    assert sent(host) == [LOW, LOW, LOW, (OPUS, None), LOW, LOW]
 
 
 @pytest.mark.slow

@@ -33,7 +33,7 @@ def _rung(runtime: Runtime, number: int, *layers: Mapping[str, Any]) -> Rung:
     providers = runtime.providers
     default = {"model": providers.main.name, "effort": runtime.kit.settings["effort"]}
     names_model, names_effort = (next((each for each in layers if each.get(key)), default) for key in default)
-    model = providers.for_agent(names_model["model"], providers.main).name
+    model = providers.named(names_model["model"]).name
     is_sent = names_effort is names_model or TAKES_EFFORT.search(model)
     return Rung(number, model, names_effort["effort"] if is_sent else None)
 
@@ -53,7 +53,7 @@ def check_rungs(runtime: Runtime, todo: Sequence[Feature], keys: bool = True) ->
             if rung.model in checked:
                 continue
             checked.add(rung.model)
-            provider = providers.for_agent(rung.model, providers.main)
+            provider = providers.named(rung.model)
             where = f"The feature {feature.id}" if feature.model else f"Rung {rung.number} of the ladder"
             try:
                 if provider.local and settings["engine"] == "claude-code":

@@ -33,7 +33,7 @@ class Workbench:
 
     def __init__(self, runtime: Runtime, checkout: Checkout, attempt: Attempt) -> None:
         self.runtime, self.checkout, self.attempt = runtime, checkout, attempt
-        self.provider = runtime.providers.for_agent(attempt.rung.model, runtime.providers.main)
+        self.provider = runtime.providers.named(attempt.rung.model)
         self.baseline = Baseline(checkout, self.proof(), attempt.base)
         self.before = self.baseline.survey()
         if self.before.problem and not any(each.kind == "setup" and each.status != "done" for each in attempt.listed):
