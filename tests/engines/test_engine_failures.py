@@ -3,10 +3,12 @@
 import json
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 from host import ADD
-from real_agents import tool, use_real_claude
+from real_agents import PI, tool, use_real_claude
+from repos import put
 
 from pawl.engines.failures import ends_in_limit_notice, needs_login
 from pawl.testing import Turn, say
@@ -120,3 +122,14 @@ def test_a_refusal_of_the_prompt_under_claude_code_blocks_nothing(claude_host):
     host = claude_host("add", "negate")
     result = host.run([Turn(stop_reason="refusal", stop_details={"category": "reasoning_extraction"})] * 3)
     assert (result.exit_code, set(host.statuses().values()), len(host.model.requests)) == (4, {"pending"}, 1)
+
+
+@pytest.mark.slow
+def test_a_refusal_under_pi_blocks_that_feature_alone(make_host, tmp_path):
+    use_real_claude(tmp_path)
+    command = f"{shlex.quote(str(PI))} --provider anthropic --model claude-sonnet-4-6 --no-session -p"
+    host = make_host("negate", "add", engine="command", command=command, rails={"max_attempts": 3})
+    model = host.script([REFUSAL, tool("write", path="sums.py", content=ADD), say("Done.")])
+    put(Path.home(), {".pi/agent/models.json": json.dumps({"providers": {"anthropic": {"baseUrl": model.url}}})})
+    result = host.run()
+    assert (host.statuses(), len(model.requests)) == ({"negate": "blocked", "add": "done"}, 3), result.stderr

@@ -9,7 +9,7 @@ from pawl.core.money import Price
 from pawl.core.settings import Sandbox
 from pawl.engines.failures import LIMIT, ends_in_limit_notice, needs_login, unusable, wait_for_reset
 from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch, open_shell, record_step
-from pawl.models.refusals import in_words
+from pawl.models.refusals import Refusal, in_words
 from pawl.session.refusals import refused
 from pawl.session.session import Session
 from pawl.workspace.sandbox.hosts import entries_for
@@ -18,6 +18,7 @@ from pawl.workspace.shell import Completed
 UNPRICED = Price.parse({"input": 0, "output": 0})  # its bill is out of Pawl's sight
 CANNOT_RUN = (75, 126, 127)  # exit codes: try again later, not executable, not found
 ENGINE = "The engine's command"
+PI_REFUSAL = "An unknown error occurred"  # all that pi prints for a reply that stops with `refusal`
 SERVICES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
 
 
@@ -56,6 +57,8 @@ def _check_ending(session: Session, done: Completed, answer: str) -> str:
     has_failed = bool(done.code or is_idle) and not CALL.search(answer)
     if has_failed and (refusal := in_words(words)):
         raise refused(session, refusal)
+    if has_failed and words == PI_REFUSAL:
+        raise refused(session, Refusal("", f'The command said only "{words}", which is how pi reports a refusal.'))
     if ends_in_limit_notice(answer) or (has_failed and LIMIT.search(words)):
         return said
     never_started = done.code and is_idle and not answer.strip()

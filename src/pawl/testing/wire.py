@@ -105,7 +105,7 @@ def _events(message: Json, turn: Turn) -> Iterator[Json]:
     if "server_tool_use" in usage:  # what a server's tool costs is known only at the end
         late |= {"input_tokens": usage["input_tokens"], "server_tool_use": so_far.pop("server_tool_use")}
         so_far["input_tokens"] -= turn.added_tokens
-    opening = {"content": [], "stop_reason": None, "stop_details": None, "usage": so_far}
+    opening: Json = {"content": [], "stop_reason": None, "stop_details": None, "usage": so_far}
     yield {"type": "message_start", "message": {**message, **opening}}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block, garbled=turn.fault == "bad_json")
