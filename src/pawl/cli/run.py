@@ -8,7 +8,7 @@ import click
 from pawl.cli.completion import feature_ids
 from pawl.cli.output import show, show_json, warn
 from pawl.cli.running import display, model_options, overrides
-from pawl.workspace.places import find_root
+from pawl.workspace.places import find_root, state_dir
 
 
 @click.command("run")
@@ -67,9 +67,11 @@ def command(
 def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> None:
     from pawl.commands.doctor import preview
     from pawl.core.redact import redact_json
-    from pawl.report.estimate import estimate_lines
+    from pawl.report.estimate import estimate, estimate_lines
 
-    found = preview(find_root(), settings, only)
+    found = preview(root := find_root(), settings, only)
+    if found["order"]:
+        found["estimate"] = estimate(state_dir(root), len(found["order"]))
     if as_json:
         return show_json(redact_json(found))
     if not found["order"]:

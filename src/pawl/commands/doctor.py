@@ -20,7 +20,6 @@ from pawl.models.request import request_body
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
 from pawl.proof.gaps import check_gaps
-from pawl.report.estimate import estimate
 from pawl.runner import preflight
 from pawl.runner.build import build_assignment
 from pawl.runner.history import next_attempt
@@ -36,7 +35,6 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
-from pawl.workspace.places import state_dir
 from pawl.workspace.shell import sandbox_problem
 
 
@@ -127,7 +125,6 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
         "proof_minutes": round(bench.before.seconds * len(order) / 60, 1),
         "models": list(dict.fromkeys(rung.model for feature in order for rung in rungs(runtime, feature))),
         "warnings": ladder_warnings(runtime),
-        "estimate": estimate(state_dir(root), len(order)),
         "max_cost_usd": kit.settings.rails.max_cost_usd,
     }
 
