@@ -1,7 +1,7 @@
 BIN := $(CURDIR)/.venv/bin
 PYTEST := "$(BIN)/python" -m pytest -q -n auto --dist worksteal
 
-.PHONY: help agent demo test test-slow lint bench lock setup
+.PHONY: help agent demo smoke test test-slow lint bench lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -17,6 +17,9 @@ endif
 demo: ## The main job on an example, with a small local model; MODEL=name uses that one, and may cost money
 	@./init.sh local
 	@"$(BIN)/python" examples/demo.py $(if $(filter command line,$(origin MODEL)),"$(MODEL)")
+
+smoke: setup ## Try Pawl's assumptions on your real model service, for under $0.50. ARGS= passes flags
+	@exec "$(BIN)/pawl" smoke $(ARGS)
 
 test: setup ## The tests that need only Python and git
 	$(PYTEST) -m "not slow"
