@@ -6,7 +6,9 @@ import time
 from datetime import datetime
 
 import pytest
+from rich.console import Console
 
+from pawl.cli.live.layout import picture
 from pawl.core import events as e
 from pawl.core.errors import Ended
 from pawl.core.journal import Journal
@@ -100,3 +102,12 @@ def test_the_user_is_told_until_when(tmp_path):
     progress.take(e.SessionStarted("build", "", [], "", "add", session="add#1"))
     assert f"Sleeping until {clock_time(NOW)}" in progress.line(e.Paused("Limit.", NOW, session="add#1", time=1))
     assert clock_time(NOW) in progress.open["add#1"].reason
+
+
+def test_the_live_view_says_until_when_and_its_clock_stands_still(tmp_path):
+    progress, console = Progress(tmp_path), Console(width=120, height=30)
+    progress.run = progress.clock.write(e.RunStarted("run", "m", Rails(9, 1, 1, 1, 1, 480, None)._asdict(), time=NOW))
+    progress.take(e.Paused("Limit.", NOW + 7200, session="add#1", time=NOW + 30))
+    with console.capture() as screen:
+        console.print(picture(progress, console.size, NOW + 3600))
+    assert f"until {clock_time(NOW + 7200)}" in screen.get() and " 30 s of 480 min" in screen.get()
