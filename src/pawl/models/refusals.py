@@ -18,8 +18,8 @@ CATEGORY = re.compile(r"Details: `\[(\w+)\]`")  # Claude Code's
 class Refusal(ModelError):
     """It is never sent again, in these or other words, or to another model: that is for the user to decide."""
 
-    def __init__(self, category: str, explanation: str) -> None:
-        super().__init__("none", describe(category, explanation))
+    def __init__(self, category: str, explanation: str, billed: bool = False) -> None:
+        super().__init__("none", describe(category, explanation), billed)
         self.category, self.explanation = category, explanation
 
 
