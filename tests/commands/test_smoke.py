@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 from click.testing import CliRunner
+from services import SERVICES
 
 from pawl.cli.main import pawl
 from pawl.commands.smoke import CUT_TOKENS, WORD
@@ -33,7 +34,8 @@ def smoke(tmp_path, monkeypatch):
         (tmp_path / "agent.yaml").write_text(settings)
         monkeypatch.chdir(tmp_path)
         with model:
-            monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+            for name, value in model.env.items():
+                monkeypatch.setenv(name, value)
             result = CliRunner().invoke(pawl, ["smoke", "--json", *flags], catch_exceptions=False)
         report = json.loads(result.stdout)
         model.cost = Decimal(str(report["cost_usd"]))
@@ -56,6 +58,15 @@ def test_a_service_that_behaves_as_assumed_passes_and_the_bill_is_counted(smoke)
     assert model.violations == []
     assert model.cost == model.bill(SONNET)
     assert "purpose" in model.requests[0]["tools"][0]["input_schema"]["required"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", SERVICES.values(), ids=SERVICES)
+def test_it_works_through_every_provider(smoke, kind):
+    results = smoke(model := kind(faithful), settings=f"provider: {kind.provider}\nmodel: {kind.model}\n")
+    assert named(results, "differs") == set(), model.details
+    assert named(results, "ok") >= {"free request", "tool call", "tool result", "cut reply", "usage"}
+    assert model.violations == []
 
 
 def test_the_ceiling_that_it_suggests_lets_the_whole_output_limit_be_tried(smoke):
