@@ -196,7 +196,7 @@ def test_calls_that_are_cut_or_not_json_never_run_and_one_id_serves_two(project)
         block = event.get("content_block", {})
         return {**event, "content_block": {**block, "id": "same"}} if "id" in block else event
 
-    pair = Turn(calls=[*bash("echo first-$((1+1))").calls, *bash("echo second-$((1+1)) \ud83d").calls])
+    pair = Turn(text="Both \ud83d", calls=[*bash("echo first-$((1+1))").calls, *bash("echo second-$((1+1))").calls])
     cut, garbled = replace(write("cut.txt", "x"), stop_reason="max_tokens"), replace(bash("x"), fault="bad_json")
     host = project([cut, garbled, pair, *solve()])
     host.model.edit = one_id
