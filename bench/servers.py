@@ -123,6 +123,8 @@ def main(program, model):
         for name, url in sorted(addresses.items()):
             print(f"\n{name}, serving {model}", flush=True)
             main_job(root := textkit(scratch / name), url, "word-count")
+            settings = json.loads((root / "agent.yaml").read_text()) | {"max_output_tokens": 24}  # a CPU is slow
+            (root / "agent.yaml").write_text(json.dumps(settings))
             print(pawl(root, url, "smoke").stdout, flush=True)
 
 

@@ -156,3 +156,9 @@ def test_without_a_key_it_says_so_and_sends_nothing(tmp_path, monkeypatch):
     result = CliRunner().invoke(pawl, ["smoke"])
     assert result.exit_code == 2
     assert "ANTHROPIC_API_KEY is not set" in result.output
+
+
+def test_the_users_own_output_limit_is_the_one_that_is_tried(smoke):
+    results = smoke(model := ScriptedModel(faithful), settings="max_output_tokens: 300\n")
+    assert results["output limit"] == "ok"
+    assert max(request["max_tokens"] for request in model.requests) == 300

@@ -65,6 +65,7 @@ class Smoke:
 
     def __init__(self, session: Session) -> None:
         self.session, self.account, self.provider = session, session.account, session.assignment.provider
+        self.limit: int = session.settings["max_output_tokens"] or self.provider.max_tokens
         self.main = self.conversation("smoke_call", path=PATH)
         self.exchanges: list[Exchange] = []
         self.call: Call | None = None  # the model's read_file
@@ -110,7 +111,7 @@ class Smoke:
         return self.conversation("smoke_short", filler=filler)
 
     def query(self, conversation: Conversation) -> Query:
-        dialect, tokens = self.session.dialect, min(REPLY_TOKENS, self.provider.max_tokens)
+        dialect, tokens = self.session.dialect, min(REPLY_TOKENS, self.limit)
         return Query(conversation, tokens, prefill=dialect.prefill(), stops=dialect.stops())
 
     def send(self, query: Query) -> Exchange:
@@ -233,7 +234,7 @@ class Smoke:
         return UNCHECKED, "The service's window is larger than context.max_tokens."
 
     def output_limit(self) -> Outcome:
-        wanted = self.provider.max_tokens
+        wanted = self.limit
         exchange = self.send(self.query(self.short())._replace(max_tokens=wanted))
         if exchange.most_output == wanted:
             return OK, f"{wanted} tokens were accepted."
