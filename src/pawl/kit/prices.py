@@ -48,4 +48,5 @@ def _is_regional(model: str, provider: str) -> bool:
 
 
 def _times(price: Price, factor: Decimal) -> Price:
-    return Price(*(rate * factor for rate in price[:4]), *price[4:])
+    rates = ("input", "output", "cache_read", "cache_write")
+    return price._replace(**{rate: getattr(price, rate) * factor for rate in rates})

@@ -11,7 +11,8 @@ from pawl.models.limits import reset_time
 from pawl.models.provider import ModelError
 
 if TYPE_CHECKING:
-    from anthropic import APIStatusError
+    import anthropic
+    import openai
 
 OVERFLOW = re.compile(
     r"(prompt|input|request|message)s? (is |was |are )?too.(long|large)|request_too_large"
@@ -22,7 +23,9 @@ NO_CREDIT = re.compile(r"credit balance|usage limit|spend.limit|insufficient_quo
 FIXES = {403: "Check what the key may use.", 404: "Check the model and base URL."}
 
 
-def classify(error: "APIStatusError", login: str, so_far: Block | None = None) -> ModelError:
+def classify(
+    error: "anthropic.APIStatusError | openai.APIStatusError", login: str, so_far: Block | None = None
+) -> ModelError:
     """`so_far` is what had arrived of the reply, for an error in the middle of a stream."""
     status = error.status_code
     detail = error.body.get("error") if isinstance(error.body, dict) else None
