@@ -33,6 +33,8 @@ def main(script: Path, command: tuple[str, ...]) -> None:
     with ScriptedModel(turns) as model:
         code = _run(command, env | model.env)
     warn(f"Scripted model: {len(model.requests)} request(s) for a script of {len(turns)}. No real model was called.")
+    if model.unscripted:
+        warn(f"{len(model.unscripted)} more, for held-out tests or a review, got a stock reply that checks nothing.")
     for violation in model.violations:
         warn(f"The real service would refuse a request: {violation}")
     sys.exit(code or int(bool(model.violations)))

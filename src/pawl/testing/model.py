@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from itertools import takewhile
 from typing import Any, Self
@@ -12,6 +12,7 @@ from typing import Any, Self
 from pawl.testing.prompt import Cache, Position, blocks, count_tokens, read_prompt, signature, text_of
 from pawl.testing.rules import problems
 from pawl.testing.turns import Json, Turn, call, say
+from pawl.testing.unscripted import added_session, mentions, suits_a_reviewer, task_of
 from pawl.testing.wire import Server
 
 SUMMARY = "Scripted summary: the work so far is in the files."
@@ -23,16 +24,29 @@ SEARCH_FEE = 10_000  # USD per million
 
 
 class ScriptedModel:
-    """Serves `script`: replies in order, or a function from request to reply, which may be called concurrently."""
+    """Serves `script`: replies in order, or a function from request to reply, which may be called concurrently.
 
-    def __init__(self, script: Iterable[Turn] | Callable[[Json], Turn] = (), window: int | None = None) -> None:
-        self.requests: list[Json] = []  # every body sent to /v1/messages, refused ones too
+    A held-out or review session that the script does not mention gets a stock reply, which objects to nothing. A
+    function is asked for held-out tests only if `plays` names `held_out`.
+    """
+
+    def __init__(
+        self,
+        script: Iterable[Turn] | Callable[[Json], Turn] = (),
+        window: int | None = None,
+        plays: Collection[str] = (),
+    ) -> None:
+        self.requests: list[Json] = []  # every other body sent to /v1/messages, refused ones too
+        self.unscripted: list[Json] = []  # the requests that got a stock reply
         self.times: list[float] = []  # when each arrived, as time.time()
         self.usage: list[Json] = []  # of each reply that was billed
         self.violations: list[str] = []  # why the real service would have refused a request
         self._script = script if callable(script) else list(script)
         self._window, self._cache, self._lock = window, Cache(), threading.Lock()
         self._served: list[tuple[str, int]] = []  # for each script reply, the mark in its ids and its request
+        self._plays = plays
+        self._deferred: list[Turn] = []  # what a function said to a reviewer, and meant for the next builder
+        self._taken: set[str] = set()  # the tasks of the added sessions that the script has begun to answer
         self._failures: list[BaseException] = []
 
     def __enter__(self) -> Self:
@@ -103,11 +117,25 @@ class ScriptedModel:
             return self._refuse(f"the request is malformed: {error!r}"), {}, False
         with self._lock:
             index, mark = len(self.requests), os.urandom(8).hex()
-            self.requests.append(request)
-            self.times.append(time.time())
-        turn = self._refuse(problem) if problem else self._choose(request, prompt[-1].tokens, mark, index)
+            if stock := None if problem else self._stock_reply(request):
+                self.unscripted.append(request)
+            else:
+                self.requests.append(request)
+                self.times.append(time.time())
+        turn = self._refuse(problem) if problem else stock or self._choose(request, prompt[-1].tokens, mark, index)
         message = self._message(request, prompt, turn, mark) if turn.status == 200 else {}
         return turn, message, bool(request.get("stream"))
+
+    def _stock_reply(self, request: Json) -> Turn | None:
+        if not (session := added_session(request)):
+            return None
+        role, reply = session
+        is_under_way = task_of(request) in self._taken and len(request["messages"]) > 2
+        is_next = not callable(self._script) and mentions(role, self._script[len(self._served) :])
+        if role in self._plays or is_under_way or is_next or (role == "review" and callable(self._script)):
+            self._taken.add(task_of(request))
+            return None
+        return say(SUMMARY) if _forbids_calls(request) else reply
 
     def _refuse(self, problem: str, status: int = 400) -> Turn:
         self.violations.append(problem)
@@ -116,7 +144,7 @@ class ScriptedModel:
     def _choose(self, request: Json, tokens: int, mark: str, index: int) -> Turn:
         if self._window and tokens > self._window:
             return Turn(status=400, error=f"prompt is too long: {tokens} tokens > {self._window} maximum")
-        if (request.get("tool_choice") or {}).get("type") == "none" or _asks_for_summary(request):
+        if _forbids_calls(request) or _asks_for_summary(request):
             return say(SUMMARY)
         with self._lock:
             n = len(self._served)
@@ -124,10 +152,24 @@ class ScriptedModel:
         if not callable(self._script):
             return self._script[n] if n < len(self._script) else _last_word(request)
         try:
-            return self._script(request)
+            return self._ask(self._script, request, (mark, index))
         except BaseException as failure:  # a failed assertion belongs to the test, not to this thread
             self._failures.append(failure)
             return Turn(status=400, error=f"The script raised {failure!r}.")
+
+    def _ask(self, script: Callable[[Json], Turn], request: Json, served: tuple[str, int]) -> Turn:
+        session = added_session(request)
+        with self._lock:
+            if self._deferred and not session:
+                return self._deferred.pop(0)
+        turn = script(request)
+        if not session or session[0] in self._plays or suits_a_reviewer(request, turn):
+            return turn
+        with self._lock:
+            self._deferred.append(turn)
+            self._served.remove(served)
+            self.unscripted.append(request)
+        return session[1]
 
     def _message(self, request: Json, prompt: list[Position], turn: Turn, mark: str) -> Json:
         content = [{"type": "thinking", "thinking": turn.thinking, "signature": signature(prompt, mark)}, *turn.blocks]
@@ -152,6 +194,10 @@ class ScriptedModel:
             "stop_details": turn.stop_details and {"type": "refusal", **turn.stop_details},
             "usage": usage,
         }
+
+
+def _forbids_calls(request: Json) -> bool:
+    return (request.get("tool_choice") or {}).get("type") == "none"
 
 
 def _asks_for_summary(request: Json) -> bool:

@@ -25,6 +25,7 @@ class Turn:
     added_tokens: int = 0  # of input, billed beyond the request: what a server's tool in `blocks` read
     stop_details: Json | None = None  # of a refusal: its `category` and `explanation`
     thinking: str = ""  # the summary in its thinking block
+    role: str = ""  # held_out or review, on the first reply of such a session, where its ending does not show that
 
     def __post_init__(self) -> None:
         if self.fault not in (None, *get_args(Fault)):
