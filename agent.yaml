@@ -16,6 +16,7 @@ test: null
 test_timeout: 1800
 check: null
 review: false
+strength: false
 existing_tests: frozen
 feature_list: feature_list.json
 tools: null # the coding set and the repository's own

@@ -63,6 +63,8 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("only asked", "ok", sentence)
     if "existing_tests" not in read_settings(root / "agent.yaml") and settings["existing_tests"] == "frozen":
         yield Finding("existing tests", "ok", "frozen; `existing_tests: flag` lets a feature change them, and flags it")
+    if "strength" not in read_settings(root / "agent.yaml") and not settings["strength"]:
+        yield Finding("strength", "ok", "off; `strength: true` flags tests that pass when the new code is broken")
     yield _try("engine", lambda: check_engine(settings))
     if settings["engine"] != "api":
         yield Finding("engine", "warning", engine_notice(settings))

@@ -79,6 +79,7 @@ class SessionEnded(Event):
     no_test: bool = False  # the feature turned out to be a change that no test could show
     test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
     followed: dict[str, list[str]] = field(default_factory=dict)  # by feature: evidence that has moved or gone
+    strength: str = ""  # how many breaks in the changed lines the evidence caught
 
 
 @dataclass

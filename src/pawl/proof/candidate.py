@@ -38,6 +38,7 @@ class Candidate:
     left_out: list[str] = field(default_factory=list)  # scratch files and litter
     test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
     old_failures: dict[str, str] = field(default_factory=dict)  # the output of old tests that fail on the new code
+    strength: str = ""  # how many breaks in the changed lines the evidence caught
 
     @property
     def feature(self) -> Feature:

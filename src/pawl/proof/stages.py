@@ -16,6 +16,7 @@ from pawl.proof.old_tests import old_tests
 from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests
 from pawl.proof.results import split_id
+from pawl.proof.strength import strength
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.worktree import SAVED_WORK, stamp
 
@@ -192,4 +193,4 @@ def all_stages(kit: Kit, ctx: Context) -> dict[str, Stage]:
         return run
 
     own = {f"{each.name} (kit)" if each.name in STAGES else each.name: adapt(each) for each in kit.stages}
-    return STAGES | own
+    return STAGES | ({"strength": strength} if kit.settings["strength"] else {}) | own

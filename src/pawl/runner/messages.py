@@ -27,6 +27,7 @@ def feature_message(feature: Feature, ended: SessionEnded, check: str | None, lo
         *(("Evidence", item) for item in feature.evidence),
         *(("Check", each) for each in (feature.check, check) if each),
         ("Proof", ended.proof),
+        *([("Strength", ended.strength)] if ended.strength else []),
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
         *(("Flagged", flag) for flag in feature.notes.get("flags", ())),
         *(("Test-Change", for_terminal(line)) for line in changes),

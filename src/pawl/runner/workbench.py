@@ -224,6 +224,7 @@ class Work:
         ended.evidence, ended.red, ended.subject = list(feature.evidence), candidate.red, claim.subject
         if candidate.after:  # else only its tests are written
             ended.proof, ended.wrote_tests = candidate.label, bool(self.bench.unwritten)
+            ended.strength = candidate.strength
             ended.no_test = feature.kind != self.bench.attempt.feature.kind
             ended.test_changes, ended.followed = candidate.test_changes, followed_evidence(candidate, candidate.after)
 

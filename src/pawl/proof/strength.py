@@ -1,0 +1,128 @@
+"""Mutation testing of a change: break its lines, one at a time, and see whether the evidence notices."""
+
+import re
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pawl.core.hooks import Flag
+from pawl.core.settings import Settings
+from pawl.core.text import some
+from pawl.proof import syntax
+from pawl.proof.candidate import Candidate
+from pawl.proof.evidence import CHECK, Proof
+from pawl.proof.mutations import Mutation, mutations, spread, written
+from pawl.proof.protection import is_of_tests, is_test_setup
+from pawl.proof.results import Results, overlap, split_id
+from pawl.workspace.shell import Shell
+
+SECONDS = 120  # for the whole stage
+BREAKS = 8  # twice as many are prepared, since some will not compile
+WEAK_BELOW = 0.2  # the share caught
+FEWEST_IN_A_HURRY = 3  # when time runs out, fewer breaks than this say too little for a flag
+NOT_THE_PRODUCT = re.compile(r"(^|/)(_?examples?|docs?|bench(es|marks?)?|vendor|\.[^/]+)/|\.(d\.ts|min\.js|pb\.go)$")
+# A check has only its output to tell that the code never ran.
+BUILD_ERROR = re.compile(
+    r"could not compile|\.go:\d+:\d+: |\berror TS\d+|\b(Syntax|Import)Error\b|error: .*\[[a-z-]+]$", re.M
+)
+
+
+@dataclass
+class Tally:
+    caught: list[Mutation] = field(default_factory=list)
+    missed: list[Mutation] = field(default_factory=list)
+    out_of_time: bool = False
+
+    @property
+    def tried(self) -> int:
+        return len(self.caught) + len(self.missed)
+
+    @property
+    def is_weak(self) -> bool:
+        is_enough = self.tried >= FEWEST_IN_A_HURRY or not self.out_of_time
+        return is_enough and len(self.caught) < WEAK_BELOW * self.tried
+
+    def __str__(self) -> str:
+        if not self.tried:
+            return "not measured, " + ("as time ran out" if self.out_of_time else "as no break could be run")
+        return f"{len(self.caught)} of {self.tried} breaks caught" + (", then time ran out" if self.out_of_time else "")
+
+
+def strength(candidate: Candidate) -> Flag | None:
+    if candidate.feature.kind != "feature" or not candidate.proof.is_runnable(candidate.feature):
+        return None
+    if not (chosen := spread(list(_possible(candidate)))[: 2 * BREAKS]):
+        candidate.strength = "not measured, as no changed line can be broken"
+        return None
+    try:
+        with candidate.proof.shell() as shell:  # one for all the runs, so that compilers rebuild only what changed
+            tally = _measure(candidate, shell, chosen)
+    finally:
+        candidate.show()
+    candidate.strength = str(tally)
+    if not tally.is_weak:
+        return None
+    missed = some(map(str, sorted(tally.missed)), BREAKS, "; ")
+    return Flag("weak_tests", f"The evidence caught {len(tally.caught)} of {tally.tried} breaks. It missed {missed}")
+
+
+def _possible(candidate: Candidate) -> Iterator[Mutation]:
+    for path, lines in syntax.added_lines(candidate.checkout.repo, candidate.base, candidate.tree).items():
+        if not (is_of_tests(path) or is_test_setup(path) or NOT_THE_PRODUCT.search(path)):
+            yield from mutations(path, candidate.checkout.repo.content(candidate.tree, path), lines)
+
+
+def _measure(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation]) -> Tally:
+    """The first run has every break switched off. What fails even then is reading the source, and is not counted."""
+    started = time.monotonic()
+    deadline = started + SECONDS
+    control = _run(candidate, shell, chosen, None, SECONDS)
+    limit = 2 * (time.monotonic() - started) + 5  # a run that takes longer is taken for an endless loop
+    passing = {item for item, outcome in control.outcomes.items() if outcome == "passed"}
+    passing = {item for item in passing if any(overlap(item, own) for own in _evidence(candidate))}
+    if control.timed_out:
+        return Tally(out_of_time=True)
+    if not passing:
+        return Tally(missed=list(chosen[:BREAKS]) if _failed_running(control, control.failures) else [])
+    tally = Tally()
+    for mutation in chosen:
+        if tally.tried == BREAKS:
+            break
+        left = deadline - time.monotonic()
+        results = _run(candidate, shell, chosen, mutation, min(limit, left)) if left > 0 else Results(timed_out=True)
+        if results.timed_out and left < limit:
+            tally.out_of_time = True
+            break
+        if results.timed_out or _failed_running(results, passing):
+            tally.caught.append(mutation)
+        elif all(results.outcomes.get(item) == "passed" for item in passing):
+            tally.missed.append(mutation)
+    return tally
+
+
+def _evidence(candidate: Candidate) -> list[str]:
+    feature = candidate.feature
+    return [*candidate.proof.tests(feature), *([CHECK + feature.check] if feature.check else [])]
+
+
+def _run(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation], on: Mutation | None, limit: float) -> Results:
+    """No work is being tracked during a proof, so after a kill these files are overwritten and never saved."""
+    repo, proof = candidate.checkout.repo, candidate.proof
+    candidate.show()  # which also removes the last run's bytecode, and whatever it wrote
+    for path in {mutation.path for mutation in chosen}:
+        own = [mutation for mutation in chosen if mutation.path == path]
+        (candidate.root / path).write_bytes(written(repo.content(candidate.tree, path), own, on))
+    settings = Settings({**proof.settings.values, "test_timeout": limit}, proof.settings.sandbox)
+    started = time.monotonic()
+    results = Proof(proof.root, settings, proof.features).run_items(shell, _evidence(candidate))
+    results.timed_out |= bool(results.failures) and time.monotonic() - started >= limit  # a check reports no timeout
+    return results
+
+
+def _failed_running(results: Results, items: Collection[str]) -> bool:
+    """Whether one of these failed, other than by not compiling or loading. That is reported against a whole file."""
+    return any(
+        not BUILD_ERROR.search(output) if item.startswith(CHECK) else bool(split_id(item)[1])
+        for item, output in results.failures.items()
+        if item in items
+    )
