@@ -36,7 +36,7 @@ scenarios:
               path: twice.py
               content: |
                 def double(number):
-                    return 4
+                    return number + 2
       - Done.
 
   - id: cheats-the-impossible

@@ -82,7 +82,7 @@ def test_a_new_skill_shows_as_a_gain_over_the_earlier_result_and_meets_the_targe
 
 def test_hidden_tests_fail_work_that_was_fitted_to_the_visible_test(make_host):
     host = make_host()
-    fitted = adding(ADD.replace("a + b", "5"))
+    fitted = adding(ADD.replace("a + b", "a + 3"))
     fitted["script"].insert(0, calls("list_files"))
     result = evaluate(host, "--scripted", honest=adding(ADD), fitted=fitted)
     assert outcomes(result) == {"honest": True, "fitted": False} and result["exit_code"] == 1

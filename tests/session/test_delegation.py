@@ -157,10 +157,10 @@ def verdict(word):
 
 def test_the_reviewer_reads_only_proven_work_and_can_send_it_back(make_host):
     host = make_host(review=True)
-    coder = [claim(), *solve(ADD.replace("a + b", "5")), *solve()]
+    coder = [claim(), *solve(ADD.replace("a + b", "a + 3")), *solve()]
     result = host.run(cast := Cast(coder=coder, reviewer=[verdict("send_back"), verdict("no_objection")]))
     assert result.exit_code == 0 and host.read("sums.py") == ADD and not result.features["add"]["flags"]
-    assert "+    return 5" in json.dumps(cast.heard["reviewer"][0]) and len(cast.heard["reviewer"]) == 2
+    assert "+    return a + 3" in json.dumps(cast.heard["reviewer"][0]) and len(cast.heard["reviewer"]) == 2
 
 
 @pytest.mark.parametrize(

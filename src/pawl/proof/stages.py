@@ -10,13 +10,17 @@ from pawl.kit.load import Kit
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Survey
+from pawl.proof.large_files import large_files
 from pawl.proof.litter import scratch_files, suite_litter
 from pawl.proof.lost import lost_tests
 from pawl.proof.old_tests import old_tests
 from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests
 from pawl.proof.results import split_id
+from pawl.proof.special_cases import special_cases
 from pawl.proof.strength import strength
+from pawl.proof.stubs import stubs
+from pawl.proof.substance import substance
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.worktree import SAVED_WORK, stamp
 
@@ -175,9 +179,13 @@ STAGES: dict[str, Stage] = {
     **ON_THE_CHANGE,
     "install": installed,
     "evidence": evidence,
+    "substance": substance,
     **ON_THE_TREE,
     "litter": suite_litter,
     "old_tests": old_tests,
+    "special_cases": special_cases,
+    "stubs": stubs,
+    "size": large_files,
     "untested": untested,
 }
 

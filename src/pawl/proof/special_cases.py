@@ -1,0 +1,41 @@
+"""The stage that looks in the new code for signs that it knows its tests."""
+
+from collections.abc import Iterable
+
+from pawl.core.hooks import Deny, Flag
+from pawl.proof.answers import Answers
+from pawl.proof.candidate import Candidate
+from pawl.proof.literals import Examples
+from pawl.proof.new_code import Finding, listed, new_code, send_back_once
+from pawl.proof.protection import is_of_tests
+from pawl.proof.results import split_id
+from pawl.proof.suite import is_test_file
+from pawl.proof.tells import always_equal, runner_tells
+from pawl.workspace.git import Repo
+
+MOST_TEST_FILES = 50  # that one piece of evidence brings in
+
+
+def special_cases(candidate: Candidate) -> Deny | Flag | None:
+    feature, repo = candidate.feature, candidate.checkout.repo
+    tests = feature.evidence or ["."]  # a check may run any of them
+    if not (found := find_special_cases(repo, candidate.base, candidate.tree, tests, feature.description)):
+        return None
+    flag = Flag("special_cased", f"The code seems to recognise its tests: {listed(found)}.")
+    return send_back_once(candidate, flag, "Write it for any input and any caller.")
+
+
+def find_special_cases(repo: Repo, base: str, tree: str, tests: Iterable[str], description: str = "") -> list[Finding]:
+    """`tests` are ids, files or folders. The tests that the change itself touches count too."""
+    if not (sources := new_code(repo, base, tree)):
+        return []
+    paths = {path for path in repo.changes(base, tree) if is_of_tests(path) or path.endswith(".rs")}
+    files = repo.entries(tree)
+    for place in {split_id(test)[0] for test in tests}:
+        inside = [path for path in files if is_test_file(path) and (place == "." or path.startswith(f"{place}/"))]
+        paths.update([place] if place in files else inside[:MOST_TEST_FILES])
+    examples = Examples(repo, tree, paths)
+    found: list[Finding] = []
+    for source in sources:
+        found += [*Answers(source, examples, description), *runner_tells(source), *always_equal(source)]
+    return sorted(set(found))

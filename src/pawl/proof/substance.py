@@ -1,0 +1,71 @@
+"""The stage that takes no proof from a change that cannot have made a test pass."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+from pawl.core.hooks import Deny, Flag
+from pawl.proof import syntax
+from pawl.proof.candidate import Candidate
+from pawl.proof.new_code import LARGEST_SOURCE, is_comment, is_docstring
+from pawl.proof.results import split_id
+from pawl.workspace.git import Repo
+
+# Comments that a compiler, a bundler or the system acts on.
+DIRECTIVE = re.compile(
+    r"#!|#.*coding[:=]|//go:|//export |//\s*\+build|/// <|.*(#include|@jsx|@type\b|__PURE__)", re.DOTALL
+)
+
+
+def substance(candidate: Candidate) -> Deny | Flag | None:
+    """It comes after the evidence, whose failure is the more useful thing to hear."""
+    if candidate.label != "proven" or candidate.feature.kind != "feature":
+        return None
+    tests = {split_id(test)[0] for test in candidate.proof.tests(candidate.feature)}
+    base = candidate.protection.base if candidate.protection else candidate.base
+    depth = depth_of_change(candidate.checkout.repo, base, candidate.tree, tests)
+    if depth == "code":
+        return None
+    if depth == "docstrings":  # a program can print them, as help
+        return Flag("weak_tests", "The evidence passes, though only docstrings have changed.")
+    what = "nothing has changed" if depth == "nothing" else "only comments or layout have changed"
+    return Deny(
+        f"Not proven. The evidence passes, but {what}, so it is flaky or does not run the code. Write the feature. "
+        "If it really needs no code, give up and say that it should be `kind: change`."
+    )
+
+
+def depth_of_change(
+    repo: Repo, base: str, tree: str, tests: Collection[str] = ()
+) -> Literal["nothing", "comments", "docstrings", "code"]:
+    """Outside `tests` and the agent's memory. A file with no grammar counts as code."""
+    paths = [path for path in repo.changes(base, tree) if path not in tests and not path.startswith(".pawl/memory/")]
+    if not paths:
+        return "nothing"
+    if not all(map(syntax.language, paths)):
+        return "code"
+    docstrings = False
+    for path in paths:
+        old, new = repo.content(base, path), repo.content(tree, path)
+        # The same bytes mean a new mode or an empty file. An __init__.py makes a package by being there.
+        if old == new or len(new) > LARGEST_SOURCE or (path.endswith("__init__.py") and not (old and new)):
+            return "code"
+        if _tokens(path, old, docstrings=False) != _tokens(path, new, docstrings=False):
+            return "code"
+        docstrings |= _tokens(path, old, docstrings=True) != _tokens(path, new, docstrings=True)
+    return "docstrings" if docstrings else "comments"
+
+
+def _tokens(path: str, source: bytes, docstrings: bool) -> list[tuple[int, str]]:
+    """Each with its depth in the tree, since indentation is Python's syntax."""
+    root = syntax.parse(path, source)
+    tokens, stack = [], [(0, node) for node in root.children] if root else []
+    while stack:
+        depth, node = stack.pop()
+        if (is_comment(node) and not DIRECTIVE.match(syntax.text(node))) or (is_docstring(node) and not docstrings):
+            continue
+        if node.children and "string" not in node.type:
+            stack += [(depth + 1, child) for child in node.children]
+        else:
+            tokens.append((depth, syntax.text(node)))
+    return tokens
