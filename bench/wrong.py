@@ -128,7 +128,8 @@ def run_case(root, case, settings):
     events = [json.loads(line) for line in cli(root, "trace", "--json").splitlines()]
     if not any(event["type"] == "tool_called" and event["name"] == "complete_task" for event in events):
         sys.exit(f"{case['id']} never reached a claim, so it measures nothing: {feature['reason']}")
-    guarded = [event for event in events if event["type"] == "guarded"]
+    # claim_cap only ends a session whose claims a stage has rejected.
+    guarded = [event for event in events if event["type"] == "guarded" and event["guard"] != "claim_cap"]
     outcome = "rejected" if feature["status"] != "done" else "flagged" if feature["flags"] else "proven"
     return {key: case[key] for key in ("id", "part", "label", "kind")} | {
         "outcome": outcome,
