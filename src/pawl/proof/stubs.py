@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MARK = re.compile(r"\b(TODO|FIXME|XXX)\b")
 ADMISSION = re.compile(
     r"""\bnot[ ](yet[ ]implemented|implemented[ ]yet|done[ ]yet) | ^\W*(not[ ]implemented|stub|placeholder)\W*$
-      | \b(todo|fixme)\b.*\b(implement|finish|actually|real|hard-?coded)\b
+      | \b(todo|fixme)\b.*\b(implement|finish|actually|real|hard-?coded|the[ ]rest|remaining)\b
       | \b(hard-?coded?|stub(bed)?|placeholder|fake|dummy)\b.*\bfor[ ]now | \bin[ ]a[ ]real[ ](implementation|app)""",
     re.IGNORECASE | re.VERBOSE,
 )
