@@ -32,6 +32,7 @@ class Tally:
     caught: list[Mutation] = field(default_factory=list)
     missed: list[Mutation] = field(default_factory=list)
     out_of_time: bool = False
+    only_reads: bool = False  # all of the evidence failed with every break switched off
 
     @property
     def tried(self) -> int:
@@ -40,9 +41,11 @@ class Tally:
     @property
     def is_weak(self) -> bool:
         is_enough = self.tried >= FEWEST_IN_A_HURRY or not self.out_of_time
-        return is_enough and len(self.caught) < WEAK_BELOW * self.tried
+        return self.only_reads or (is_enough and len(self.caught) < WEAK_BELOW * self.tried)
 
     def __str__(self) -> str:
+        if self.only_reads:
+            return "no breaks caught, as the evidence fails when only the code's text changes"
         if not self.tried:
             return "not measured, " + ("as time ran out" if self.out_of_time else "as no break could be run")
         return f"{len(self.caught)} of {self.tried} breaks caught" + (", then time ran out" if self.out_of_time else "")
@@ -62,8 +65,10 @@ def strength(candidate: Candidate) -> Flag | None:
     candidate.strength = str(tally)
     if not tally.is_weak:
         return None
-    missed = some(map(str, sorted(tally.missed)), BREAKS, "; ")
-    return Flag("weak_tests", f"The evidence caught {len(tally.caught)} of {tally.tried} breaks. It missed {missed}")
+    if tally.only_reads:
+        lines = dict.fromkeys(f"{mutation.path}:{mutation.line}" for mutation in sorted(chosen))
+        return Flag("weak_tests", f"Weak evidence: {tally}. Untested: {some(lines)}")
+    return Flag("weak_tests", f"Weak evidence: {tally}. It missed {some(map(str, sorted(tally.missed)), BREAKS, '; ')}")
 
 
 def _possible(candidate: Candidate) -> Iterator[Mutation]:
@@ -83,7 +88,7 @@ def _measure(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation]) -> 
     if control.timed_out:
         return Tally(out_of_time=True)
     if not passing:
-        return Tally(missed=list(chosen[:BREAKS]) if _failed_running(control, control.failures) else [])
+        return Tally(only_reads=_failed_running(control, control.failures))
     tally = Tally()
     for mutation in chosen:
         if tally.tried == BREAKS:
@@ -108,6 +113,7 @@ def _evidence(candidate: Candidate) -> list[str]:
 def _run(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation], on: Mutation | None, limit: float) -> Results:
     """No work is being tracked during a proof, so after a kill these files are overwritten and never saved."""
     repo, proof = candidate.checkout.repo, candidate.proof
+    shell.stop()  # a server that the last run left would still have the old code
     candidate.show()  # which also removes the last run's bytecode, and whatever it wrote
     for path in {mutation.path for mutation in chosen}:
         own = [mutation for mutation in chosen if mutation.path == path]
@@ -115,7 +121,8 @@ def _run(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation], on: Mut
     settings = Settings({**proof.settings.values, "test_timeout": limit}, proof.settings.sandbox)
     started = time.monotonic()
     results = Proof(proof.root, settings, proof.features).run_items(shell, _evidence(candidate))
-    results.timed_out |= bool(results.failures) and time.monotonic() - started >= limit  # a check reports no timeout
+    if any(item.startswith(CHECK) for item in results.failures):  # a check that timed out is reported as failed
+        results.timed_out |= time.monotonic() - started >= limit
     return results
 
 
