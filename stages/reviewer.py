@@ -1,32 +1,46 @@
 """A second reader for each proven diff. It can send work back or flag it; only the proof can pass it."""
 
-from pawl import Candidate, Deny, Flag, Job, ToolContext, clip
+from pawl import Candidate, Deny, Flag, Job, Skip, ToolContext, clip
 
 MOST_RETURNS = 2  # after these, a disagreement between two models is for a person to settle
-DIFF_BUDGET, TESTS_BUDGET = 40_000, 12_000  # characters
+LONGEST = 40_000  # characters of the diff; the other parts of the task get a share of this
+LOCAL_STEPS = 3  # a small model that has no verdict by then only repeats itself
+REST = "Read the files for the rest."
 
 
-def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | None:
+def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | Skip | None:
     if not ctx.settings["review"] or candidate.attended:
+        return Skip()
+    job = Job("reviewer", task(ctx, candidate))
+    (outcome,) = ctx.delegate(job, read_only=True, max_steps=LOCAL_STEPS if ctx.local else None)
+    if outcome.stop != "done" or not isinstance(outcome.result, dict):
+        return Flag("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")
+    verdict = outcome.result.get("verdict")
+    missed = [each for each in outcome.result.get("requirements", ()) if not each["met"]]
+    lines = [f"Not met: {each['requirement']} ({each['evidence']})" for each in missed]
+    reason = "\n".join([str(outcome.result.get("reason")), *lines])
+    if verdict == "send_back" and candidate.rejections.get("reviewer", 0) < MOST_RETURNS:
+        return Deny(f"The tests pass, but the reviewer sent the work back: {reason}")
+    if verdict == "no_objection" and not missed:
         return None
+    return Flag("review", f"The reviewer asks for a person's eye: {reason}")
+
+
+def task(ctx: ToolContext, candidate: Candidate) -> str:
     feature = candidate.feature
-    task = ctx.prompt(
+    budget = min(LONGEST, ctx.window)  # a quarter of the window, which is in tokens
+    spec = clip(candidate.spec, budget // 3, REST)
+    text = ctx.prompt(
         "review",
         id=feature.id,
         description=feature.description,
         evidence=", ".join(feature.evidence) or feature.check or "none",
-        diff=clip(candidate.diff, DIFF_BUDGET, "Read the files for the rest."),
+        spec=ctx.prompt("review_spec", path=feature.spec, text=spec) if spec else "",
+        summary=clip("\n".join([candidate.summary, *candidate.admissions]), budget // 8),
+        diff=clip(candidate.diff, budget, f"{REST} Changed: {clip(', '.join(candidate.changes), 1000)}"),
     )
-    if candidate.test_changes:
-        failures = [
-            f"\n{id}, as it was, fails like this:\n{clip(text, 1000)}" for id, text in candidate.old_failures.items()
-        ]
-        changes = clip("\n".join([*candidate.test_changes, *failures[:5]]), TESTS_BUDGET)
-        task += "\n\n" + ctx.prompt("review_tests", changes=changes)
-    (outcome,) = ctx.delegate(Job("reviewer", task), read_only=True)
-    if outcome.stop != "done" or not isinstance(outcome.result, dict):
-        return Flag("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")
-    verdict, reason = outcome.result.get("verdict"), outcome.result.get("reason")
-    if verdict == "send_back" and candidate.rejections.get("reviewer", 0) < MOST_RETURNS:
-        return Deny(f"The tests pass, but the reviewer sent the work back: {reason}")
-    return None if verdict == "no_objection" else Flag("review", f"The reviewer asks for a person's eye: {reason}")
+    if not candidate.test_changes:
+        return text
+    failures = [f"\n{id}, as it was, fails like this:\n{clip(why, 1000)}" for id, why in candidate.old_failures.items()]
+    changes = clip("\n".join([*candidate.test_changes, *failures[:5]]), budget // 3)
+    return f"{text}\n\n{ctx.prompt('review_tests', changes=changes)}"

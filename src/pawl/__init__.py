@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pawl.core.hooks import Note as Note
     from pawl.core.hooks import Reply as Reply
     from pawl.core.hooks import Request as Request
+    from pawl.core.hooks import Skip as Skip
     from pawl.core.hooks import Stop as Stop
     from pawl.core.hooks import Verdict as Verdict
     from pawl.core.text import clip as clip
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "core.errors": ("PawlError", "ToolError"),
-    "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Stop", "Verdict"),
+    "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Skip", "Stop", "Verdict"),
     "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
     "extras.lsp.code": ("Code",),

@@ -13,6 +13,7 @@ def command(as_json: bool) -> None:
     from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
     from pawl.report.board import about, row_of
+    from pawl.report.flags import look_first
 
     root = find_root()
     rows = [row_of(each) for each in current_list(root, cached_settings(root)[0]["feature_list"]).features]
@@ -23,4 +24,4 @@ def command(as_json: bool) -> None:
     width = min(max((len(row["id"]) for row in rows), default=0), 30)
     lines = [f"{row['status']:<11} {row['id']:<{width}}  {about(row, undone) or row['title']}" for row in rows]
     total = ", ".join(f"{count} {status}" for status, count in counts.items())
-    return show("\n".join([*lines, total or 'The list is empty. Add to it with `pawl add "..."`.']))
+    return show("\n".join([*look_first(rows), *lines, total or 'The list is empty. Add to it with `pawl add "..."`.']))

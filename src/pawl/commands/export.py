@@ -17,7 +17,7 @@ from pawl.workspace.branch import Branch
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 
-TRAILER = re.compile(r"(?m)^(Feature|Evidence|Evidence-By|Check|Proof|Flagged|Test-Change): (.*)\n?")
+TRAILER = re.compile(r"(?m)^(Feature|Evidence|Evidence-By|Check|Proof|Stages|Flagged|Reason|Test-Change): (.*)\n?")
 
 
 class Commit(NamedTuple):

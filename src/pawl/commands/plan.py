@@ -17,6 +17,7 @@ from pawl.core.signals import interruptible
 from pawl.core.text import clip, read_text, write_atomic
 from pawl.core.tools import Tool
 from pawl.features.current import current_list
+from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
 from pawl.proof.evidence import Proof
@@ -37,6 +38,7 @@ class Proposal(BaseModel):
     description: str
     depends_on: list[str] = []
     kind: Literal["feature", "change", "setup"] = "feature"
+    assumptions: list[str] = []
 
 
 def plan(root: Path, goal: str, overrides: Mapping[str, Any], new: bool, listener: Listener) -> Answer:
@@ -56,6 +58,10 @@ def plan(root: Path, goal: str, overrides: Mapping[str, Any], new: bool, listene
         return answer(runtime, _assignment(runtime, text, file), goal)
 
 
+def _described(feature: Feature) -> str:
+    return "\n  assumed: ".join([f"{feature.id}: {feature.title}", *feature.assumptions])
+
+
 def _assignment(runtime: Runtime, goal: str, file: Path | None) -> Assignment:
     kit, root = runtime.kit, runtime.kit.root
     known = current_list(root, kit.settings["feature_list"]).features
@@ -71,13 +77,15 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None) -> Assignment:
         if any(feature.kind == "setup" for feature in (features[1:] if needs_setup else features)):
             raise ToolError("Kind `setup` is only for the first feature of a project that has no tests to run.")
         entries = [feature.model_dump(exclude_defaults=True) for feature in features]
+        for entry in [entry for entry in entries if "assumptions" in entry]:
+            entry["notes"] = {"assumptions": entry.pop("assumptions")}
         for entry in entries[1:] if needs_setup else ():
             entry.setdefault("depends_on", [features[0].id])
         listed = FeatureList(root / kit.settings["feature_list"])
         ids = listed.add([{**entry, "spec": str(spec.relative_to(root))} for entry in entries])
         if not spec.exists():
             write_atomic(spec, goal.encode())
-        ctx.end("done", "\n".join(f"{id}: {listed.get(id).title}" for id in ids))
+        ctx.end("done", "\n".join(_described(listed.get(id)) for id in ids))
 
     names = clip(", ".join(f"{each.id} ({each.status})" for each in known), 4000) or "nothing"
     task = kit.prompt("plan", goal=goal, setup=kit.prompt("plan_setup") if needs_setup else "", listed=names)

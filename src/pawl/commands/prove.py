@@ -24,6 +24,7 @@ from pawl.proof.evidence import PATH, Proof
 from pawl.proof.protection import FeatureProtection
 from pawl.proof.results import covers, overlap, split_id
 from pawl.proof.suite import TEST_FOLDERS, is_test_file
+from pawl.runner.messages import flag_notes
 from pawl.runner.plan import split_changes
 from pawl.runner.preflight import check_test_command
 from pawl.runner.resume import require_settled
@@ -73,7 +74,7 @@ def prove(root: Path, id: str, evidence: Sequence[str]) -> tuple[str, list[Flag]
         notes = {"reason": None, "proof": None if label == "proven" else label}
         with receipts(root).open("a", encoding="utf-8") as file:
             file.write(f"{feature.id}\n")
-        kinds = {"flags": sorted({flag.kind for flag in flags}) or None}
+        kinds = flag_notes((flag.kind, flag.text) for flag in flags)
         features.update(id, status="done", evidence=feature.evidence if evidence else None, notes=notes | kinds)
         return label, flags
 

@@ -50,6 +50,7 @@ def body(commits: list[Commit]) -> str:
 
 def _section(commit: Commit) -> str:
     labels = {"Evidence": "Shown by", "Check": "Checked with", "Test-Change": "Changed test", "Flagged": "Flagged"}
+    labels["Reason"] = "Why"
     facts = [f"- {label}: {_text(value)}" for key, label in labels.items() for value in commit.trailers.get(key, ())]
     paragraphs = [_text(paragraph) for paragraph in commit.message.split("\n\n")[1:]]
     return "\n\n".join(filter(None, [f"### {_text(commit.subject)}", *paragraphs, "\n".join(facts)]))

@@ -80,6 +80,7 @@ class SessionEnded(Event):
     test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
     followed: dict[str, list[str]] = field(default_factory=dict)  # by feature: evidence that has moved or gone
     strength: str = ""  # how many breaks in the changed lines the evidence caught
+    stages: list[str] = field(default_factory=list)  # those that examined the work, and had no objection
 
 
 @dataclass

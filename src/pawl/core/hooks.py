@@ -28,6 +28,13 @@ class Note(NamedTuple):
     key: str = ""
 
 
+class Skip(Note):
+    """From a stage that is off, or had nothing to examine. The commit will not list it as passed."""
+
+    def __new__(cls) -> "Skip":
+        return super().__new__(cls, "")
+
+
 class Flag(NamedTuple):
     """Warn the model and the user, and mark the feature for review. `kind` joins `ctx.flags`."""
 

@@ -3,6 +3,7 @@
 import os
 from typing import NoReturn
 
+from pawl.core.errors import ToolError
 from pawl.core.events import Told
 from pawl.core.hooks import Reply, Request
 from pawl.core.money import Price
@@ -12,6 +13,7 @@ from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch,
 from pawl.models.refusals import Refusal, in_words
 from pawl.session.refusals import refused
 from pawl.session.session import Session
+from pawl.session.subagents import read_result
 from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.shell import Completed
 
@@ -54,7 +56,7 @@ def _check_ending(session: Session, done: Completed, answer: str) -> str:
     said = f"it exited with {done.code}. {words[-500:]}"
     is_idle = bool(session.assignment.feature) and not session.assignment.changes()
     # Some agents exit with 0 whatever happened. One that calls a tool of the runner's is speaking for itself.
-    has_failed = bool(done.code or is_idle) and not CALL.search(answer)
+    has_failed = bool(done.code or is_idle) and not CALL.search(answer) and not _is_result(session, answer)
     if has_failed and (refusal := in_words(words)):
         raise refused(session, refusal)
     if has_failed and words == PI_REFUSAL:
@@ -65,6 +67,14 @@ def _check_ending(session: Session, done: Completed, answer: str) -> str:
     if done.code in CANNOT_RUN or never_started or (has_failed and (needs_login(answer) or needs_login(done.output))):
         raise unusable(ENGINE, said)
     return ""
+
+
+def _is_result(session: Session, answer: str) -> bool:
+    """A reviewer changes nothing, and its verdict may well speak of a rate limit or a login."""
+    try:
+        return bool(session.assignment.schema and read_result(session.assignment.schema, answer))
+    except ToolError:
+        return False
 
 
 def _last_words(done: Completed, answer: str) -> str:

@@ -67,7 +67,8 @@ def launch(
 ) -> tuple[Completed, str]:
     """Run the agent for no longer than the run has left. Returns how it ended, and its standard output."""
     logins = {k: v for k, v in os.environ.items() if LOGINS.fullmatch(k) and not OUTER_SESSION.fullmatch(k)}
-    ours = {"PAWL_ENGINE": "1", "PAWL_FEATURE": session.assignment.feature, "PAWL_ROLE": session.assignment.role}
+    role = "review" if session.assignment.role == "reviewer" else session.assignment.role
+    ours = {"PAWL_ENGINE": "1", "PAWL_FEATURE": session.assignment.feature, "PAWL_ROLE": role}
     ours |= {"PAWL_MODEL": session.settings["model"], "PAWL_EFFORT": session.settings["effort"] or ""}
     seconds, answer = (session.settings.rails.max_minutes - session.ctx.minutes) * 60, shell.tmp / "answer"
     script = f"exec >{shlex.quote(str(answer))}\n{command}"

@@ -40,5 +40,4 @@ def check_engine(settings: Settings) -> str:
 
 
 def uses_api(settings: Settings) -> bool:
-    """The reviewer is a sub-agent, and those run in Pawl's own loop under any engine."""
-    return bool(settings["engine"] == "api" or settings["review"])
+    return bool(settings["engine"] == "api")

@@ -59,7 +59,7 @@ def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
     kit, settings, local = runtime.kit, assignment.settings, assignment.provider.local
     tools = [definition(tool) for tool in assignment.tools]
     if settings["engine"] != "api":
-        return Handover(kit, tools, assignment.changes, whole_answer=not assignment.feature)
+        return Handover(kit, tools, assignment.changes, whole_answer=not (assignment.feature and assignment.final))
     if assignment.files:
         return Direct(kit, assignment.files, local)
     events = [*assignment.earlier, *runtime.journal.sessions.get(assignment.id, [])]

@@ -25,3 +25,19 @@ class Feature:
     model: str | None = None  # these two replace the ladder's, on every rung
     effort: str | None = None
     notes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the entry's `pawl` key
+
+    @property
+    def assumptions(self) -> list[str]:
+        """The planner's."""
+        return _sentences(self.notes.get("assumptions"))
+
+    @property
+    def reasons(self) -> dict[str, list[str]]:
+        """For each of its flags, in words."""
+        noted = self.notes.get("reasons")
+        return {flag: _sentences(texts) for flag, texts in noted.items()} if isinstance(noted, dict) else {}
+
+
+def _sentences(noted: object) -> list[str]:
+    """The user may have edited the note."""
+    return [str(each) for each in (noted if isinstance(noted, list) else [noted]) if each]

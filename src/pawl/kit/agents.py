@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.text import read_text
+from pawl.features.feature import EFFORTS
 from pawl.kit import front_matter
 from pawl.kit.claude_names import OUR_NAMES
 from pawl.kit.nearest import nearest
@@ -34,6 +35,7 @@ class Agent(NamedTuple):
     schema: dict[str, Any] | None  # of its result
     path: Path
     plugin: str = ""
+    effort: str | None = None
 
 
 class Agents:
@@ -122,6 +124,7 @@ class Agents:
             paths=tuple(document.items("paths")),
             schema=_schema(path.parent / name) if (name := document.text("schema")) else None,
             path=path,
+            effort=effort if (effort := document.text("effort")) in EFFORTS else None,
         )
 
 

@@ -1,10 +1,12 @@
 """Work that is put forward as done, as a proof's stages see it."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pawl.core.hooks import Verdict
+from pawl.core.text import decode
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import PATH, Proof, Survey
@@ -17,7 +19,7 @@ from pawl.workspace.shell import Completed
 class Candidate:
     """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended` and `run`.
 
-    A kit's stage also finds `test_changes` and `old_failures` filled in.
+    A kit's stage also finds `spec`, `admissions`, `test_changes` and `old_failures` filled in.
     """
 
     features: Sequence[Feature]  # one, except in a batch that is landing
@@ -31,7 +33,9 @@ class Candidate:
     protection: FeatureProtection | None = None
     attended: bool = False  # a person did the work, in their own tree
     rejections: Mapping[str, int] = field(default_factory=dict)  # how often each stage has sent it back so far
+    admissions: Sequence[str] = ()  # what its authors left undone or assumed
     # What the stages find:
+    passed: list[str] = field(default_factory=list)  # the stages that examined it, and had no objection
     red: dict[str, str] = field(default_factory=dict)  # how the evidence failed before the work
     after: Survey | None = None  # of `tree`
     rewritten: list[str] = field(default_factory=list)  # new files that the suite wrote to
@@ -56,6 +60,12 @@ class Candidate:
     @property
     def diff(self) -> str:
         return self.checkout.repo.git("diff-tree", "--patch", "--find-renames", self.base, self.tree)
+
+    @property
+    def spec(self) -> str:
+        """The text of the feature's spec, if it has one."""
+        path = self.feature.spec
+        return decode(self.checkout.repo.content(self.base, os.path.normpath(path)))[0] if path else ""
 
     @property
     def proof(self) -> Proof:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pawl.core.hooks import Context, Deny, Flag, Hook, Verdict
+from pawl.core.hooks import Context, Deny, Flag, Hook, Skip, Verdict
 from pawl.core.redact import find_secrets
 from pawl.core.text import some
 from pawl.kit.hooks import fire
@@ -31,7 +31,10 @@ def prove(candidate: Candidate, stages: Mapping[str, Stage]) -> Iterator[tuple[s
     """Each stage's verdicts, with its name, up to the first rejection."""
     for name, stage in stages.items():
         answer = stage(candidate)
-        for verdict in [answer] if isinstance(answer, Verdict) else answer or ():
+        verdicts = [answer] if isinstance(answer, Verdict) else list(answer or ())
+        if not any(isinstance(verdict, Deny | Flag | Skip) for verdict in verdicts):
+            candidate.passed.append(name)
+        for verdict in [verdict for verdict in verdicts if not isinstance(verdict, Skip)]:
             yield name, verdict
             if isinstance(verdict, Deny):
                 return
@@ -99,8 +102,10 @@ def not_installed(error: SetUpFailed) -> str:
     return f"The changed manifests cannot be installed. {error.problem}\n{advice}"
 
 
-def evidence(candidate: Candidate) -> Deny | None:
+def evidence(candidate: Candidate) -> Deny | Skip | None:
     """It comes before the whole suite because it is quick, and fails most often."""
+    if candidate.feature.kind == "change" and not (candidate.feature.evidence or candidate.feature.check):
+        return Skip()
     proof, protection = candidate.proof, candidate.protection
     tree = candidate.tree
     # The evidence may import another test file, so it runs without what the builder added to those.
@@ -115,7 +120,9 @@ def evidence(candidate: Candidate) -> Deny | None:
     return Deny(NOT_PROVEN + next(iter(unmet.values()))) if unmet else None
 
 
-def check(candidate: Candidate) -> Deny | None:
+def check(candidate: Candidate) -> Deny | Skip | None:
+    if not candidate.checkout.settings["check"]:
+        return Skip()
     proof = candidate.proof
     with proof.shell() as shell:
         unmet = proof.check(shell)
@@ -137,7 +144,7 @@ def regressions(candidate: Candidate) -> list[Verdict]:
     new = [test for test in proof.unexpected(after) if test not in known and split_id(test)[0] in changes]
     if failed := [*unmet, *(f"{test} failed:\n{after.failures[test]}" for test in new)]:
         return [Deny(f"{NOT_PROVEN}In the whole suite, {failed[0]}")]
-    verdicts = list(_blame(candidate, after))
+    verdicts = list(_blame(candidate, after)) if known else [Skip()]
     if not any(isinstance(verdict, Deny) for verdict in verdicts):
         Baseline(candidate.checkout, proof, candidate.tree).keep(after)
     return verdicts

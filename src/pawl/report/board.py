@@ -18,6 +18,8 @@ def row_of(feature: Feature) -> dict[str, Any]:
         "proof": notes.get("proof"),
         "evidence_by": notes.get("evidence_by"),
         "flags": list(notes.get("flags", ())),
+        "reasons": feature.reasons,
+        "assumptions": feature.assumptions,
         "depends_on": list(feature.depends_on),
     }
 
@@ -30,6 +32,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         row["evidence_by"] and "evidence written by the model",
         row["reason"] or (row["status"] != "done" and row["stop"]),
         waits and f"waits for {', '.join(waits)}",
+        row["status"] != "done" and row["assumptions"] and f"the planner assumed: {' '.join(row['assumptions'])}",
         row["flags"] and f"review: {', '.join(row['flags'])}",
     ]
     return "; ".join(str(remark).removesuffix(".") for remark in remarks if remark)

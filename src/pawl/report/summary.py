@@ -8,6 +8,7 @@ from pawl.core import events as e
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
 from pawl.report.board import about, row_of
+from pawl.report.flags import look_first
 
 NEXT = {
     3: "Raise the ceiling and run again to carry on, or start afresh with `pawl run --new`.",
@@ -60,6 +61,7 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
     if not rows:
         yield 'The list is empty. Add to it with `pawl add "..."` or `pawl plan "..."`.'
         return
+    yield from look_first(row for row in rows if row["stop"])
     undone = {row["id"] for row in rows if row["status"] != "done"}
     for row in [row for row in rows if row["stop"] or row["id"] in undone]:
         yield f"{row['status']:<8} {row['id']}  {about(row, undone)}".rstrip()

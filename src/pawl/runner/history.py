@@ -69,10 +69,6 @@ def guarded(journal: Journal, feature: str) -> list[e.Guarded]:
     return [each for each in journal.all(e.Guarded) if each.session in sessions or each.feature == feature]
 
 
-def flags(journal: Journal, feature: str) -> list[str]:
-    return sorted({each.flag for each in guarded(journal, feature) if each.flag})
-
-
 def saved_refs(repo: Repo, feature: str) -> str:
     """The kit's folder is part of the name, since two kits in one repository can use the same id."""
     return f"{SAVED}/{re.sub(r'[^A-Za-z0-9_-]', lambda odd: f'%{ord(odd[0]):x}', repo.prefix + feature)[:200]}"

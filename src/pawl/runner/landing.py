@@ -17,7 +17,7 @@ from pawl.proof.protection import FROZEN
 from pawl.proof.stages import ON_THE_TREE, prove
 from pawl.runner import history
 from pawl.runner.history import Attempt, Result
-from pawl.runner.messages import feature_message, recent_subjects
+from pawl.runner.messages import feature_message, flag_notes, recent_subjects
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
@@ -142,7 +142,7 @@ def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
         "retry": None,
         "proof": None if ended.proof == "proven" else ended.proof,
         "evidence_by": "model" if new_evidence or ended.wrote_tests else None,
-        "flags": history.flags(run.journal, feature.id) or None,
+        **flag_notes((each.flag, each.text) for each in history.guarded(run.journal, feature.id) if each.flag),
     }
     listed.update(feature.id, status="done", evidence=feature.evidence if new_evidence else None, notes=notes)
     for id, evidence in ended.followed.items():

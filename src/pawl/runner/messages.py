@@ -2,7 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from pawl.core.events import SessionEnded
 from pawl.core.redact import for_terminal
@@ -14,7 +15,9 @@ BOOKKEEPING = "chore: mark "
 CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|perf|test|build|ci|style|revert)(\(.+?\))?!?: ")
 FIXES = re.compile(r"\b(fix\w*|bug|crash\w*|wrong\w*|broken|regression|no longer|stop|prevent)\b", re.IGNORECASE)
 ADDS = re.compile(r"(add|allow|create|implement|introduce|let|support|write)\b", re.IGNORECASE)
+HOUSEKEEPING = ("scratch", "change", "install", "litter", "untested")  # stages that say little about the work
 LONGEST_SUBJECT, MOST_TEST_CHANGES = 100, 100
+LONGEST_REASON, MOST_REASONS = 500, 10  # characters; for each flag
 
 
 def feature_message(feature: Feature, ended: SessionEnded, check: str | None, log: Sequence[str]) -> str:
@@ -22,6 +25,7 @@ def feature_message(feature: Feature, ended: SessionEnded, check: str | None, lo
     changes = ended.test_changes[:MOST_TEST_CHANGES]
     if rest := ended.test_changes[MOST_TEST_CHANGES:]:
         changes.append(f"and {len(rest)} more")
+    passed = [stage for stage in ended.stages if stage not in HOUSEKEEPING]
     trailers = [
         ("Feature", feature.id),
         *(("Evidence", item) for item in feature.evidence),
@@ -29,12 +33,31 @@ def feature_message(feature: Feature, ended: SessionEnded, check: str | None, lo
         ("Proof", ended.proof),
         *([("Strength", ended.strength)] if ended.strength else []),
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
-        *(("Flagged", flag) for flag in feature.notes.get("flags", ())),
+        *([("Stages", ", ".join(passed))] if passed else []),
+        *_flags(feature),
         *(("Test-Change", for_terminal(line)) for line in changes),
     ]
     subject = for_terminal(ended.subject).strip().partition("\n")[0] or default_subject(feature, log)
     body = textwrap.fill(textwrap.shorten(for_terminal(ended.message), 600), 72)
     return "\n\n".join(filter(None, [subject, body, _trailers(trailers)]))
+
+
+def _flags(feature: Feature) -> Iterator[tuple[str, str]]:
+    for flag in feature.notes.get("flags", ()):
+        yield "Flagged", flag
+        yield from (("Reason", reason) for reason in feature.reasons.get(flag, ()))
+
+
+def flag_notes(raised: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """What the list keeps of a feature's flags, each of which is given with its text."""
+    reasons: dict[str, list[str]] = {}
+    for flag, text in dict.fromkeys(raised):
+        line = " ".join(for_terminal(text).split())
+        reasons.setdefault(flag, []).append(line if len(line) <= LONGEST_REASON else f"{line[:LONGEST_REASON]}...")
+    for texts in reasons.values():
+        if rest := texts[MOST_REASONS:]:
+            texts[MOST_REASONS:] = [f"And {len(rest)} more, which `pawl report` lists."]
+    return {"flags": sorted(reasons) or None, "reasons": reasons or None}
 
 
 def recent_subjects(repo: Repo, commit: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pawl.core.errors import PawlError, ToolError
-from pawl.core.events import Guarded, SessionEnded
+from pawl.core.events import Guarded, SessionEnded, SessionStarted
 from pawl.core.hooks import Deny, Note
 from pawl.core.settings import Settings
 from pawl.core.text import some
@@ -17,7 +17,8 @@ from pawl.proof.evidence import Proof
 from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection, literal
 from pawl.proof.stages import not_installed, protected_files, prove
-from pawl.runner.history import Attempt, saved_ref
+from pawl.runner.history import Attempt, guarded, saved_ref
+from pawl.session.admissions import admissions, assumed
 from pawl.session.assignment import Assignment, Claim, Judge, Verdicts, run_target
 from pawl.session.runtime import Runtime
 from pawl.workspace.checkout import Checkout, SetUpFailed
@@ -102,6 +103,7 @@ class Work:
             tree, conflicts = self._carry_over(earlier) if earlier and earlier.saved else (self.frozen, [])
         self.checkout.show(self.base, tree)
         notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
+        notes += [Note(flag.text) for flag in assumed(self.feature.assumptions, "plan")]
         if conflicts:
             notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
         settings, rung = self.checkout.settings, self.bench.attempt.rung
@@ -137,20 +139,29 @@ class Work:
 
     def prove(self, feature: Feature, claim: Claim, stages: Mapping[str, Stage]) -> Verdicts:
         """Save the work, try it with nothing else in the tree, and hand it back to the session."""
-        candidate, verdicts = self._try(feature, claim.summary, stages)
+        candidate, verdicts = self._try(feature, claim, stages)
         if candidate.left_out:
             self.journal.notice(f"Left out of the commit: {some(candidate.left_out)}", self.session)
         if any(isinstance(verdict, Deny) for _, verdict in verdicts):
             self._accepted = None
             return [each for each in verdicts if each[0] != "old_tests" or isinstance(each[1], Deny)]
         self._accepted = claim, candidate
-        return verdicts
+        planned = assumed(feature.assumptions, "plan") if candidate.after else []
+        return [*verdicts, *(("admissions", flag) for flag in planned)]
 
-    def _try(self, feature: Feature, summary: str, stages: Mapping[str, Stage]) -> tuple[Candidate, Verdicts]:
+    def _admissions(self, claim: Claim) -> list[str]:
+        """The planner's, the test writer's and the claim's own."""
+        writers = {each.session for each in self.journal.all(SessionStarted) if each.role == "tests"}
+        earlier = [each for each in guarded(self.journal, self.feature.id) if each.session in writers]
+        own = [*assumed(self.feature.assumptions, "plan"), *admissions(claim, "build")]
+        return [*(each.text for each in earlier if each.guard == "admissions"), *(flag.text for flag in own)]
+
+    def _try(self, feature: Feature, claim: Claim, stages: Mapping[str, Stage]) -> tuple[Candidate, Verdicts]:
         bench, tree = self.bench, self.checkout.save()
         candidate = Candidate(
-            [feature], bench.attempt.listed, self.checkout, self.base, tree, bench.baseline, bench.before, summary
+            [feature], bench.attempt.listed, self.checkout, self.base, tree, bench.baseline, bench.before, claim.summary
         )
+        candidate.admissions = self._admissions(claim)
         candidate.protection, candidate.rejections, candidate.red = self.protection, self.rejections, self.red
         try:
             removed = [path for path in self.checkout.show(self.base, tree) if not is_cache(self.checkout.root / path)]
@@ -197,7 +208,7 @@ class Work:
 
     def install(self, change: Change) -> Verdicts:
         """Protected files are put back first, because the package manager reads some of them."""
-        _, verdicts = self._try(self.feature, "", {"protection": protected_files})
+        _, verdicts = self._try(self.feature, Claim(""), {"protection": protected_files})
         try:
             listed = self.checkout.change_packages(change)
         except ToolError:
@@ -225,6 +236,7 @@ class Work:
         if candidate.after:  # else only its tests are written
             ended.proof, ended.wrote_tests = candidate.label, bool(self.bench.unwritten)
             ended.strength = candidate.strength
+            ended.stages = candidate.passed
             ended.no_test = feature.kind != self.bench.attempt.feature.kind
             ended.test_changes, ended.followed = candidate.test_changes, followed_evidence(candidate, candidate.after)
 

@@ -26,6 +26,8 @@ class Claim(NamedTuple):
     evidence: Sequence[str] = ()
     subject: str = ""  # of the commit
     no_test: bool = False  # it was asked for tests, found that none could fail, and has made the change itself
+    unmet: Sequence[str] = ()
+    assumptions: Sequence[str] = ()
 
 
 Verdicts = Sequence[tuple[str, Verdict]]  # each with the name of whoever gave it

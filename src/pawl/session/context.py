@@ -22,6 +22,7 @@ from pawl.models.metered import OverBudget, ServerTool, metered
 from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
 from pawl.session import approvals
+from pawl.session.admissions import admissions
 from pawl.session.assignment import Claim
 from pawl.session.refusals import refused
 from pawl.session.session import Session
@@ -85,6 +86,16 @@ class ToolContext:
     def budgets(self) -> Sequence[Budget]:
         return self._runtime.ledger.budgets(self._assignment.feature)
 
+    @property
+    def local(self) -> bool:
+        """Whether the session's model is the local one."""
+        return self._assignment.provider.local
+
+    @property
+    def window(self) -> int:
+        """The model's context window, in tokens."""
+        return self._assignment.provider.window
+
     @cached_property
     def skills(self) -> Skills:
         return self._runtime.kit.skills.seen_from(self.root)
@@ -143,9 +154,9 @@ class ToolContext:
         subject = f"The dependencies {', '.join(change.names)} were" if more else f"The dependency {name} was"
         self.flag("dependency", f"{subject} {'removed' if remove else 'added'}.")
 
-    def delegate(self, *jobs: Job, read_only: bool = False) -> list[Outcome]:
+    def delegate(self, *jobs: Job, read_only: bool = False, max_steps: int | None = None) -> list[Outcome]:
         """Give each job to a sub-agent. Those that only read work at once; those that can write take turns."""
-        return self._subagents.run(jobs, read_only)
+        return self._subagents.run(jobs, read_only, max_steps)
 
     def hand_over(self, job: Job) -> NoReturn:
         """Give the rest of the work to a sub-agent. Its claim is judged as this session's, which ends as it ends."""
@@ -203,17 +214,30 @@ class ToolContext:
         self._session.obey([(kind, Flag(kind, text))], "flag")
 
     def claim(
-        self, summary: str, evidence: Sequence[str] = (), *, subject: str = "", no_test: bool = False
+        self,
+        summary: str,
+        evidence: Sequence[str] = (),
+        *,
+        subject: str = "",
+        no_test: bool = False,
+        unmet: Sequence[str] = (),
+        assumptions: Sequence[str] = (),
     ) -> NoReturn:
         """Put the work to the stop hooks and the proof. The session ends if it passes; otherwise a ToolError."""
         if self.final and (denied := self._session.fire("stop")):
             raise ToolError(denied.reason)
         if self.final and self._assignment.feature:
             self._session.shell.stop()  # nothing that the session left running takes part in its proof
+        claim = Claim(summary, evidence, subject, no_test, unmet, assumptions)
         with _faults_stop_the_run():
-            verdicts = self._assignment.judge(self, Claim(summary, evidence, subject, no_test))
+            verdicts = self._assignment.judge(self, claim)
         if denied := self._session.obey(verdicts, "stop"):
             raise ToolError(denied.reason)
+        admitted = admissions(claim, self.role)
+        if self.final:
+            self._session.obey([("admissions", flag) for flag in admitted], "flag")
+        elif not self._assignment.schema:  # a sub-agent answers to its parent
+            summary = "\n".join([summary, *(flag.text for flag in admitted)])
         self.end("done", summary)
 
     def end(self, stop: str, message: str) -> NoReturn:

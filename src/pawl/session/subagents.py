@@ -25,6 +25,7 @@ MAX_DEPTH = 2  # an orchestrator, its leads and their workers
 ENDINGS = ("complete_task", "give_up")
 NOT_INHERITED = ("delegate", "dispute_tests", "refuse")
 SHARED_FLAGS = {"injection", "dependency"}  # what one session has read or installed concerns the other too
+FENCED = re.compile(r"(?ms)^```\w*(.*)```\Z")  # models often put a sentence before the block
 Spawn = Callable[[Assignment], SessionEnded]
 
 
@@ -48,10 +49,10 @@ class SubAgents:
         self._parent, self._spawn = parent, spawn
         self._count: Counter[int] = Counter()  # of the jobs made during each of the parent's calls
 
-    def run(self, jobs: Sequence[Job], read_only: bool) -> list[Outcome]:
+    def run(self, jobs: Sequence[Job], read_only: bool, max_steps: int | None = None) -> list[Outcome]:
         if not 0 < len(jobs) <= MOST_JOBS:
             raise ToolError(f"Give between 1 and {MOST_JOBS} jobs.")
-        children = [self._assign(job, read_only) for job in jobs]
+        children = [self._assign(job, read_only, max_steps) for job in jobs]
         readers = [child for child in children if all(tool.privilege == "read_only" for tool in child.tools)]
         ends = self._together(readers)
         ends |= {child.id: self._work(child) for child in children if child.id not in ends}
@@ -65,7 +66,7 @@ class SubAgents:
         end = self._work(replace(child, prompt=prompt, judge=above.judge, final=above.final, schema=above.schema))
         raise Ended(end.stop, end.message)
 
-    def _assign(self, job: Job, read_only: bool) -> Assignment:
+    def _assign(self, job: Job, read_only: bool, max_steps: int | None = None) -> Assignment:
         """Its id depends only on where the parent stands, so a resumed call finds the same sub-agents again."""
         parent, above = self._parent, self._parent.assignment
         if not job.task.strip():
@@ -73,14 +74,17 @@ class SubAgents:
         agent, call = parent.kit.agents.get(job.agent), len(parent.state.history) + 1
         self._count[call] += 1
         provider = parent.runtime.providers.for_agent(agent.model, above.provider)
-        _ = provider.price  # an unpriced model is refused before any of the jobs starts
+        if above.settings["engine"] != "command":
+            _ = provider.price  # an unpriced model is refused before any of the jobs starts
+        if max_steps:
+            agent = agent._replace(max_steps=min(max_steps, agent.max_steps or max_steps))
         scopes = [*above.scopes, *([agent.paths] if agent.paths else [])]
         tools = [tool for tool in above.tools if _may_use(agent, tool, above.depth + 1, bool(scopes))]
         if job.continues and not _was_job_of(parent.journal, f"{above.id}/{job.continues}", job.agent):
             raise ToolError(f"{job.agent} had no job {job.continues}. Leave `continues` out to start a new one.")
 
         def judge(ctx: Context, claim: Claim) -> Verdicts:
-            _result(agent.schema, claim.summary)
+            read_result(agent.schema, claim.summary)
             return ()
 
         return replace(
@@ -90,7 +94,7 @@ class SubAgents:
             prompt=self._prompt(job.task, agent.schema),
             tools=[tool for tool in tools if tool.privilege == "read_only" or not read_only],
             provider=provider,
-            settings=_settings(above.settings, agent, provider is above.provider),
+            settings=_settings(above.settings, agent, provider.name, provider is above.provider),
             judge=judge,
             finish=no_verdicts,
             changes=list,
@@ -144,11 +148,15 @@ def _was_job_of(journal: Journal, session: str, agent: str) -> bool:
     return bool((started := journal.last(SessionStarted, session)) and started.role == agent)
 
 
-def _settings(parents: Settings, agent: Agent, same_model: bool) -> Settings:
+def _settings(parents: Settings, agent: Agent, model: str, same_model: bool) -> Settings:
+    """The engine stays the parent's, since that may hold the only login there is."""
     steps = min(agent.max_steps or parents.rails.max_steps, parents.rails.max_steps)
     rails = {**parents.values["safety_rails"], "max_steps": steps}
-    own = {"agent": agent.name, "goal": agent.goal, "engine": "api", "out_of_scope": [], "safety_rails": rails}
-    effort = parents["effort"] if same_model else None  # another model may take none
+    own = {"agent": agent.name, "goal": agent.goal, "out_of_scope": [], "safety_rails": rails}
+    if not same_model:
+        own["model"] = model
+    # Only a model that the parent sends an effort to is known to take one.
+    effort = (agent.effort or parents["effort"]) if same_model and parents["effort"] else None
     return Settings({**parents.values, **own, "effort": effort}, parents.sandbox)
 
 
@@ -168,11 +176,11 @@ def _among(tool: Tool, names: Sequence[str]) -> bool:
 
 
 def _outcome(child: Assignment, end: SessionEnded) -> Outcome:
-    result = _result(child.schema, end.message) if end.stop == "done" else end.message
+    result = read_result(child.schema, end.message) if end.stop == "done" else end.message
     return Outcome(child.id.rpartition("/")[2], end.stop, result)
 
 
-def _result(schema: dict[str, Any] | None, summary: str) -> Any:
+def read_result(schema: dict[str, Any] | None, summary: str) -> Any:
     """The summary itself or, for an agent with a schema, the JSON in it."""
     from jsonschema import Draft202012Validator
     from referencing import Registry
@@ -180,7 +188,7 @@ def _result(schema: dict[str, Any] | None, summary: str) -> Any:
     if not schema:
         return summary
     try:
-        value = json.loads(re.sub(r"^```\w*|```$", "", summary.strip()))
+        value = json.loads(fenced[1] if (fenced := FENCED.search(summary.strip())) else summary)
     except ValueError as error:
         raise ToolError(f"The result must be JSON and nothing else: {error}.") from None
     errors = Draft202012Validator(schema, registry=Registry()).iter_errors(value)  # fetches no $ref

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pawl.core import events as e
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
+from pawl.report.flags import gravity
 from pawl.report.page.changes import Change
 
 
@@ -58,6 +59,10 @@ class Card:
         return self.trailer("Check", *filter(None, [self.feature.check]))
 
     @property
+    def stages(self) -> str:
+        return ", ".join(self.trailer("Stages"))
+
+    @property
     def test_changes(self) -> list[str]:
         return self.trailer("Test-Change")
 
@@ -90,6 +95,8 @@ def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
         for earlier in card.after:
             earlier.before.append(card)
     _replay(journal, cards)
+    for card in cards.values():
+        card.flags.sort(key=lambda each: gravity([each.flag]))
     return cards
 
 

@@ -9,6 +9,7 @@ from pawl.core.journal import Journal
 from pawl.features.current import current_list
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
+from pawl.report.flags import gravity
 from pawl.report.page.cards import Card, deal
 from pawl.report.page.changes import read_changes
 from pawl.session.approvals import Approval, waiting
@@ -49,11 +50,12 @@ def gather(root: Path, journal: Journal) -> Report:
     cards, answer = (_cards(root, journal, notes), None) if run.command == "run" else ([], journal.last(e.SessionEnded))
     running = watching.is_running(state_dir(root), journal)
     loose = [] if cards else [each for each in journal.all(e.Guarded) if each.flag not in ("", "approval")]
+    flagged = sorted((card for card in cards if card.flags), key=lambda card: gravity(each.flag for each in card.flags))
     needs = Needs(
         "" if running else _stopped(journal, answer),
         waiting(root),
         [card for card in cards if card.status == "blocked"],
-        [(None, loose)] if loose else [(card, card.flags) for card in cards if card.flags],
+        [(None, loose)] if loose else [(card, card.flags) for card in flagged],
         [card for card in cards if card.commit and card.tested_by_model],
     )
     return Report(root.name, journal, run, running, cards, answer, needs, notes)

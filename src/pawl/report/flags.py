@@ -1,0 +1,27 @@
+"""Which features deserve a look first, and why."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+GRAVEST_FIRST = ("incomplete", "special_cased", "injection", "review", "held_out", "weak_tests", "tests_changed")
+MILD = ("dependency", "flaky", "assumed")  # any flag that is in neither list comes between the two
+Reasons = Mapping[str, Sequence[str]]  # by flag
+
+
+def gravity(flags: Iterable[str]) -> int:
+    """A sort key: the lower, the graver the worst of these flags."""
+    order = (*GRAVEST_FIRST, "", *MILD)
+    return min((order.index(flag if flag in order else "") for flag in flags), default=len(order))
+
+
+def look_first(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """The done features that have flags, each with its reasons. Lists of earlier releases hold no reasons."""
+    flagged = [row for row in rows if row["flags"] and row["status"] == "done"]
+    if not flagged:
+        return
+    yield "Look at these first:"
+    for row in sorted(flagged, key=lambda row: gravity(row["flags"])):
+        yield f"  {row['id']}  {(row['commit'] or '')[:8]}".rstrip()
+        for flag in sorted(row["flags"], key=lambda flag: gravity([flag])):
+            yield from [f"    {flag}: {reason}" for reason in row["reasons"].get(flag, ())] or [f"    {flag}"]
+    yield ""
