@@ -2,7 +2,8 @@
 
 import json
 
-from host import ADD, BOTH, FILES, feature
+import pytest
+from host import ADD, BOTH, FILES, claim, feature, solve, unit_test, write
 
 
 def done(id, **fields):
@@ -47,3 +48,24 @@ def test_a_runner_that_is_not_installed_reopens_nothing(make_host):
     assert verify(host) == (1, {"add": "fails"})
     result = host.cli("verify", "--reopen")
     assert result.exit_code == 2 and "Nothing was reopened" in result.stderr and host.clean()
+
+
+@pytest.mark.slow
+def test_a_commit_passes_the_stages_that_it_names_until_it_is_amended(make_host):
+    host = make_host(feature("add", evidence=[]), done("prose", evidence=["sums.py"]))
+    test = unit_test("assert add(1, 1) == 2")
+    host.run([write("tests/test_new.py", test), claim(evidence=["tests/test_new.py"]), *solve()])
+    assert verify(host, "--commits") == (0, {"add": "holds", "prose": "unproven"})
+    proven = host.git("rev-parse", "HEAD")
+    for files, why in [
+        ({"sums.py": ADD.replace("+", "-")}, "evidence rejects it"),
+        ({"tests/test_new.py": unit_test("assert add")}, "its evidence passes on the commit before"),
+        ({"init.sh": "true\n"}, "protection flags it"),
+    ]:
+        host.git("reset", "--hard", proven)
+        host.put(files)
+        host.git("add", "--all")
+        host.git("commit", "--amend", "--no-edit")
+        result = host.cli("verify", "--commits")
+        assert result.exit_code == 1
+        assert why in result.stdout

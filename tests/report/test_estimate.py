@@ -2,9 +2,13 @@
 
 import pytest
 
+from pawl.commands.stage_costs import assumed_costs
 from pawl.core import events as e
 from pawl.core.journal import Journal
-from pawl.report.estimate import estimate, estimate_lines
+from pawl.core.money import Price
+from pawl.core.settings import Settings
+from pawl.kit.load import Kit
+from pawl.report.estimate import estimate, estimate_lines, stage_lines
 from pawl.workspace.places import state_dir
 
 
@@ -38,6 +42,17 @@ def test_scripted_unfinished_unbilled_and_damaged_runs_give_no_estimate(tmp_path
     record(tmp_path, "3", {"a": {"build": "0"}})
     (tmp_path / "runs/4.jsonl").write_text("{\n")
     assert estimate(tmp_path, 1) is None
+
+
+def test_a_stage_is_priced_from_an_assumed_size_until_a_run_has_measured_it(tmp_path):
+    price = Price.parse({"input": 2, "output": 10, "cache_read": 0.1, "cache_write": 2.5})
+    settings = Settings({**Kit(tmp_path).settings.values, "review": True}, None)
+    assumed = assumed_costs(settings, price)
+    assert assumed == {"review": 0.047}
+    assert "may add about $0.47, at $0.05 a feature. That assumes" in next(stage_lines(assumed, 10, None))
+    record(tmp_path, "1", {"a": {"build": "1", "reviewer": "0.2"}})
+    assert list(stage_lines(assumed, 10, estimate(tmp_path, 10))) == ["`review` accounts for about $2.00 of that."]
+    assert "once more" in next(stage_lines(assumed_costs(settings, None), 10, None))
 
 
 @pytest.mark.slow

@@ -67,7 +67,7 @@ def command(
 def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> None:
     from pawl.commands.doctor import preview
     from pawl.core.redact import redact_json
-    from pawl.report.estimate import estimate, estimate_lines
+    from pawl.report.estimate import estimate, estimate_lines, stage_lines
 
     found = preview(root := find_root(), settings, only)
     if found["order"]:
@@ -83,4 +83,5 @@ def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> 
         f"The suite takes {found['suite_seconds']} s, and runs once a feature: {found['proof_minutes']} minutes in all."
     )
     show("\n".join([*found["warnings"], *estimate_lines(found["estimate"], found["models"], found["max_cost_usd"])]))
+    show("\n".join(stage_lines(found["assumed_usd_a_feature"], len(found["order"]), found["estimate"])))
     return None

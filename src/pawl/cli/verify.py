@@ -10,13 +10,17 @@ from pawl.workspace.places import find_root
 @click.command("verify")
 @click.option("--fresh", is_flag=True, help="Prove what is committed, in a new checkout without your ignored files.")
 @click.option("--reopen", is_flag=True, help="Mark the features that fail as pending.")
+@click.option("--commits", is_flag=True, help="Put each feature's commit through the stages that it names.")
 @json_option
-def command(fresh: bool, reopen: bool, as_json: bool) -> None:
+def command(fresh: bool, reopen: bool, commits: bool, as_json: bool) -> None:
     """Prove again what is marked done; exit 1 on a lie."""
     from pawl.commands.verify import verify
+    from pawl.commands.verify_commits import verify_commits
     from pawl.core.redact import redact_json
 
-    findings = verify(find_root(), fresh, reopen)
+    if commits and (fresh or reopen):
+        raise click.UsageError("--commits checks the history. Leave out --fresh and --reopen, which concern the tree.")
+    findings = verify_commits(find_root()) if commits else verify(find_root(), fresh, reopen)
     failed = sum(finding.result == "fails" for finding in findings)
     if as_json:
         show_json(redact_json({"features": [finding._asdict() for finding in findings]}))

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
 from pawl.engines.readiness import check_engine, engine_notice, uses_api
@@ -65,6 +66,8 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("existing tests", "ok", "frozen; `existing_tests: flag` lets a feature change them, and flags it")
     if "strength" not in read_settings(root / "agent.yaml") and not settings["strength"]:
         yield Finding("strength", "ok", "off; `strength: true` flags tests that pass when the new code is broken")
+    if "review" not in read_settings(root / "agent.yaml") and not settings["review"]:
+        yield Finding("review", "ok", "off; `review: true` has a second agent check each requirement against the diff")
     yield _try("engine", lambda: check_engine(settings))
     if settings["engine"] != "api":
         yield Finding("engine", "warning", engine_notice(settings))
@@ -118,6 +121,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
         bench = Workbench(runtime, checkout, next_attempt(runtime, order[0], checkout.record.head, features.features))
         request = _first_request(bench)
+    price = None if kit.settings["engine"] == "command" else bench.provider.price
     texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
     return shown | {
         "prompt": "\n\n".join(texts),
@@ -126,6 +130,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
         "suite_seconds": round(bench.before.seconds, 1),
         "proof_minutes": round(bench.before.seconds * len(order) / 60, 1),
         "models": list(dict.fromkeys(rung.model for feature in order for rung in rungs(runtime, feature))),
+        "assumed_usd_a_feature": assumed_costs(kit.settings, price),
         "warnings": ladder_warnings(runtime),
         "max_cost_usd": kit.settings.rails.max_cost_usd,
     }

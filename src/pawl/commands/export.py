@@ -48,7 +48,7 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
     branch = Branch(repo)
     tips = list(filter(None, [branch.head(), *branch.waiting()[-1:]]))
     copier = Copier(repo, base, listed)
-    for commit in _history(repo, tips, base):
+    for commit in history(repo, [*tips, f"^{base}"]):
         copier.take(commit)
     if not copier.commits:
         raise PawlError(f"There is no feature that {onto} lacks.", "Give --onto the commit that the work began from.")
@@ -117,11 +117,11 @@ class Copier:
         return PawlError(problem, "Rebase your branch on that base first, or give --onto an older one.")
 
 
-def _history(repo: Repo, tips: list[str], base: str) -> list[Commit]:
+def history(repo: Repo, revisions: list[str]) -> list[Commit]:
     """Oldest first, without merges, and without any commit that a later one reverts."""
     options = ("--reverse", "--topo-order", "--no-merges", "--no-show-signature", "--format=%H%n%an%n%ae%n%aI%n%B")
     kept: dict[str, Commit] = {}
-    for entry in repo.paths("log", *options, *tips, f"^{base}", "--"):
+    for entry in repo.paths("log", *options, *revisions, "--"):
         hash, *author, message = entry.split("\n", 4)
         reverts = re.search(r"This reverts commit (\w+)", message)
         if not (reverts and kept.pop(reverts[1], None)):

@@ -1,8 +1,8 @@
 """Features for someone who does the work themselves. A copy of their tree passes the stages that a session's would."""
 
 import shlex
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from pawl.features.selection import todo, waits_for
 from pawl.kit.load import Kit
 from pawl.proof import stages
 from pawl.proof.baseline import Baseline
-from pawl.proof.candidate import Candidate
+from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import PATH, Proof
 from pawl.proof.protection import FeatureProtection
 from pawl.proof.results import covers, overlap, split_id
@@ -84,7 +84,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
     changed = list(repo.changes(head, tree))
     files = [path for path, _ in map(split_id, Proof(repo.root, kit.settings).tests(feature)) if path[-3:] != ".rs"]
     own_tests = [path for path in changed if any(covers(file, path) for file in files)]
-    tests = [path for path in changed if path in own_tests or _is_of_tests(path)]
+    tests = [path for path in changed if path in own_tests or is_of_tests(path)]
     plan = split_changes(repo.root, kit.settings, changed)[0]
     base = repo.store(repo.with_paths(head, tree, set(plan).difference(tests)), head, "The plan")
     with Checkouts(repo, kit.settings) as checkouts, checkouts.lease(base) as checkout:
@@ -93,7 +93,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
         baseline.forget_if_stale()
         candidate = Candidate([feature], listed, checkout, base, tree, baseline, baseline.survey(), attended=True)
         checkout.show(base, repo.with_paths(base, tree, tests))
-        red = _failing(proof, feature)
+        red = failing(proof, feature)
         frozen = repo.with_paths(base, tree, [*plan, *own_tests])
         candidate.protection = FeatureProtection(kit, checkout.repo, frozen, proof, feature, writes_tests=True)
         checkout.set_up(base, tree)
@@ -107,12 +107,13 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
     return "checked" if red else "already satisfied", flags
 
 
-def _failing(proof: Proof, feature: Feature) -> dict[str, str]:
+def failing(proof: Proof, feature: Feature) -> dict[str, str]:
     with proof.shell() as shell:
         return proof.unmet(shell, feature) if feature.kind == "feature" else {}
 
 
-def _pass_stages(kit: Kit, checkout: Checkout, candidate: Candidate) -> list[Flag]:
+@contextmanager
+def stages_without_a_model(kit: Kit, checkout: Checkout) -> Iterator[dict[str, Stage]]:
     """A session with no model gives the kit's own stages their context."""
     runtime = Runtime.of(kit, Journal())
     assignment = replace(
@@ -120,11 +121,16 @@ def _pass_stages(kit: Kit, checkout: Checkout, candidate: Candidate) -> list[Fla
     )
     session = new_session(runtime, assignment)
     with closing(session.resources):
-        verdicts = [verdict for _, verdict in stages.prove(candidate, stages.all_stages(kit, session.ctx))]
+        yield stages.all_stages(kit, session.ctx)
+
+
+def _pass_stages(kit: Kit, checkout: Checkout, candidate: Candidate) -> list[Flag]:
+    with stages_without_a_model(kit, checkout) as every:
+        verdicts = [verdict for _, verdict in stages.prove(candidate, every)]
     if denials := [verdict for verdict in verdicts if isinstance(verdict, Deny)]:
         raise ToolError(denials[0].reason.removeprefix(stages.NOT_PROVEN))
     return [verdict for verdict in verdicts if isinstance(verdict, Flag)]
 
 
-def _is_of_tests(path: str) -> bool:
+def is_of_tests(path: str) -> bool:
     return is_test_file(path) or path.endswith("conftest.py") or not TEST_FOLDERS.isdisjoint(Path(path).parts[:-1])

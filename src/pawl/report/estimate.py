@@ -1,12 +1,13 @@
 """What the open features may cost, going by those that earlier runs took to their end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pawl.commands.stage_costs import SIZES
 from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal, journal_paths
@@ -64,6 +65,22 @@ def estimate_lines(found: dict[str, Any] | None, models: list[str], ceiling: flo
         yield f"It leaves out what {', '.join(unseen)} would change, which those runs did not use."
     if found["usd"] > ceiling:
         yield f"The ceiling of {dollars(ceiling)} would stop the run first."
+
+
+def stage_lines(assumed: Mapping[str, float | None], features: int, earlier: dict[str, Any] | None) -> Iterator[str]:
+    """`earlier` is the estimate from earlier runs, if there is one."""
+    if not assumed:
+        yield "The proof's stages add nothing to the bill, since `review` and `held_out` are off."
+    for key, each in assumed.items():
+        size = SIZES[key]
+        if earlier and (measured := earlier["usd_by_session"].get(size.role)):
+            yield f"`{key}` accounts for about {dollars(measured)} of that."
+        elif each is None:
+            yield f"`{key}` runs the engine's command at least once more for each feature."
+        else:
+            basis = f"{size.steps} steps, {size.context:,} tokens of context and {size.output:,} of output"
+            cost = f"{dollars(each * features)}, at {dollars(each)} a feature"
+            yield f"`{key}` may add about {cost}. That assumes {basis}."
 
 
 def _samples(journal: Journal) -> list[Sample]:

@@ -9,7 +9,13 @@ from pawl.core.events import AttemptStarted
 from pawl.core.redact import for_terminal, redact_json
 from pawl.core.text import clip
 
-ROLES = {"build": "building", "tests": "writing its tests", "land": "landing", "plan": "planning"}
+ROLES = {
+    "build": "building",
+    "tests": "writing its tests",
+    "land": "landing",
+    "plan": "planning",
+    "reviewer": "reviewing",
+}
 
 
 def one_line(text: str, width: int = 90) -> str:
