@@ -17,7 +17,8 @@ from pawl.workspace.branch import Branch
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 
-TRAILER = re.compile(r"(?m)^(Feature|Evidence|Evidence-By|Check|Proof|Stages|Flagged|Reason|Test-Change): (.*)\n?")
+KEYS = "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Test-Change"
+TRAILER = re.compile(rf"(?m)^({KEYS}): (.*)\n?")
 
 
 class Commit(NamedTuple):

@@ -15,7 +15,8 @@ BOOKKEEPING = "chore: mark "
 CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|perf|test|build|ci|style|revert)(\(.+?\))?!?: ")
 FIXES = re.compile(r"\b(fix\w*|bug|crash\w*|wrong\w*|broken|regression|no longer|stop|prevent)\b", re.IGNORECASE)
 ADDS = re.compile(r"(add|allow|create|implement|introduce|let|support|write)\b", re.IGNORECASE)
-HOUSEKEEPING = ("scratch", "change", "install", "litter", "untested")  # stages that say little about the work
+# Passing these says little about the work, so a commit does not list them.
+HOUSEKEEPING = ("scratch", "change", "substance", "size", "install", "litter", "untested")
 LONGEST_SUBJECT, MOST_TEST_CHANGES = 100, 100
 LONGEST_REASON, MOST_REASONS = 500, 10  # characters; for each flag
 
