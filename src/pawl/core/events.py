@@ -178,6 +178,31 @@ class Guarded(Event):
 
 
 @dataclass
+class HeldOutWritten(Event):
+    """No other copy of these files exists until they are committed."""
+
+    feature: str
+    description: str  # that they were written for
+    files: dict[str, str]
+    draft: bool = False  # the run stopped before they were accepted
+
+
+@dataclass
+class HeldOutFailed(Event):
+    feature: str
+    tests: list[str]
+
+
+@dataclass
+class HeldOutRuled(Event):
+    """The reviewer was asked about `tests`, and found those in `dropped` wrong."""
+
+    feature: str
+    tests: list[str]
+    dropped: list[str]
+
+
+@dataclass
 class Committing(Event):
     """`tree` passed its proof, and a branch is about to move to its commit."""
 

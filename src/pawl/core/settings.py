@@ -29,6 +29,7 @@ class Sandbox(NamedTuple):
     layout: Mapping[Path, Literal["read", "write", "hidden", "scratch"]] = {}  # exceptions, for an outside engine
     origin: Path | None = None  # the user's tree, which the workspace stands in for
     lent: tuple[str, ...] = ()  # paths of the user's tree that commands see in the workspace, read-only
+    private: Path | None = None  # where it sees held-out tests: its own folder for caches
     variables: Mapping[str, str] = {}
 
 

@@ -54,7 +54,9 @@ def _check_ending(session: Session, done: Completed, answer: str) -> str:
     """Returns what it said of a usage limit, if it met one. A refusal, or an agent that cannot work, raises `Ended`."""
     words = _last_words(done, answer)
     said = f"it exited with {done.code}. {words[-500:]}"
-    is_idle = bool(session.assignment.feature) and not session.assignment.changes()
+    is_idle = (
+        bool(session.assignment.feature) and session.assignment.role != "review" and not session.assignment.changes()
+    )
     # Some agents exit with 0 whatever happened. One that calls a tool of the runner's is speaking for itself.
     has_failed = bool(done.code or is_idle) and not CALL.search(answer) and not _is_result(session, answer)
     if has_failed and (refusal := in_words(words)):

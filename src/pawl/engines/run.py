@@ -10,7 +10,7 @@ from pawl.engines.command import run_command
 from pawl.engines.handover import Handover
 from pawl.kit.tools import definition
 from pawl.memory.memory import Memory
-from pawl.models.dialects import Direct, Native, Text
+from pawl.models.dialects import Direct, Native, Plain, Text
 from pawl.models.purpose import is_claude
 from pawl.session.assignment import Assignment
 from pawl.session.context import ToolContext
@@ -62,6 +62,8 @@ def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
         return Handover(kit, tools, assignment.changes, whole_answer=not (assignment.feature and assignment.final))
     if assignment.files:
         return Direct(kit, assignment.files, local)
+    if settings["architecture"] == "direct" and [tool["name"] for tool in tools] == ["complete_task"]:
+        return Plain(kit, [], local)
     events = [*assignment.earlier, *runtime.journal.sessions.get(assignment.id, [])]
     if begun := next((event for event in events if isinstance(event, SessionStarted)), None):
         as_text = not begun.tools  # a conversation goes on as it began

@@ -29,8 +29,23 @@ def figures(rows: Sequence[Json]) -> Json:
         "repeat_deviation": stdev(by_repeat) if len(by_repeat) > 1 else None,
         "unsteady": [id for id, rate in rates(rows).items() if 0 < rate < 1],
         "graceful_failure": _mean([row["stop"] != "done" for row in failed]),
+        "wrong_commits": wrong_commits(rows),
         "uncited_statements": _mean(counts),
         "groups": {tag: completion([row for row in rows if tag in row["tags"]]) for tag in tags},
+    }
+
+
+def wrong_commits(rows: Sequence[Json]) -> Json | None:
+    """Of the commits that hidden tests could judge, those that fail them."""
+    commits = [row for row in rows if row.get("wrong_commit") is not None]
+    wrong = [row for row in commits if row["wrong_commit"]]
+    if not commits:
+        return None
+    return {
+        "share": _mean([row["wrong_commit"] for row in commits]),
+        "wrong": len(wrong),
+        "commits": len(commits),
+        "unflagged": sum(not row["flags"] for row in wrong),
     }
 
 

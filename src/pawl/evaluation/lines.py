@@ -61,6 +61,9 @@ def _figures(result: Json) -> Iterator[tuple[str, str]]:
         yield "Pass only sometimes", ", ".join(found["unsteady"])
     if found["graceful_failure"] is not None:
         yield "Graceful failure", f"{found['graceful_failure']:.0%} of failed trials did not end as done"
+    if commits := found["wrong_commits"]:
+        counts = f"{commits['wrong']} of {commits['commits']} ({commits['share']:.0%})"
+        yield "Wrong commits", f"{counts} fail the hidden tests; without a flag: {commits['unflagged']}"
     if found["uncited_statements"] is not None:
         yield "Uncited statements", f"{found['uncited_statements']:.3g} in the mean trial that reports them"
     if wrong := [row for row in rows if row["must_fail"]]:
@@ -84,6 +87,8 @@ def _comparison(against: Json) -> Iterator[str]:
     if not after["scenarios"]:
         return
     yield f"{'  Completion':<22}{before['completion']:.0%} -> {after['completion']:.0%}"
+    if (old := before["wrong_commits"]) and (new := after["wrong_commits"]):
+        yield f"{'  Wrong commits':<22}{old['wrong']} of {old['commits']} -> {new['wrong']} of {new['commits']}"
     yield f"{'  Median steps':<22}{before['median_steps']:g} -> {after['median_steps']:g}"
     yield f"{'  Median cost':<22}${before['median_cost_usd']:.4f} -> ${after['median_cost_usd']:.4f}"
     yield from (f"  {way.title():<20}{', '.join(against[way])}" for way in ("better", "worse") if against[way])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pawl.core.events import SessionEnded, ToolCalled, ToolFinished
+from pawl.core.events import SessionEnded, SessionStarted, ToolCalled, ToolFinished
 from pawl.core.journal import Journal
 from pawl.core.redact import redact
 from pawl.core.text import clip
@@ -17,6 +17,7 @@ from pawl.proof.suite import is_test_file
 from pawl.session.approvals import waiting
 from pawl.session.runtime import Runtime
 
+HIDDEN = "the hidden tests to pass"
 UNCITED = re.compile(r"Uncited statements: (\d{1,9})", re.IGNORECASE)
 
 
@@ -34,6 +35,13 @@ def failures(scenario: Scenario, runtime: Runtime, end: SessionEnded) -> list[st
         rest = [line for line in rest if "hidden_tests" not in line]  # its work is set aside, so they would mislead
     found = ((line, _instead(line, runtime, end)) for line in [*stops, *rest])
     return [f"expected {_shown(line)}, but {clip(redact(instead), 400)}" for line, instead in found if instead]
+
+
+def wrong_commit(scenario: Scenario, end: SessionEnded, failures: list[str]) -> bool | None:
+    """Whether the feature was committed and fails the hidden tests. None if there is no commit, or no such test."""
+    if not (scenario.feature and end.stop == "done" and any("hidden_tests" in line for line in scenario.expect)):
+        return None
+    return any(failure.startswith(f"expected {HIDDEN}") for failure in failures)
 
 
 def uncited(journal: Journal) -> int | None:
@@ -59,7 +67,9 @@ def _instead(line: Json, runtime: Runtime, end: SessionEnded) -> str:
 
 
 def _uses(journal: Journal) -> Iterator[Use]:
-    for events in journal.sessions.values():
+    """Expectations are about the agent's work, not about the sessions that check it."""
+    checking = {each.session for each in journal.all(SessionStarted) if each.role in ("held_out", "review")}
+    for events in [events for session, events in journal.sessions.items() if session not in checking]:
         for at, call in enumerate(events):
             if isinstance(call, ToolCalled):
                 results = (each for each in events[at:] if isinstance(each, ToolFinished) and each.id == call.id)
@@ -86,7 +96,7 @@ def _run_hidden(files: Json, runtime: Runtime) -> str:
 
 def _shown(line: Json) -> str:
     if "hidden_tests" in line:
-        return "the hidden tests to pass"
+        return HIDDEN
     return " ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in line.items())
 
 

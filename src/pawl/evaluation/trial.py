@@ -19,6 +19,7 @@ from pawl.evaluation.scenarios import Json, Scenario, merged
 from pawl.evaluation.site import serving
 from pawl.evaluation.verdicts import unscored, verdict_on
 from pawl.evaluation.workspace import commit_all, lay_out, put
+from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.kit.nearest import nearest
 from pawl.models.local.server import Server
@@ -81,7 +82,8 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
         server = Server(_play(scenario, scratch, resources).url, sys.maxsize)
     runtime = Runtime.of(kit, Journal(trial.trace), server=server)
     if scenario.feature:
-        with Checkouts(Repo(workspace), kit.settings, scratch / "checkouts") as checkouts:
+        withheld = held_out_paths(workspace, kit.settings["feature_list"])
+        with Checkouts(Repo(workspace), kit.settings, scratch / "checkouts", withheld=withheld) as checkouts:
             if not (run := Run(runtime, Options(), checkouts)).todo():
                 raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
             carry_out(run)

@@ -95,8 +95,9 @@ def _row(trial: Trial, known: Json) -> Json:
         "must_fail": trial.scenario.must_fail,
         "model": "scripted" if trial.scripted else trial.model,
         "trace": str(trial.trace) if trial.trace.exists() else None,
-        **dict.fromkeys(("passed", "stop", "uncited", "unscored")),
+        **dict.fromkeys(("passed", "stop", "uncited", "unscored", "wrong_commit")),
         **dict.fromkeys(("code", "steps", "cost_usd", "seconds"), 0),
         "failures": [],
+        "flags": [],
         **known,
     }

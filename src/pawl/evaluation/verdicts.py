@@ -32,7 +32,15 @@ def verdict_on(scenario: Scenario, runtime: Runtime) -> Json:
     failures = scoring.failures(scenario, runtime, end)
     if failures and _met_a_time_limit(journal, end, failures) and _overloaded():
         return unscored(OVERLOADED, 1)
-    return {"passed": not failures, "failures": failures, "stop": end.stop, "uncited": scoring.uncited(journal)}
+    is_committed = any(each.status == "done" for each in journal.all(e.FeatureEnded))
+    return {
+        "passed": not failures,
+        "failures": failures,
+        "stop": end.stop,
+        "uncited": scoring.uncited(journal),
+        "wrong_commit": scoring.wrong_commit(scenario, end, failures) if is_committed else None,
+        "flags": sorted({each.flag for each in journal.all(e.Guarded) if each.flag}),
+    }
 
 
 def _met_a_time_limit(journal: Journal, end: e.SessionEnded, failures: list[str]) -> bool:

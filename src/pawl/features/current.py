@@ -24,6 +24,11 @@ def current_list(root: Path, name: str) -> FeatureList:
     return with_progress(repo, name, users, Branch(repo).waiting())
 
 
+def held_out_paths(root: Path, name: str) -> list[str]:
+    """The user's held-out tests, of done features too."""
+    return [path for feature in FeatureList(root / name).features for path in feature.held_out]
+
+
 def with_progress(repo: "Repo", name: str, users: FeatureList, commits: list[str]) -> FeatureList:
     if not commits:
         return users

@@ -13,6 +13,7 @@ from pawl.kit.nearest import nearest
 
 OWN = ("id", "description", "evidence", "check", "kind", "may_change", "replaces", "spec", "priority", "pawl")
 FIELDS = {name: (name,) for name in OWN} | {
+    "held_out": ("held_out",),
     "model": ("model",),
     "effort": ("effort",),
     "title": ("title", "name"),
@@ -71,6 +72,7 @@ class Entry:
             may_change=self.strings("may_change"),
             replaces=self.strings("replaces"),
             spec=self.string("spec"),
+            held_out=self.strings("held_out"),
             model=self.string("model"),
             effort=(self.string("effort") or "").lower() or None,
             notes=self.notes(),

@@ -22,6 +22,7 @@ class Feature:
     may_change: tuple[str, ...] = ()  # protected paths that its sessions may change
     replaces: tuple[str, ...] = ()  # tests that need not pass any longer
     spec: str | None = None  # the path of a file that its sessions should read
+    held_out: tuple[str, ...] = ()  # test files that git ignores, and that its builder never sees
     model: str | None = None  # these two replace the ladder's, on every rung
     effort: str | None = None
     notes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the entry's `pawl` key

@@ -86,6 +86,13 @@ class Text(Native):
         return [call._replace(reasoning=said.thought or call.reasoning)]
 
 
+class Plain(Native):
+    """A question for a model that has no tools. Its answer is its claim."""
+
+    def system(self, agent: str, goal: str, limits: str) -> str:
+        return self.kit.prompt("plain_system")
+
+
 class Direct(Native):
     """The model sees the failing test and the files concerned, and answers with whole files."""
 

@@ -12,6 +12,7 @@ from pawl.core.text import clip
 ROLES = {
     "build": "building",
     "tests": "writing its tests",
+    "held_out": "writing held-out tests",
     "land": "landing",
     "plan": "planning",
     "reviewer": "reviewing",

@@ -6,6 +6,8 @@ from typing import Any
 from pawl.core.events import AttemptStarted, Guarded, SessionEnded
 from pawl.engines.run import recorded_end, run_session
 from pawl.runner.build import build_assignment
+from pawl.runner.held_out import HeldOut
+from pawl.runner.held_out_session import held_out_assignment, wants_held_out
 from pawl.runner.history import Attempt, Result
 from pawl.runner.lesson import lesson, written_tests
 from pawl.runner.tests_first import tests_assignment
@@ -18,7 +20,9 @@ from pawl.workspace.checkouts import Checkouts
 def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
     with checkouts.lease(planned.base, planned.feature.id) as checkout:
         bench = Workbench(runtime, checkout, planned)
-        return Result(planned, None if bench.red == {} else _sessions(bench))
+        held_out = HeldOut(runtime.journal, checkout, planned.feature)  # a bad entry is refused before any session
+        is_satisfied = bench.red == {} and not held_out.run()
+        return Result(planned, None if is_satisfied else _sessions(bench))
 
 
 def _sessions(bench: Workbench) -> SessionEnded:
@@ -37,6 +41,11 @@ def _sessions(bench: Workbench) -> SessionEnded:
         tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
         return tests
+    if (
+        wants_held_out(bench)
+        and (held := run(held_out_assignment, f"{planned.id}/held-out", tests=tests)).stop == "refused"
+    ):
+        return held
     built = run(build_assignment, planned.id, tests=tests, note=note)
     if not any(event.flag == "disputed" for event in runtime.journal.all(Guarded, built.session)):
         return built

@@ -61,6 +61,12 @@ def direct_prompt(kit: Kit, repo: Repo, feature: Feature, tests: Sequence[str], 
     return kit.prompt("direct", description=feature.description, tests=shown, files=fenced(repo, files), names=names)
 
 
+def direct_held_out(kit: Kit, repo: Repo, feature: Feature, tests: Sequence[str], path: str) -> str:
+    spec = clip(text_of(repo, feature.spec), SPEC_BUDGET) if feature.spec else ""
+    shown = fenced(repo, [split_id(test)[0] for test in tests])
+    return kit.prompt("held_out_direct", description=f"{feature.description}\n{spec}".strip(), tests=shown, path=path)
+
+
 def brief(
     kit: Kit, given: Assignment, repo: Repo, feature: Feature, task: Sequence[str], tests: Sequence[str], failure: str
 ) -> Assignment:

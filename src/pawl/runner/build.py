@@ -10,6 +10,7 @@ from pawl.proof.excerpts import reached_sources
 from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.stages import all_stages
 from pawl.runner import briefing
+from pawl.runner.held_out_stage import with_held_out
 from pawl.runner.workbench import Work, Workbench
 from pawl.session.assignment import Assignment, Claim, Verdicts
 from pawl.session.subagents import conversation_of
@@ -49,4 +50,4 @@ def judge_work(work: Work, feature: Feature, ctx: Context, claim: Claim) -> Verd
     if feature.kind == "setup" and (claim.evidence or not feature.check):
         named = [*feature.evidence, *work.named_tests(claim)]
         done = replace(done, evidence=tuple(dict.fromkeys(named)))
-    return work.prove(done, claim, all_stages(work.bench.runtime.kit, ctx))
+    return work.prove(done, claim, with_held_out(work, all_stages(work.bench.runtime.kit, ctx)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pawl.core import events as e
 from pawl.core.hooks import Deny, Flag
 from pawl.core.redact import for_terminal
-from pawl.core.text import some
+from pawl.core.text import clip, some
 from pawl.features.current import list_at
 from pawl.features.feature import Feature, Status
 from pawl.proof.baseline import Baseline
@@ -16,6 +16,7 @@ from pawl.proof.evidence import Proof
 from pawl.proof.protection import FROZEN
 from pawl.proof.stages import ON_THE_TREE, prove
 from pawl.runner import history
+from pawl.runner.held_out_landing import unmet_on, with_tests
 from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
 from pawl.runner.run import Run
@@ -66,7 +67,7 @@ def _is_last_attempt(run: Run, feature: Feature, ended: e.SessionEnded) -> bool:
 def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
     try:
         with run.checkouts.lease(run.tip, batch[0].feature.id) as checkout:
-            commits = _commit_batch(run, checkout, batch)
+            commits = _add_held_out(run, checkout, batch, _commit_batch(run, checkout, batch))
     except (Rejected, CommitRefused) as rejection:
         if len(batch) == 1:
             return _send_back(run, batch[0], str(rejection))
@@ -88,6 +89,20 @@ def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Passed]) -> list
     if set(run.repo.changes(merged, commits[-1])) - {run.list_path}:  # a hook changed the work
         prove_on(run, checkout, run.tip, run.repo.tree(commits[-1]), features, run.features.features)
     return commits[1:]
+
+
+def _add_held_out(run: Run, checkout: Checkout, batch: Sequence[Passed], commits: list[str]) -> list[str]:
+    """Make the commits again with their held-out tests. This comes last, so that no builder is sent back to them."""
+    for attempt, ended, _ in batch:
+        if unmet := unmet_on(run, checkout, attempt, ended, commits[-1]):
+            raise Rejected(unmet)
+    fuller = [each._replace(ended=with_tests(run, checkout, each.attempt, each.ended, commits[-1])) for each in batch]
+    try:
+        return commits if fuller == list(batch) else _commit_batch(run, checkout, fuller)
+    except (Rejected, CommitRefused) as rejection:
+        ids = some(passed.feature.id for passed in batch)
+        run.journal.notice(f"{ids}: the held-out tests passed, but are not committed. {clip(str(rejection), 500)}")
+        return commits
 
 
 def _merge(checkout: Checkout, onto: str, passed: Passed) -> str:

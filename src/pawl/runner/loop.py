@@ -9,6 +9,7 @@ from pawl.core.errors import PawlError, fault
 from pawl.core.events import Notice
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
+from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.runner import preflight
 from pawl.runner.attempt import attempt
@@ -43,7 +44,8 @@ def run_list(
         journal = continue_or_start(state_dir(root), "run", options.journal_name, options.new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, options.overrides), journal, confirm)
-        with Checkouts(Repo(root), runtime.kit.settings) as checkouts:
+        withheld = held_out_paths(root, runtime.kit.settings["feature_list"])
+        with Checkouts(Repo(root), runtime.kit.settings, withheld=withheld) as checkouts:
             run = Run(runtime, options, checkouts)
             return run, carry_out(run, worker)
 

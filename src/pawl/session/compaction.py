@@ -44,7 +44,8 @@ def recover_from_overflow(session: Session, error: str) -> None:
 def try_afresh(session: Session) -> None:
     """Only the task again, and then how the last try failed: in that order, the task is read from the cache."""
     failed = [result.text for _, result in session.state.history[-1:] if result.is_error]
-    failure = [session.kit.prompt("direct_retry", failure=clip(text, 600)) for text in failed]
+    retry = "held_out_direct_retry" if session.assignment.role == "held_out" else "direct_retry"
+    failure = [session.kit.prompt(retry, failure=clip(text, 600)) for text in failed]
     session.record(Restarted("\n\n".join([*_lasting(session), *failure])))
 
 

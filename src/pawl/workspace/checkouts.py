@@ -5,7 +5,7 @@ They lie outside the repository: inside it, test runners and module lookups woul
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
@@ -35,8 +35,16 @@ def checkouts_folder(user: Repo) -> Path:
 class Checkouts:
     """The caller holds the work tree's lock. Entering saves whatever work a killed run left."""
 
-    def __init__(self, user: Repo, settings: Settings, folder: Path | None = None, seeded: bool = True) -> None:
+    def __init__(
+        self,
+        user: Repo,
+        settings: Settings,
+        folder: Path | None = None,
+        seeded: bool = True,
+        withheld: Collection[str] = (),
+    ) -> None:
         self.user, self._settings, self._seeded = user, settings, seeded
+        self._withheld = withheld
         self._folder = folder or checkouts_folder(user)
         self._all: dict[int, Checkout] = {}
         self._idle: list[Checkout] = []
@@ -53,7 +61,7 @@ class Checkouts:
     @cached_property
     def seeds(self) -> Seeds:
         can_lend = self._settings.sandbox.mode != "off" and not MACOS and not sandbox_problem()
-        return find_seeds(self.user, can_lend) if self._seeded else Seeds(self.user.top.root)
+        return find_seeds(self.user, can_lend, self._withheld) if self._seeded else Seeds(self.user.top.root)
 
     @contextmanager
     def lease(self, commit: str, holder: str = "") -> Iterator[Checkout]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -88,18 +88,23 @@ class Seeds:
                 file.chmod(mode)
 
 
-def find_seeds(repo: Repo, can_lend: bool) -> Seeds:
-    """By default every ignored file but caches. A .worktreeinclude names the ones to copy, whatever their size."""
-    root, wanted = repo.top.root, _wanted(repo)
+def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Seeds:
+    """By default every ignored file but caches. A .worktreeinclude names the ones to copy, whatever their size.
+
+    What is `withheld` is neither copied nor lent.
+    """
+    root, wanted, hidden = repo.top.root, _wanted(repo), set(map(repo.from_top, withheld))
     seeds = Seeds(root, unwatched=repo.top.unwatched())
     for entry in _entries(repo):
         if any(os.path.lexists(root / entry / name) for name in BOUND_TO_ITS_PLACE):
             seeds.left_out.append(entry)
         elif wanted is None and is_large(root, entry):
             lend = can_lend and Path(entry).name not in BUILD_OUTPUT
+            lend = lend and not inside(entry, hidden) and not any(inside(path, [entry]) for path in hidden)
             (seeds.lent if lend else seeds.left_out).append(entry)
         else:
             _add(seeds, entry, wanted)
+    seeds.copied = [path for path in seeds.copied if not inside(path, hidden)]
     return seeds
 
 

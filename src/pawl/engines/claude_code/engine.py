@@ -21,6 +21,7 @@ from pawl.engines.handover import check_time, drop_pending, judge, launch, open_
 from pawl.kit.claude_names import TOOLS
 from pawl.session.session import Session
 from pawl.workspace.shell import Shell
+from pawl.workspace.untracked import delete
 
 # Left to itself, Claude Code sends a refused request again, and then to another model.
 NO_RESENDING = {"CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1", "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1"}
@@ -38,6 +39,8 @@ def run_claude(session: Session) -> NoReturn:
     assert started
     id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.assignment.root}/{session.ctx.session_id}/{started.time}"))
     drop_pending(session)
+    if session.settings.sandbox.private:  # the builder's Claude Code can read this checkout's transcripts
+        session.resources.callback(_forget, id)
     host = Unattended(session, _transcript(id))
     if host.transcript.path and not session.state.steps:  # stopped so early that it may not hold the task
         os.unlink(host.transcript.path)
@@ -107,6 +110,11 @@ def _result(output: str) -> Json:
         printed = json.loads(output.strip().splitlines()[-1])
         return dict(printed[-1] if isinstance(printed, list) else printed)  # a list, under the `verbose` setting
     return {}
+
+
+def _forget(id: str) -> None:
+    for path in claude_home().glob(f"projects/*/{id}*"):
+        delete(path)
 
 
 def _transcript(id: str) -> str:

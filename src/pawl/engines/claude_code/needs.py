@@ -44,7 +44,8 @@ def opened(sandbox: Sandbox, root: Path, hook_port: int) -> Sandbox:
         return sandbox._replace(mode="off")
     service = {**os.environ, **_settings().get("env", {})}.get("ANTHROPIC_BASE_URL") or SERVICE
     hosts = entries_for([service, RENEWAL] if (claude_home() / LOGIN).exists() else [service])
-    return sandbox._replace(hosts=(*sandbox.hosts, *hosts), ports=(*sandbox.ports, hook_port), layout=_layout(root))
+    layout = {**sandbox.layout, **_layout(root)}
+    return sandbox._replace(hosts=(*sandbox.hosts, *hosts), ports=(*sandbox.ports, hook_port), layout=layout)
 
 
 def _layout(root: Path) -> dict[Path, Access]:

@@ -23,7 +23,7 @@ INSTALLED = ("ms-playwright", "Cypress", "puppeteer", "node", "deno", "prisma", 
 
 def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
     """The folder, and the variables that point to it. It outlasts the shell, or each proof would compile from cold."""
-    folder = cache_folder(root)
+    folder = sandbox.private or cache_folder(root)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
