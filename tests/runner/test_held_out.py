@@ -121,6 +121,13 @@ def test_the_writer_keeps_only_new_tests_that_need_the_feature(make_host):
 
 
 @pytest.mark.slow
+def test_a_file_that_fails_only_because_it_holds_no_test_is_refused(make_host):
+    host = make_host(held_out=True)
+    assert host.run([*held_out(MORE), *held_out(), *solve()]).exit_code == 0
+    assert "declares no test" in host.model.told(1)
+
+
+@pytest.mark.slow
 def test_tests_that_fail_the_projects_check_judge_but_are_not_committed(make_host):
     host = make_host(held_out=True, check="! grep -l CANARY tests/*.py")
     result = host.run([*held_out(), claim(evidence=[MORE]), *solve()])

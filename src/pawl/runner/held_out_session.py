@@ -13,8 +13,9 @@ from pawl.core.redact import find_secrets
 from pawl.core.settings import Settings
 from pawl.core.text import clip
 from pawl.core.tools import Tool
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import SPELLED_OUT, Proof
 from pawl.proof.protection import Protection, is_of_tests, is_test_setup
+from pawl.proof.requirements import requirements
 from pawl.proof.results import split_id
 from pawl.proof.sealed import as_bytes, as_text, lay_over, run_sealed, sealed_settings
 from pawl.proof.suite import is_test_file
@@ -162,6 +163,8 @@ class Writer:
                 return f"{path} holds a secret ({', '.join(found)})."
             if path.endswith(".py") and (error := _syntax_error(text)):
                 return f"{path} is not valid Python: {error}"
+            if path in tests and SPELLED_OUT.search(path) and not requirements(text, ""):
+                return f"{path} declares no test. Write out the imports and each test in full."
         results = run_sealed(self._checkout, files, tests)
         for path in tests:
             outcomes = {outcome for id, outcome in results.outcomes.items() if split_id(id)[0] == path}
