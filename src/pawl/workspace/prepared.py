@@ -18,6 +18,7 @@ from pawl.core.settings import Sandbox, Settings
 from pawl.workspace.authorship import users_commit
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
+from pawl.workspace.inventory import Difference, Inventory
 from pawl.workspace.own_imports import own_imports
 from pawl.workspace.packages.adding import Change
 from pawl.workspace.packages.declared import changed_lines, manifests, packages_differ
@@ -29,6 +30,7 @@ from pawl.workspace.sandbox.hints import READ_ONLY
 from pawl.workspace.seeds import Seeds
 from pawl.workspace.shelf import Shelf
 from pawl.workspace.shell import Completed, Shell, is_sandboxed
+from pawl.workspace.untracked import delete
 from pawl.workspace.worktree import Record, Worktree
 
 SANDBOXED = "-sandboxed"  # ends the key of a set-up that was made inside, and so must never be used outside
@@ -49,6 +51,7 @@ class PreparedTree(Worktree):
         sandbox = settings.sandbox._replace(origin=user.top.root, variables=self._variables)
         self.settings = Settings(settings.values, sandbox)
         self._shelf = Shelf(self)
+        self._inventory = Inventory(self.top.root, folder / "inventory")
         self._own = ""  # the user's commit, at or below the first that was set up
         self._ready: set[str] = set()  # the keys that have been set up in this run
         self._hashes: dict[str, str] = {}  # of each tree's manifests
@@ -76,10 +79,22 @@ class PreparedTree(Worktree):
         """Whether what is installed now goes with this tree's manifests."""
         return self.record.manifests in self._ready and self._key(tree) == self.record.manifests
 
+    def reset_large_folders(self) -> list[str]:
+        """Undo additions to installed and large folders, and name those that differed. Other changes need a set-up."""
+        differences = self._remove_changed_folders()
+        if "changed" in differences.values():
+            self.close()  # init.sh is to run again, and may be able to make them only outside the sandbox
+        return list(differences)
+
     def set_up(self, head: str, tree: str = "", adding: bool = False) -> None:
         """Like `show`, but manifests that are new to this run are installed. On a failure the earlier packages stay."""
         self.save()
         self._own = self._own or users_commit(self.repo, head)
+        if self._init_shell and self._key(tree or head) in self._ready:
+            self.show(head, tree)
+            self.reset_large_folders()
+            if self.is_set_up(tree or head):
+                return
         if not self._init_shell and is_sandboxed(self.settings.sandbox):
             self._prepare(self._own)
             if (head, tree) == (self._own, ""):
@@ -131,6 +146,7 @@ class PreparedTree(Worktree):
         key, previous = self._key(tree or head), self.record.manifests
         wanted = {key, previous, self._key(head), self._key(self._own)}
         self._shelf.keep_only(wanted)
+        self._inventory.keep_only(wanted)
         self._ready &= wanted
         self._lay_out(key, head, tree)
         try:
@@ -147,14 +163,30 @@ class PreparedTree(Worktree):
             self._variables.pop("PYTHONPATH", None)
             self._variables |= own_imports(self._init_shell, self.user.top.root, self.top.root)
         self.take_stock()
+        self._inventory.take(key, self.record.whole)
         self.record.manifests = key
         self._ready.add(key)
         self.undo_since(self.record.tree)  # what init.sh regenerates is no feature's work
         self.write_record()
 
+    def _remove_changed_folders(self) -> dict[str, Difference]:
+        """The other files that init.sh made go with them, since one may be its mark that there is nothing to do."""
+        differences = self._inventory.reset(self.record.manifests, self.record.whole)
+        if not (changed := [path for path, how in differences.items() if how == "changed"]):
+            return differences
+        self.record.whole = [path for path in self.record.whole if path not in changed]  # so `show` removes them
+        self.write_record()
+        self._ready.discard(self.record.manifests)
+        if self.record.manifests.endswith(SANDBOXED):
+            self._shelf.discard()
+        else:
+            delete(self.pristine)
+        return differences
+
     def _lay_out(self, key: str, head: str, tree: str = "") -> None:
         """The tree as init.sh is to find it. Inside, it starts from the files that it made outside."""
         self._switch(key)
+        self._remove_changed_folders()
         inherits = key.endswith(SANDBOXED) and not self.record.manifests
         if self.record.manifests:
             self._forget_seeds()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pawl.core.text import write_atomic
 from pawl.workspace import git_files, untracked
+from pawl.workspace.builds import Builds
 from pawl.workspace.git import GitError, Repo
 from pawl.workspace.untracked import inside, is_litter
 
@@ -31,7 +32,7 @@ class Record:
     holder: str = ""  # the feature that was last built here
     seeded: list[str] = field(default_factory=list)
     unwatched: list[str] = field(default_factory=list)  # tracked files of which it has the user's local version
-    whole: list[str] = field(default_factory=list)  # untracked folders that are left as they are: installed or large
+    whole: list[str] = field(default_factory=list)  # untracked folders with no pristine copy: installed or large
     manifests: str = ""  # a hash of the manifests that the installed folders are for
     copied: dict[str, int] = field(default_factory=dict)  # installed folders that are copies of the user's, and when
 
@@ -66,6 +67,7 @@ class Worktree:
         own = {"GIT_DIR": record.git_dir, "GIT_WORK_TREE": record.root, "GIT_INDEX_FILE": str(folder / "index")}
         self.repo = Repo(self.root, own | git_files.offline(user))
         self.top = self.repo.top
+        self._builds = Builds(self.top.root, folder / "builds")
         self._stamps: dict[str, tuple[int, int]] = {}  # of the pristine files as they were put in the tree
 
     def write_record(self) -> None:
@@ -95,6 +97,8 @@ class Worktree:
         """From now on the files are work, and go under `ref` before anything overwrites them, even after a kill."""
         self.record.ref = ref
         self.write_record()
+        if ref and not self._builds.are_sessions:
+            self._builds.use_sessions(self.top.paths("ls-files", "--others", "--directory"))
 
     def save(self) -> str:
         """Put the work under its ref, or delete the ref if there is no work. Returns the work's tree."""
@@ -184,6 +188,8 @@ class Worktree:
         kept = self._pristine_paths()
         tracked = set(self.top.paths("ls-files")).difference(self.record.unwatched) if kept else set()
         others = self.top.paths("ls-files", "--others", "--directory")
+        if self._builds.are_sessions:
+            self._builds.use_proofs(others)
         removed = untracked.prune(self.top.root, others, set(self.record.whole), set(kept))
         for path in kept:
             if path not in tracked and self._stamps.get(path) != stamp(self.top.root / path):
