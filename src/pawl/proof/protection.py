@@ -22,7 +22,7 @@ from pawl.memory.memory import READ_ONLY
 from pawl.proof.edits import only_adds
 from pawl.proof.evidence import Proof
 from pawl.proof.outline import is_source
-from pawl.proof.reach import Reach
+from pawl.proof.reach import reach_of
 from pawl.proof.results import covers, split_id
 from pawl.proof.sections import commands_changed, has_test_section, tests_changed
 from pawl.proof.suite import is_test_file
@@ -84,16 +84,12 @@ class FeatureProtection(Protection):
         unwritten: Collection[str] = (),
     ) -> None:
         super().__init__(kit)
-        suite, features = proof.suite, proof.features
+        features = proof.features
         self._repo, self.base, self._setup = repo, base, feature.kind == "setup"
         self._writes_tests, self._is_frozen = writes_tests, not may_rewrite_tests(kit.settings)
         self._may_rewrite = writes_tests and not self._is_frozen
         self._existing = repo.entries(base)
-        self._reach = Reach(repo.root)
-        for folder, command in suite.commands.items():
-            self._reach.follow(command, folder)
-        for check in filter(None, [kit.settings["check"], *(other.check for other in features)]):
-            self._reach.follow(check)
+        self._reach = reach_of(proof)
 
         def files(*owners: Feature) -> set[str]:
             return {split_id(test)[0] for owner in owners for test in proof.tests(owner)}

@@ -1,14 +1,16 @@
 """What a test or check command runs through: its programs, scripts, Makefile targets and package.json scripts."""
 
 import json
+import os
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
+from pawl.proof.evidence import Proof
 from pawl.workspace.packages.managers import MAKEFILES
 from pawl.workspace.shell_syntax import shell_commands
 
@@ -17,6 +19,8 @@ NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 LEADING = re.compile(
     r"env|time|exec|run|uv|poetry|npx|!|if|then|do|\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|-.*|\w+=.*"
 )
+SHELL_SCRIPT = re.compile(r"#!.*\b(ba|z|da)?sh\b")
+SCRIPT_NAME = re.compile(r"[\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)\b")
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Reach:
     programs: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)  # from the root; they need not exist
     scripts: set[str] = field(default_factory=set)  # names under `scripts` in package.json
+    called: dict[str, str] = field(default_factory=dict)  # scripts that `files` call in turn, each with its caller
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
     def follow(self, command: str, folder: str = ".") -> None:
@@ -41,8 +46,21 @@ class Reach:
                 self._node(arguments, folder)
             elif (self.root / path).is_file():
                 self.files.add(path)
+                self._script(path, folder)
             else:
                 self.programs.add(posixpath.basename(program))
+
+    def _script(self, path: str, folder: str) -> None:
+        """A path may start with a variable, as in `$HERE/lint.sh`, so it is also tried beside the caller."""
+        text = self._read(path)
+        names = SCRIPT_NAME.findall(text) if "\0" not in text else []
+        if path.endswith(".sh") or SHELL_SCRIPT.match(text):
+            names += [re.sub(r"^\$(\(.*\)|\{.*\}|\w+)", "", words[0]) for words in _simple_commands(text)]
+        for name, start in product(names, (folder, posixpath.dirname(path))):
+            other = posixpath.normpath(posixpath.join(start, name.lstrip("/")))
+            if other != path and other not in self.called and os.path.isfile(self.root / other):
+                self.called[other] = path
+                self._script(other, folder)
 
     def _make(self, arguments: list[str], folder: str) -> None:
         options = dict(pairwise(arguments))
@@ -67,6 +85,16 @@ class Reach:
 
     def _read(self, path: str) -> str:
         return (self.root / path).read_text("utf-8-sig", "replace") if (self.root / path).is_file() else ""
+
+
+def reach_of(proof: Proof) -> Reach:
+    """Of the test command and every check."""
+    reach = Reach(proof.root)
+    for folder, command in proof.suite.commands.items():
+        reach.follow(command, folder)
+    for check in filter(None, [proof.settings["check"], *(feature.check for feature in proof.features)]):
+        reach.follow(check)
+    return reach
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:

@@ -1,0 +1,54 @@
+"""The stage that looks again at the evidence on the old tree. Evidence that passes there, even once, was not red."""
+
+import re
+
+from pawl.core.hooks import Flag
+from pawl.core.text import decode, some
+from pawl.proof.candidate import Candidate
+from pawl.proof.evidence import PATH
+from pawl.proof.results import split_id
+
+RERUNS_IN_DOUBT = 5
+CHANCE = re.compile(r"\b(random|RANDOM|urandom|rand|shuffle|sleep|threading|setTimeout|[nN]ow\(|time\.time\()")
+# Failures for want of the code, which no other run could turn into a pass.
+MISSING_CODE = re.compile(
+    r"^(E +)?(NotImplementedError|ImportError|ModuleNotFoundError)\b|module '[\w.]+' has no attribute"
+    r"|Cannot find module|does not provide an export|\.go:\d+:\d+: undefined: |^error\[E\d+\]|not yet implemented",
+    re.MULTILINE,
+)
+
+
+def still_red(candidate: Candidate) -> Flag | None:
+    """It runs after the evidence has passed, and so also catches a test that time or outside state has turned green."""
+    red = [item for item in candidate.red if not item.startswith(PATH)]
+    if candidate.feature.kind != "feature" or not red or not candidate.protection:
+        return None
+    if not (reruns := _reruns(candidate)) or _fails_each_time(candidate, candidate.protection.base, reruns):
+        return None
+    candidate.red = {}
+    return Flag("flaky", f"The evidence also passes without this work, so it proves nothing: {some(red)}")
+
+
+def _reruns(candidate: Candidate) -> int:
+    """A flaky test gets through by being tried until it passes, so an earlier rejection is a reason for doubt."""
+    repo, feature = candidate.checkout.repo, candidate.feature
+    files = {split_id(test)[0] for test in candidate.proof.tests(feature)}
+    texts = [feature.check or "", *(decode(repo.content(candidate.tree, path))[0] for path in files)]
+    by_chance = any(map(CHANCE.search, texts))
+    if any(map(MISSING_CODE.search, candidate.red.values())):
+        return 1 if by_chance else 0
+    was_retried = candidate.rejections.get("evidence") or candidate.rejections.get("regressions")
+    return RERUNS_IN_DOUBT if by_chance else 2 if was_retried else 1
+
+
+def _fails_each_time(candidate: Candidate, old_tree: str, reruns: int) -> bool:
+    """One piece of evidence that always fails is enough."""
+    proof, failures = candidate.proof, list[set[str]]()
+    for _ in range(reruns):
+        candidate.checkout.show(candidate.base, old_tree)
+        with proof.shell() as shell:
+            failures.append({item for item in proof.unmet(shell, candidate.feature) if not item.startswith(PATH)})
+        if not set.intersection(*failures):
+            break
+    candidate.show()
+    return bool(set.intersection(*failures))

@@ -1,0 +1,34 @@
+"""Evidence that also passes on the old tree proves nothing."""
+
+import pytest
+from host import ADD, claim, feature, solve, unit_test, write
+
+
+def red_at_first(tmp_path):
+    seen = repr(str(tmp_path / "seen"))
+    return unit_test(f"was = os.path.exists({seen}); open({seen}, 'w').close(); assert was", "import os")
+
+
+def assert_not_proven(host, result):
+    assert "flaky" in result.features["add"]["flags"]
+    assert "Proof: checked" in host.git("log", "--format=%B")
+
+
+def test_the_users_flaky_evidence_is_not_red(make_host, tmp_path):
+    host = make_host(files={"tests/test_add.py": red_at_first(tmp_path)}, mode="off")
+    assert_not_proven(host, host.run(solve()))
+
+
+@pytest.mark.slow
+def test_the_models_flaky_evidence_is_not_red(make_host, tmp_path):
+    host = make_host(feature("add", evidence=[]), mode="off")
+    tests = [write("tests/test_new.py", red_at_first(tmp_path)), claim(evidence=["tests/test_new.py"])]
+    assert_not_proven(host, host.run([*tests, *solve()]))
+
+
+@pytest.mark.slow
+def test_one_test_that_always_fails_is_enough(make_host, tmp_path):
+    files = {"tests/test_flaky.py": red_at_first(tmp_path), "sums.py": ADD.replace("+", "-")}
+    host = make_host(feature("add", evidence=["tests/test_flaky.py", "tests/test_add.py"]), files=files, mode="off")
+    assert not host.run(solve()).features["add"]["flags"]
+    assert "Proof: proven" in host.git("log", "--format=%B")
