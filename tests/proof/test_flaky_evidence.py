@@ -4,9 +4,10 @@ import pytest
 from host import ADD, claim, feature, solve, unit_test, write
 
 
-def red_at_first(tmp_path):
+def red_at_first(tmp_path, runs=1):
     seen = repr(str(tmp_path / "seen"))
-    return unit_test(f"was = os.path.exists({seen}); open({seen}, 'w').close(); assert was", "import os")
+    body = f"Path({seen}).open('ab', buffering=0).write(b'x'); assert Path({seen}).stat().st_size > {runs}"
+    return unit_test(body, "from pathlib import Path")
 
 
 def assert_not_proven(host, result):
@@ -24,6 +25,14 @@ def test_the_models_flaky_evidence_is_not_red(make_host, tmp_path):
     host = make_host(feature("add", evidence=[]), mode="off")
     tests = [write("tests/test_new.py", red_at_first(tmp_path)), claim(evidence=["tests/test_new.py"])]
     assert_not_proven(host, host.run([*tests, *solve()]))
+
+
+@pytest.mark.slow
+def test_your_own_work_is_not_proven_by_flaky_evidence(make_host, tmp_path):
+    host = make_host(files={"tests/test_add.py": red_at_first(tmp_path, 2)}, mode="off")
+    host.put({"sums.py": ADD})
+    assert host.cli("prove", "add").exit_code == 0
+    assert '"proof": "checked"' in host.read("feature_list.json")
 
 
 @pytest.mark.slow

@@ -93,12 +93,12 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
         baseline.forget_if_stale()
         candidate = Candidate([feature], listed, checkout, base, tree, baseline, baseline.survey(), attended=True)
         checkout.show(base, repo.with_paths(base, tree, tests))
-        red = failing(proof, feature)
+        red = candidate.red = failing(proof, feature)
         frozen = repo.with_paths(base, tree, [*plan, *own_tests])
         candidate.protection = FeatureProtection(kit, checkout.repo, frozen, proof, feature, writes_tests=True)
         checkout.set_up(base, tree)
         flags = _pass_stages(kit, checkout, candidate)
-    if feature.kind != "feature":
+    if feature.kind != "feature" or (red and not candidate.red):  # a stage found the evidence flaky
         return "checked", flags
     if any(not item.startswith(PATH) for item in red):
         return "proven", flags

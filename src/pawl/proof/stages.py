@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pawl.core.hooks import Context, Deny, Flag, Hook, Skip, Verdict
+from pawl.core.hooks import Context, Deny, Flag, Hook, Note, Skip, Verdict
 from pawl.core.redact import find_secrets
 from pawl.core.text import some
 from pawl.kit.hooks import fire
@@ -10,6 +10,8 @@ from pawl.kit.load import Kit
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Survey
+from pawl.proof.flaky import still_red
+from pawl.proof.helpers import old_helpers
 from pawl.proof.large_files import large_files
 from pawl.proof.litter import scratch_files, suite_litter
 from pawl.proof.lost import lost_tests
@@ -87,14 +89,15 @@ def added_lines(candidate: Candidate) -> Deny | None:
     return None
 
 
-def installed(candidate: Candidate) -> Deny | None:
-    """The tests run with the packages that the work's manifests list."""
+def installed(candidate: Candidate) -> Deny | Note | None:
+    """The tests run with the packages that the work's manifests list, as they were installed."""
+    reset = candidate.checkout.reset_large_folders()
     try:
         if not candidate.checkout.is_set_up(candidate.tree):
             candidate.checkout.set_up(candidate.base, candidate.tree)
     except SetUpFailed as error:
         return Deny(NOT_PROVEN + not_installed(error))
-    return None
+    return Note(f"Reset for the proof: {some(reset)}. No commit would hold a change there.") if reset else None
 
 
 def not_installed(error: SetUpFailed) -> str:
@@ -190,6 +193,8 @@ STAGES: dict[str, Stage] = {
     **ON_THE_TREE,
     "litter": suite_litter,
     "old_tests": old_tests,
+    "helpers": old_helpers,
+    "still_red": still_red,
     "special_cases": special_cases,
     "stubs": stubs,
     "size": large_files,
