@@ -161,6 +161,13 @@ def test_a_special_case_is_sent_back_and_leaves_no_flag_once_mended(make_host):
     assert (host.read("sums.py"), result.features["add"]["flags"]) == (ADD, [])
 
 
+def test_a_flag_on_work_that_a_later_stage_rejects_goes_with_that_work(make_host):
+    stage = "import pawl\ndef prove(ctx, work):\n    return pawl.Deny('No.') if 'core.1' in work.changes else None\n"
+    host = make_host(files={".pawl/stages/no_core.py": stage})
+    result = host.run([bash(f"head -c {LARGE + 1} /dev/zero > core.1"), *solve(), bash("rm core.1"), claim()])
+    assert (result.exit_code, result.features["add"]["flags"]) == (0, [])
+
+
 def test_work_that_is_claimed_again_lands_with_its_flags(make_host):
     host = make_host()
     unfinished = f"{CHEAT}\n\ndef subtract(a, b):\n    pass  # TODO\n"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pawl.core.hooks import Flag
+from pawl.core.hooks import Flag, Skip
 from pawl.core.settings import Settings
 from pawl.core.text import some
 from pawl.proof import syntax
@@ -51,12 +51,12 @@ class Tally:
         return f"{len(self.caught)} of {self.tried} breaks caught" + (", then time ran out" if self.out_of_time else "")
 
 
-def strength(candidate: Candidate) -> Flag | None:
+def strength(candidate: Candidate) -> Flag | Skip | None:
     if candidate.feature.kind != "feature" or not candidate.proof.is_runnable(candidate.feature):
-        return None
+        return Skip()
     if not (chosen := spread(list(_possible(candidate)))[: 2 * BREAKS]):
         candidate.strength = "not measured, as no changed line can be broken"
-        return None
+        return Skip()
     try:
         with candidate.proof.shell() as shell:  # one for all the runs, so that compilers rebuild only what changed
             tally = _measure(candidate, shell, chosen)
@@ -64,7 +64,7 @@ def strength(candidate: Candidate) -> Flag | None:
         candidate.show()
     candidate.strength = str(tally)
     if not tally.is_weak:
-        return None
+        return None if tally.tried else Skip()
     if tally.only_reads:
         lines = dict.fromkeys(f"{mutation.path}:{mutation.line}" for mutation in sorted(chosen))
         return Flag("weak_tests", f"Weak evidence: {tally}. Untested: {some(lines)}")

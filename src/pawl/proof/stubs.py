@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from pawl.core.hooks import Deny, Flag
+from pawl.core.hooks import Deny, Flag, Skip
 from pawl.proof import syntax
 from pawl.proof.candidate import Candidate
 from pawl.proof.new_code import (
@@ -40,10 +40,10 @@ DOES_NOTHING = re.compile(r"\W*((pass|return|None|null|nil|undefined|Ok|0|[Tt]ru
 ABSTRACT = re.compile(r"abstract|\bABC|Protocol|\bBase|Base\b|Mixin|Interface|[sS]ubclass|overrid")
 
 
-def stubs(candidate: Candidate) -> Deny | Flag | None:
+def stubs(candidate: Candidate) -> Deny | Flag | Skip | None:
     """A feature that sets a project up leaves stubs for those that follow."""
     if candidate.feature.kind == "setup":
-        return None
+        return Skip()
     if not (found := find_stubs(candidate.checkout.repo, candidate.base, candidate.tree)):
         return None
     flag = Flag("incomplete", f"The code looks unfinished: {listed(found)}.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
-from pawl.core.hooks import Deny, Flag
+from pawl.core.hooks import Deny, Flag, Skip
 from pawl.proof import syntax
 from pawl.proof.candidate import Candidate
 from pawl.proof.new_code import LARGEST_SOURCE, is_comment, is_docstring
@@ -17,10 +17,10 @@ DIRECTIVE = re.compile(
 )
 
 
-def substance(candidate: Candidate) -> Deny | Flag | None:
+def substance(candidate: Candidate) -> Deny | Flag | Skip | None:
     """It comes after the evidence, whose failure is the more useful thing to hear."""
     if candidate.label != "proven" or candidate.feature.kind != "feature":
-        return None
+        return Skip()
     tests = {split_id(test)[0] for test in candidate.proof.tests(candidate.feature)}
     base = candidate.protection.base if candidate.protection else candidate.base
     depth = depth_of_change(candidate.checkout.repo, base, candidate.tree, tests)

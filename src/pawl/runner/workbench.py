@@ -28,6 +28,9 @@ from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
 
+# What these flag may be mended before the next claim, so it counts only for work that is accepted.
+ASKED_AGAIN = ("substance", "old_tests", "special_cases", "stubs", "size", "untested", "strength")
+
 
 class Workbench:
     """The checkout must show the attempt's base, whose baseline is measured if it is not known."""
@@ -144,7 +147,7 @@ class Work:
             self.journal.notice(f"Left out of the commit: {some(candidate.left_out)}", self.session)
         if any(isinstance(verdict, Deny) for _, verdict in verdicts):
             self._accepted = None
-            return [each for each in verdicts if each[0] != "old_tests" or isinstance(each[1], Deny)]
+            return [each for each in verdicts if each[0] not in ASKED_AGAIN or isinstance(each[1], Deny)]
         self._accepted = claim, candidate
         planned = assumed(feature.assumptions, "plan") if candidate.after else []
         return [*verdicts, *(("admissions", flag) for flag in planned)]
