@@ -15,12 +15,11 @@ import pawl
 
 
 def test_no_test_can_reach_a_hosted_model():
-    assert os.environ["ANTHROPIC_BASE_URL"].startswith("http://127.0.0.1:")
+    addresses = {"ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"}
+    for name in [*addresses, "OPENAI_BASE_URL"]:
+        assert os.environ[name].startswith("http://127.0.0.1:")
     assert "dummy" in os.environ["ANTHROPIC_API_KEY"] and not os.listdir(Path.home())
-    assert {name for name in os.environ if "ANTHROPIC" in name or "CLAUDE" in name} == {
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_BASE_URL",
-    }
+    assert {name for name in os.environ if "ANTHROPIC" in name or "CLAUDE" in name} == {"ANTHROPIC_API_KEY", *addresses}
     with pytest.raises(AssertionError, match="tried to reach"):
         socket.getaddrinfo("model.invalid", 443)
 

@@ -147,7 +147,7 @@ def regressions(candidate: Candidate) -> list[Verdict]:
     new = [test for test in proof.unexpected(after) if test not in known and split_id(test)[0] in changes]
     if failed := [*unmet, *(f"{test} failed:\n{after.failures[test]}" for test in new)]:
         return [Deny(f"{NOT_PROVEN}In the whole suite, {failed[0]}")]
-    verdicts = list(_blame(candidate, after)) if known else [Skip()]
+    verdicts: list[Verdict] = list(_blame(candidate, after)) if known else [Skip()]
     if not any(isinstance(verdict, Deny) for verdict in verdicts):
         Baseline(candidate.checkout, proof, candidate.tree).keep(after)
     return verdicts

@@ -29,7 +29,7 @@ from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
 
 # What these flag may be mended before the next claim, so it counts only for work that is accepted.
-ASKED_AGAIN = ("substance", "old_tests", "special_cases", "stubs", "size", "untested", "strength")
+ASKED_AGAIN = ("substance", "old_tests", "helpers", "special_cases", "stubs", "size", "untested", "strength")
 
 
 class Workbench:
