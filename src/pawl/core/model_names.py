@@ -1,4 +1,4 @@
-"""The names that a model goes by."""
+"""The names that a model goes by, and the efforts that it can be asked for."""
 
 import re
 
@@ -8,6 +8,7 @@ ALIASES = {
     "opus": "claude-opus-5-6",
     "fable": "claude-fable-5-2",
 }
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 CLOUD_ID = r"(?:(?:[a-z-]+\.)?anthropic\.)?(claude-[a-z0-9-]+?)(?:@\d{8}|-v\d(?::\d)?)?"
 
 

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from pawl.features.feature import EFFORTS, Feature, Kind, Status
+from pawl.core.model_names import EFFORTS
+from pawl.features.feature import Feature, Kind, Status
 from pawl.features.statuses import WORDS, fold, meaning
 from pawl.kit.nearest import nearest
 

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 Status = Literal["pending", "in_progress", "done", "blocked", "skipped"]
 Kind = Literal["feature", "change", "setup"]
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True)

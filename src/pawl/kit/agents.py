@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError, ToolError
+from pawl.core.model_names import EFFORTS
 from pawl.core.text import read_text
-from pawl.features.feature import EFFORTS
 from pawl.kit import front_matter
 from pawl.kit.claude_names import OUR_NAMES
 from pawl.kit.nearest import nearest
