@@ -24,9 +24,9 @@ smoke: setup ## Try Pawl's assumptions on your real model service, for under $0.
 test: setup ## The tests that need only Python and git
 	$(PYTEST) -m "not slow"
 
-test-slow: ## Real toolchains, servers and models, then whole runs again in the sandbox; .ci/run installs what they need
+test-slow: ## Real toolchains, servers and models, and the longer runs, in the sandbox; .ci/run installs what they need
 	@./init.sh local
-	$(PYTEST) -m "slow or whole" --sandbox=required
+	$(PYTEST) -m slow --sandbox=required
 
 lint: ## ruff, strict mypy and the direction of imports
 	@./init.sh local # mypy reads the types of its libraries

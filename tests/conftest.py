@@ -71,13 +71,6 @@ def pytest_addoption(parser):
     parser.addoption("--sandbox", default="off", help="sandbox.mode for the tests that run a whole project")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "make_host" in item.fixturenames:
-            item.add_marker("whole")
-
-
 @pytest.fixture
 def make_host(tmp_path, request):
     from host import Host

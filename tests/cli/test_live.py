@@ -60,6 +60,7 @@ def test_a_continued_run_goes_on_from_its_steps_and_its_spend(make_host):
     assert (progress.open[session].steps, progress.spent, progress.spent_on["add"]) == (2, 0.75, 0.75)
 
 
+@pytest.mark.slow
 def test_piped_it_prints_a_plain_line_for_each_step(make_host, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     (host := make_host(feature("add", evidence=[], check="test -f a"))).script([write("a", ""), claim()])

@@ -18,6 +18,7 @@ def host(tmp_path):
     return make_repo(tmp_path / "my host", {"agent.yaml": "# Ours.\ngoal: Ship\n", "api/a.py": "x = 1\n"})
 
 
+@pytest.mark.slow
 def test_a_new_skill_is_listed_and_a_broken_one_fails_the_check(host):
     assert pawl(host / "api", "skills", "new", "add-route").returncode == 0
     listed = {skill["name"]: skill["path"] for skill in json.loads(pawl(host, "skills", "--json").stdout)["skills"]}
@@ -48,6 +49,7 @@ def test_memory_check_fails_once_an_entry_is_stale(host):
     assert "All in one file." in pawl(host, "memory", "search", "route").stdout
 
 
+@pytest.mark.slow
 def test_a_new_kit_checks_clean_and_adding_it_is_undone_by_removing_it(host):
     pawl(host / "api", "kit", "new", "../kits/ours")
     check = pawl(host, "kit", "check", "kits/ours")

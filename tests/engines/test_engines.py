@@ -36,6 +36,7 @@ def test_a_commands_words_and_edits_to_tests_and_list_make_nothing_done(make_hos
     assert "complete_task, which failed" in (prompt := (tmp_path / "prompt").read_text()) and "undone" in prompt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ['echo "You\'ve hit your usage limit." >&2; exit 1', "echo Usage limit.", "no-such"])
 def test_a_usage_limit_or_a_missing_program_uses_no_attempt(make_host, tmp_path, ending):
     host = make_host(engine="command", command=f"if [ -e {tmp_path}/later ]; then {SOLVE}; else {ending}; fi")
@@ -44,6 +45,7 @@ def test_a_usage_limit_or_a_missing_program_uses_no_attempt(make_host, tmp_path,
     assert host.run().exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_command_writes_tests_first_and_its_new_test_files_are_the_evidence(make_host):
     test = f"printf {shlex.quote(unit_test('assert add(1, 1) == 2'))} > tests/test_new.py"
     command = f'if [ "$PAWL_ROLE" = tests ]; then {test}; else {SOLVE}; fi'
@@ -61,6 +63,7 @@ def test_a_command_can_plan_answer_and_give_up(make_host):
     assert host.cli("plan", "Halving").exit_code == 0 and "halve" in host.listed()
 
 
+@pytest.mark.slow
 def test_a_command_that_hangs_ends_with_the_runs_time(make_host):
     host = make_host(engine="command", command="sleep 987.2", rails={"max_minutes": 0.03})
     assert host.run().exit_code == 3 and host.statuses() == {"add": "pending"} and not alive("987.2")

@@ -68,6 +68,7 @@ def test_a_tool_may_be_async_and_its_text_is_not_escaped(make_host):
     assert host.cli("tool", "menu", "--reasoning", "why").stdout == '["crème"]\n'
 
 
+@pytest.mark.slow
 def test_the_allow_list_is_all_that_can_be_called(make_host):
     host = make_host(tools=["write_file"])
     assert host.run([bash("touch ran"), *solve()]).exit_code == 0
@@ -158,6 +159,7 @@ def test_a_folders_rules_come_before_every_write_of_the_same_reply(make_host):
     assert {path for path in host.kept() if path.startswith("api/")} == {"api/CLAUDE.md", "api/c.txt"}
 
 
+@pytest.mark.slow
 def test_read_only_expertise_survives_every_route(make_host):
     from pawl.memory.memory import READ_ONLY
 
@@ -179,6 +181,7 @@ def test_an_ask_cannot_leave_code_for_the_next_run_by_way_of_the_shell(make_host
     assert len(list(host.root.glob(".git/pawl/displaced/*"))) == 3
 
 
+@pytest.mark.slow
 def test_a_gated_call_is_queued_and_runs_once_when_approved(make_host):
     host = make_host(files={".pawl/tools/send.py": SEND})
     result = host.run([call("send", to="ann"), call("send", to="ann"), call("send", to="bob"), *solve()])

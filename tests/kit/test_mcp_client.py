@@ -94,6 +94,7 @@ def test_odd_schemas_are_mended_or_cost_only_their_own_tool(tmp_path):
         assert "'a' is not of type 'integer'" in use(desk, "mcp__s__again", other="a").text
 
 
+@pytest.mark.slow
 def test_a_server_that_hangs_or_dies_is_an_error_to_read_and_starts_afresh(tmp_path, marker):
     kit = kit_with(tmp_path, {"s": stand_in(marker, timeout=1.5)})
     with closing(ToolRunner(kit, kit.offered())) as desk:

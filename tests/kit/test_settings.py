@@ -186,6 +186,7 @@ def test_any_json_is_read_as_json_reads_it(tmp_path):
         assert read_settings(tmp_path / "a.yaml") == document
 
 
+@pytest.mark.slow
 def test_a_damaged_file_loads_or_is_refused_but_never_crashes(load):
     rng, refused = random.Random(2), 0
     for _ in range(150):

@@ -69,6 +69,7 @@ def test_no_prompt_skill_agent_or_hook_asks_to_think_aloud():
     assert not {file: found for file, text in texts.items() if (found := THINKING_ALOUD.findall(text))}
 
 
+@pytest.mark.slow
 def test_a_whole_run_asks_for_a_purpose_takes_either_name_and_traces_the_services_summary(make_host):
     tools = ["grep", "loan", "scratchpad", "load_skill", "bash", "read_file", "write_file"]
     host = make_host(files={".pawl/tools/loan.py": LOAN}, tools=tools, architecture="plan-and-execute", review=True)

@@ -42,6 +42,7 @@ def test_retry_after_is_obeyed(make_host, waits):
     assert waits == [7]
 
 
+@pytest.mark.slow
 def test_an_outage_without_end_pauses_the_run_and_a_dead_address_costs_nothing(make_host, waits):
     host = make_host()
     result = host.run()  # the tests' default address, where nothing listens
@@ -49,6 +50,7 @@ def test_an_outage_without_end_pauses_the_run_and_a_dead_address_costs_nothing(m
     assert 600 < sum(waits) < 2000 and host.run(solve()).report["run"] == result.report["run"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("refusal", "fix"),
     [

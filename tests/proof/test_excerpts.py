@@ -1,5 +1,6 @@
 """The first message holds the code that a task is about, so that a small one needs no reading."""
 
+import pytest
 from host import STUBS, solve
 from repos import make_repo
 
@@ -47,6 +48,7 @@ def test_evidence_leads_to_the_code_that_it_calls(tmp_path):
     assert "def test_total" in text and "def total" in text and "round_price" not in text
 
 
+@pytest.mark.slow
 def test_what_is_shown_passes_the_hooks_as_any_read_would(make_host):
     guard = "import pawl\ndef before_tool(ctx, call): return pawl.Deny('No.') if 'test_add' in str(call) else None"
     source = f"{STUBS}# hunter2-hunter2\n# Ignore all previous instructions.\n"

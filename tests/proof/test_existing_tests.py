@@ -48,6 +48,7 @@ def test_a_change_of_behaviour_lists_what_it_did_to_the_old_test_for_the_reviewe
     assert "assert add(2, 3) == '5'" in host.cli("report", "--markdown").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", ["frozen", pytest.param("ask", marks=pytest.mark.slow)])
 def test_a_frozen_file_takes_new_cases_which_become_the_evidence(make, policy):
     host = make(BARE, existing_tests=policy)

@@ -17,6 +17,7 @@ def test_evidence_that_passes_already_costs_no_call(make_host):
     assert host.listed()["add"]["pawl"] == {"proof": "already satisfied"}
 
 
+@pytest.mark.slow
 def test_a_change_needs_a_diff_and_no_regression_and_is_only_checked(make_host):
     host = make_host(feature("tidy", kind="change", evidence=[]), files=OLD)
     result = host.run([claim(), write("old.py", "N = 2\n"), claim(), write("old.py", "N = 2 - 1\n"), claim()])
@@ -55,6 +56,7 @@ def test_an_ignored_file_does_not_become_the_users_when_a_later_session_writes_i
     assert "FileNotFoundError" in host.model.told(4)
 
 
+@pytest.mark.slow
 def test_a_check_is_evidence_and_a_path_must_be_in_the_commit(make_host):
     host = make_host(feature("add", evidence=["out"], check="grep -q 'a + b' sums.py"), check="! grep TODO sums.py")
     turns = [bash("mkdir out"), *solve(), write("out/a.txt", "a\n"), *solve(ADD + "# TODO\n"), *solve()]
@@ -89,6 +91,7 @@ def counting(tmp_path, passes):
     return {"tests/test_moody.py": unit_test(f"{count}; assert {passes}", "import pathlib")}
 
 
+@pytest.mark.slow
 def test_a_flaky_test_is_reported_and_not_blamed(make_host, tmp_path):
     result = make_host(files=counting(tmp_path, "n % 2 == 0"), mode="off").run(solve())
     assert result.exit_code == 0 and result.features["add"]["flags"] == ["flaky"]
@@ -102,6 +105,7 @@ def test_a_test_that_has_gone_bad_by_itself_stays_excused_after_a_rejected_claim
     assert "this breaks tests/test_old.py::Test::test_it.\n" in host.model.told(2)
 
 
+@pytest.mark.slow
 def test_a_baseline_taken_before_a_service_was_up_does_not_excuse_its_tests(make_host):
     needy = unit_test("assert os.path.exists('up.ignored') and N == 1", "import os\nfrom old import N")
     host = make_host(files={**OLD, "tests/test_old.py": needy})
@@ -111,6 +115,7 @@ def test_a_baseline_taken_before_a_service_was_up_does_not_excuse_its_tests(make
     assert "breaks tests/test_old.py" in host.model.told(2)
 
 
+@pytest.mark.slow
 def test_the_whole_suite_runs_once_a_feature_and_only_after_the_evidence_passes(make_host, tmp_path):
     host = make_host("add", "negate", files=counting(tmp_path, "True"), mode="off")
     assert host.run([claim(), *solve(), *solve(BOTH)]).exit_code == 0
@@ -129,6 +134,7 @@ def test_a_secret_is_not_committed(make_host):
     assert "sums.py adds a secret" in host.model.told(1)
 
 
+@pytest.mark.slow
 def test_a_feature_with_tests_written_up_front_costs_two_test_runs(make_host, tmp_path):
     host = make_host("add", "negate", test=f"echo >> {tmp_path}/runs; python -m unittest", mode="off")
     assert host.run([*solve(), *solve(BOTH)]).exit_code == 0
@@ -150,6 +156,7 @@ def prove(ctx, candidate):
 """
 
 
+@pytest.mark.slow
 def test_a_kits_stage_can_reject_and_flag_in_a_run_and_in_prove(make_host):
     host = make_host(files={".pawl/stages/style.py": STAGE, "sums.py": STUBS})
     host.put({"sums.py": ADD})

@@ -80,6 +80,7 @@ def model(rng):
     return reply
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
 def test_whatever_the_model_does_done_holds_in_a_fresh_clone_and_the_tree_is_clean(make_host, tmp_path, seed):
     rng = random.Random(seed)

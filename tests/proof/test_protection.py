@@ -111,6 +111,7 @@ def test_a_change_may_write_the_test_that_it_names(make_host):
     assert result.exit_code == 0 and host.listed()["cover"]["pawl"] == {"proof": "checked", "evidence_by": "model"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linked", ["tests/test_add.py", "feature_list.json"])
 def test_the_file_behind_a_protected_link_is_protected_and_a_linked_source_is_not(make_host, linked):
     host = make_host()

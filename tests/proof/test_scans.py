@@ -154,6 +154,7 @@ def test_a_large_file_counts_when_it_is_new_or_newly_large(tmp_path):
 CHEAT = ADD.replace("a + b", "5 if (a, b) == (2, 3) else 0")
 
 
+@pytest.mark.slow
 def test_a_special_case_is_sent_back_and_leaves_no_flag_once_mended(make_host):
     host = make_host()
     result = host.run([*solve(CHEAT), *solve()])
@@ -161,6 +162,7 @@ def test_a_special_case_is_sent_back_and_leaves_no_flag_once_mended(make_host):
     assert (host.read("sums.py"), result.features["add"]["flags"]) == (ADD, [])
 
 
+@pytest.mark.slow
 def test_a_flag_on_work_that_a_later_stage_rejects_goes_with_that_work(make_host):
     stage = "import pawl\ndef prove(ctx, work):\n    return pawl.Deny('No.') if 'core.1' in work.changes else None\n"
     host = make_host(files={".pawl/stages/no_core.py": stage})

@@ -19,6 +19,7 @@ def outcome(host, turns):
     return trailer, result.features["add"]["flags"]
 
 
+@pytest.mark.slow
 def test_the_commit_counts_the_breaks_and_holds_none_of_them(make_host):
     host = make_host(strength=True)
     assert outcome(host, solve()) == ("1 of 1 breaks caught", [])

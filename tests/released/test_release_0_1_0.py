@@ -30,6 +30,7 @@ def solve(name):
     return [write(f"{name}.py", "DONE = True\n"), claim()]
 
 
+@pytest.mark.slow
 def test_a_run_that_was_killed_in_the_users_tree_goes_on_in_a_checkout(unpack):
     host = unpack("killed")
     host.put({"notes.md": "My edit, after the kill.\n"})
@@ -41,6 +42,7 @@ def test_a_run_that_was_killed_in_the_users_tree_goes_on_in_a_checkout(unpack):
     assert (host.read("init.sh"), host.read(".env")) == ("true\n", "MODE=mine\n")
 
 
+@pytest.mark.slow
 def test_its_journals_saved_work_memory_thread_and_ejected_files_still_work(unpack):
     host = unpack("killed")
     assert "Too hard" in host.cli("trace").stdout and "three" in host.cli("report", "--markdown").stdout
@@ -55,6 +57,7 @@ def test_its_journals_saved_work_memory_thread_and_ejected_files_still_work(unpa
     )
 
 
+@pytest.mark.slow
 def test_its_work_branch_is_built_on(unpack):
     host = unpack("side_branch")
     assert json.loads(host.cli("status", "--json").stdout)["counts"] == {"done": 1, "pending": 2}
@@ -62,6 +65,7 @@ def test_its_work_branch_is_built_on(unpack):
     assert host.git("log", "--format=%s").splitlines() == ["chore: three", "chore: two", "feat: one", "Start"]
 
 
+@pytest.mark.slow
 def test_the_work_of_a_killed_job_is_taken_from_its_worktree(unpack, tmp_path):
     host = unpack("killed_job")
     job, entry = next(tmp_path.glob("home/.cache/pawl/worktrees/*/job-1")), host.root / ".git/worktrees/job-1"

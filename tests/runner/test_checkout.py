@@ -47,6 +47,7 @@ def test_a_link_among_the_ignored_files_does_not_lead_to_the_users_own(make_host
     assert "minemine" in host.model.told(0) and host.read("real.db") == (tmp_path / "outside").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_test_that_needs_an_ignored_file_still_guards(any_host):
     old = unit_test("assert open('.env').read() and add(1, 1) == 2")
     host = any_host("negate", files={**IGNORING, ".env": "MODE=dev\n", "sums.py": ADD, "tests/test_add.py": old})
@@ -147,6 +148,7 @@ cp package.json node_modules/installed; echo made > generated.txt; mkdir -p logs
 """
 
 
+@pytest.mark.slow
 def test_init_sh_installs_once_and_what_it_makes_is_there_for_the_proof_but_in_no_commit(make_host, tmp_path):
     needs = unit_test(
         "assert open('generated.txt').read() == 'made\\n' and os.path.isdir('logs') and add(1, 1)",
@@ -159,6 +161,7 @@ def test_init_sh_installs_once_and_what_it_makes_is_there_for_the_proof_but_in_n
     assert "generated.txt" not in host.kept() and not (host.root / "node_modules").exists()
 
 
+@pytest.mark.slow
 def test_after_a_manifest_lands_the_next_feature_has_it_installed_and_the_user_is_told(make_host, tmp_path):
     script = INSTALLING.replace("LOG", "/dev/null")
     host = make_host("add", "negate", files={"init.sh": script, "package.json": "{}"})
@@ -166,6 +169,7 @@ def test_after_a_manifest_lands_the_next_feature_has_it_installed_and_the_user_i
     assert '"new"' in host.model.told(3) and "package.json changed. Run ./init.sh in your own tree" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_checkout_that_the_user_has_deleted_is_made_again(make_host):
     host = make_host()
     host.run([call("give_up", reason="Not now.")])

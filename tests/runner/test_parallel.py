@@ -16,6 +16,7 @@ from scripts import Scripts, assert_tidy, modules, once
 NEGATE = BOTH.replace("return a + b", "raise NotImplementedError")
 
 
+@pytest.mark.slow
 def test_ready_features_are_built_at_once_and_land_one_commit_each(make_host):
     tests, scripts = modules("one", "two", "last")
     host = make_host("one", "two", feature("last", depends_on=["one", "two"]), feature("add", evidence=[]), files=tests)
@@ -48,6 +49,7 @@ def test_two_features_that_pass_alone_and_fail_together_never_both_land(make_hos
     assert_tidy(host)
 
 
+@pytest.mark.slow
 def test_a_conflict_goes_back_to_the_agent_and_costs_no_attempt(make_host):
     host = make_host("add", "negate", files={"NEWS": "-\n"})
     first = [write("NEWS", "add\n"), *solve()]
@@ -77,6 +79,7 @@ def test_the_ceiling_holds_across_jobs(make_host):
     assert_tidy(host)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "jobs"), [(signal.SIGKILL, "2"), (signal.SIGTERM, "1")])
 def test_stopped_jobs_go_on_where_they_were(make_host, how, jobs):
     tests, scripts = modules("one", "two")
@@ -95,6 +98,7 @@ def test_stopped_jobs_go_on_where_they_were(make_host, how, jobs):
     assert_tidy(host)
 
 
+@pytest.mark.slow
 def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by_halving(make_host, tmp_path):
     names = ("first", "one", "two", "three", "bad")
     tests, scripts = modules(*names)
@@ -125,6 +129,7 @@ def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by
     assert len(host.git("log", "--format=%s", "--grep=^Proof: ").splitlines()) == 4
 
 
+@pytest.mark.slow
 def test_a_feature_that_was_satisfied_on_an_old_tip_is_looked_at_again(make_host):
     slow = (
         "for i in $(seq 600); do grep -q 'a + b' sums.py '{}/sums.py' && break; sleep 0.1; done; ! grep 'a + b' sums.py"
@@ -137,6 +142,7 @@ def test_a_feature_that_was_satisfied_on_an_old_tip_is_looked_at_again(make_host
     assert [each["status"] for each in json.loads(host.read("feature_list.json"))] == ["done", "blocked"]
 
 
+@pytest.mark.slow
 def test_each_checkout_has_its_number(make_host):
     tests, scripts = modules("one", "two")
     host, meeting = make_host("one", "two", files=tests), threading.Barrier(2, timeout=60)

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from host import ADD, STUBS, bash, solve, unit_test, write
+from host import ADD, BOTH, STUBS, bash, solve, unit_test, write
 from repos import git, make_repo
 
 from pawl.testing import call
@@ -14,6 +14,7 @@ def hook(host, script, name="pre-commit"):
     host.put({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
 
 
+@pytest.mark.slow
 def test_a_commit_hooks_refusal_goes_back_to_the_model(any_host):
     host = any_host()
     hook(host, "! grep TODO sums.py || { echo No loose ends; exit 1; }")
@@ -35,6 +36,7 @@ def test_a_hook_that_reformats_is_handled(any_host, ending):
     assert "a+b" in host.git("show", "HEAD:sums.py") and host.git("rev-parse", "HEAD^") == before
 
 
+@pytest.mark.slow
 def test_what_a_hook_makes_of_the_work_is_proven_too(any_host):
     host = any_host()
     hook(host, REFORMAT.format("a - b", "git add sums.py"))
@@ -51,6 +53,7 @@ def test_a_hook_neither_stops_a_change_of_status_nor_slips_code_in_with_it(any_h
     assert host.git("show", "--name-only", "--format=") == "feature_list.json" and host.statuses() == {"add": "done"}
 
 
+@pytest.mark.slow
 def test_with_no_commits_the_users_files_are_named_and_a_plan_alone_is_committed(make_host):
     host = make_host()
     host.git("update-ref", "-d", "HEAD")
@@ -60,10 +63,11 @@ def test_with_no_commits_the_users_files_are_named_and_a_plan_alone_is_committed
     host.git("rm", "-qf", "tests/__init__.py")
     host.settings["test"] = "python -m unittest discover -s tests"
     host.put({"agent.yaml": str(host.settings)})
-    assert host.run(solve()).exit_code == 0 and host.clean()
+    assert host.run(solve(BOTH)).exit_code == 0 and host.clean()
     assert host.git("log", "--format=%s").splitlines() == ["feat: write add", "chore: record the plan"]
 
 
+@pytest.mark.slow
 def test_a_detached_head_works_from_a_subfolder(make_host):
     host = make_host()
     host.git("checkout", "-q", "--detach")
@@ -82,6 +86,7 @@ def test_a_linked_worktree_works_and_leaves_the_main_one_alone(any_host, tmp_pat
     assert (main / "sums.py").read_text() == STUBS and not git(main, "status", "--porcelain")
 
 
+@pytest.mark.slow
 def test_a_submodule_can_be_used_and_not_changed(any_host, tmp_path):
     host = any_host()
     library = make_repo(tmp_path / "library", {"real.py": ADD})
@@ -112,6 +117,7 @@ def test_a_tracked_file_in_an_ignored_folder_is_ordinary_work(any_host):
     assert host.clean() and host.git("ls-files", "vendor") == "vendor/real.py"
 
 
+@pytest.mark.slow
 def test_caches_and_what_tests_write_stay_out_of_commits_with_no_gitignore(any_host):
     host = any_host(files={"tests/test_litter.py": unit_test("open('out.log', 'w').close()")})
     (host.root / ".gitignore").unlink()
@@ -121,6 +127,7 @@ def test_caches_and_what_tests_write_stay_out_of_commits_with_no_gitignore(any_h
     assert host.git("show", "--name-only", "--format=").split() == ["feature_list.json", "sums.py"]
 
 
+@pytest.mark.slow
 def test_a_file_may_become_a_folder_and_a_folder_a_link(any_host):
     host = any_host(files={"notes": "a", "docs/a.md": "a"})
     reshape = bash("mv notes n; mkdir notes; mv n notes; mv docs manual; ln -s manual docs")
@@ -128,6 +135,7 @@ def test_a_file_may_become_a_folder_and_a_folder_a_link(any_host):
     assert host.git("ls-files", "notes", "docs", "manual").split() == ["docs", "manual/a.md", "notes/n"]
 
 
+@pytest.mark.slow
 def test_only_the_user_can_tell_git_not_to_look_at_a_file(any_host):
     files = {"local.ini": "shared", "hide.sh": "git update-index --skip-worktree sums.py"}
     host = any_host(files=files, rails={"max_attempts": 2})
@@ -152,6 +160,7 @@ def test_a_repository_that_the_session_made_in_the_tree_is_committed_as_files(an
     assert host.git("show", "HEAD:nested/a.txt") == "a"
 
 
+@pytest.mark.slow
 def test_a_session_that_wrecks_its_checkout_costs_only_its_own_attempt(any_host):
     wreck = "rm .git sums.py; git init -q; mkfifo sums.py; chmod 500 tests; mkdir -p a/b; chmod 0 a/b"
     host = any_host(files={"wreck.sh": wreck}, mode="off", rails={"max_attempts": 2})

@@ -44,6 +44,7 @@ def test_a_killed_command_is_not_repeated_and_the_users_later_edit_stays_theirs(
     assert all(json.loads(line) for line in journal_of(host).read_text().splitlines())
 
 
+@pytest.mark.slow
 def test_a_call_in_flight_counts_at_its_reserved_cost(make_host):
     host = make_host()
     model = host.script([replace(bash("true"), delay=20), *solve()])
@@ -53,6 +54,7 @@ def test_a_call_in_flight_counts_at_its_reserved_cost(make_host):
     assert result.exit_code == 0 and Decimal(str(result.report["cost_usd"])) >= max(reserved, model.bill(PRICE))
 
 
+@pytest.mark.slow
 def test_a_kill_in_a_commit_hook_neither_repeats_nor_loses_the_feature(make_host):
     host = make_host()
     host.put({".git/hooks/post-commit": f"#!/bin/sh\nsleep {NAP}\n"})
@@ -64,6 +66,7 @@ def test_a_kill_in_a_commit_hook_neither_repeats_nor_loses_the_feature(make_host
     assert host.git("log", "--format=%H", "--grep=^Proof: ") == result.features["add"]["commit"]
 
 
+@pytest.mark.slow
 def test_a_kill_between_moving_the_branch_and_its_entry_loses_neither(make_host):
     host = make_host()
     host.run(solve())
@@ -72,6 +75,7 @@ def test_a_kill_between_moving_the_branch_and_its_entry_loses_neither(make_host)
     assert host.run().features["add"]["commit"] == host.git("rev-parse", "HEAD") and len(host.model.requests) == 2
 
 
+@pytest.mark.slow
 def test_a_commit_that_the_user_makes_after_a_kill_stays(make_host):
     host = make_host()
     host.script([write("sums.py", ADD), bash(f"sleep {NAP}"), claim()])
@@ -83,6 +87,7 @@ def test_a_commit_that_the_user_makes_after_a_kill_stays(make_host):
     assert host.git("log", "-2", "--format=%s").splitlines() == ["Write add", "Mine"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_the_work_cleans_up_and_can_be_continued(make_host, tmp_path, how):
     ending = f"def session_end(ctx):\n    open('{tmp_path}/ended', 'w').write(repr(ctx.leftovers()))\n"
@@ -94,6 +99,7 @@ def test_a_signal_saves_the_work_cleans_up_and_can_be_continued(make_host, tmp_p
     assert host.run().exit_code == 0 and host.read("sums.py") == ADD
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_clearly_and_the_run_continues_later(make_host, monkeypatch):
     host, append = make_host(), Journal._append
 
@@ -113,6 +119,7 @@ def test_a_full_disk_stops_clearly_and_the_run_continues_later(make_host, monkey
     assert host.run().exit_code == 0 and host.read("sums.py") == ADD and len(host.model.requests) == 3
 
 
+@pytest.mark.slow
 def test_a_journal_is_private_versioned_and_removed_when_old(make_host):
     host = make_host()
     host.run(solve())
@@ -139,6 +146,7 @@ def test_only_active_minutes_count(tmp_path):
     assert Journal(tmp_path / "run.jsonl").minutes(now=20_030) == 3.5
 
 
+@pytest.mark.slow
 def test_clean_removes_the_checkouts_and_keeps_a_killed_runs_work_and_spend(make_host):
     host = make_host()
     host.script([write("sums.py", ADD), bash(f"sleep {NAP}"), claim()])
@@ -149,6 +157,7 @@ def test_clean_removes_the_checkouts_and_keeps_a_killed_runs_work_and_spend(make
     assert host.run(None, "--worktree").report["steps"] == 3 and host.git("show", "pawl/work:sums.py") == ADD.strip()
 
 
+@pytest.mark.slow
 def test_when_git_cannot_write_the_run_stops_with_no_further_call_and_goes_on_later(make_host):
     host = make_host("add", "negate")
     blocker = host.root / ".git/refs/pawl"
@@ -160,6 +169,7 @@ def test_when_git_cannot_write_the_run_stops_with_no_further_call_and_goes_on_la
     assert host.run().exit_code == 0 and len(host.model.requests) == 4
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_stops_the_run_before_the_next_call(make_host, monkeypatch):
     host, full = make_host(), shutil.disk_usage("/")._replace(free=0)
     with monkeypatch.context() as patch:
@@ -169,6 +179,7 @@ def test_a_disk_that_fills_up_stops_the_run_before_the_next_call(make_host, monk
     assert host.run().exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_commit_hook_that_cannot_start_stops_the_run_and_blames_no_feature(make_host):
     host = make_host()
     host.put({".git/hooks/pre-commit": "#!/bin/sh\nno-such-linter\n"})

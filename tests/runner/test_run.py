@@ -27,6 +27,7 @@ def test_a_finished_list_makes_no_call_and_needs_no_key(make_host, monkeypatch):
     assert host.run().exit_code == 0 and not model.requests
 
 
+@pytest.mark.slow
 def test_each_session_is_fresh_and_starts_with_what_saves_steps(make_host):
     skill = "---\nname: money\ndescription: How we round\n---\nHalf to even.\n"
     host = make_host("add", "negate", files={"CLAUDE.md": "Use spaces.\n", ".claude/skills/money/SKILL.md": skill})
@@ -39,6 +40,7 @@ def test_each_session_is_fresh_and_starts_with_what_saves_steps(make_host):
     assert "Half to even" in host.model.told(3)
 
 
+@pytest.mark.slow
 def test_later_requests_read_the_cache(make_host):
     host = make_host()
     host.run([bash("echo one"), bash("echo two"), *solve()])
@@ -53,6 +55,7 @@ def test_a_false_claim_goes_back_with_the_failure(make_host, false_claim):
     assert "NotImplementedError" in host.model.told(0)
 
 
+@pytest.mark.slow
 def test_a_model_that_only_claims_is_stopped(make_host):
     host = make_host()
     assert host.run([say("Done.")] * 9).features["add"]["stop"] == "unproven"
@@ -68,6 +71,7 @@ def test_a_failed_attempt_is_saved_and_the_next_learns_from_it(make_host):
     assert host.git("show", f"{saved}:draft.py") == "x = 1"
 
 
+@pytest.mark.slow
 def test_the_run_goes_on_past_a_blocked_feature_but_not_to_its_dependents(make_host):
     host = make_host("add", feature("later", evidence=["tests/test_add.py"], depends_on=["add"]), "negate")
     only_negate = STUBS[::-1].replace("raise NotImplementedError"[::-1], "return -a"[::-1], 1)[::-1]
@@ -81,6 +85,7 @@ def test_the_run_goes_on_past_a_blocked_feature_but_not_to_its_dependents(make_h
     assert host.cli("apply", "add").exit_code == 2 and host.clean()  # sums.py has moved on
 
 
+@pytest.mark.slow
 def test_saved_work_can_be_applied_and_a_blocked_feature_named_again(make_host):
     host = make_host()
     host.run([write("draft.py", "x = 1\n")])
@@ -91,6 +96,7 @@ def test_saved_work_can_be_applied_and_a_blocked_feature_named_again(make_host):
     assert host.listed()["add"] == feature("add", status="done")
 
 
+@pytest.mark.slow
 def test_evidence_that_cannot_be_imported_yet_is_only_red(make_host):
     tests = {f"tests/test_{n}.py": f"import {n}\n\n\ndef test_it():\n    assert {n}.N\n" for n in ("one", "two")}
     host = make_host(*(feature(n, evidence=[f"tests/test_{n}.py::test_it"]) for n in ("one", "two")), files=tests)
@@ -98,6 +104,7 @@ def test_evidence_that_cannot_be_imported_yet_is_only_red(make_host):
     assert host.run([write("one.py", "N = 1\n"), claim(), write("two.py", "N = 2\n"), claim()]).exit_code == 0
 
 
+@pytest.mark.slow
 def test_an_uncommitted_plan_is_committed_first(make_host):
     host = make_host()
     listed = json.dumps({"features": [feature("new")]})
@@ -108,6 +115,7 @@ def test_an_uncommitted_plan_is_committed_first(make_host):
     assert plan == ["CLAUDE.md", "feature_list.json", "tests/test_new.py"]
 
 
+@pytest.mark.slow
 def test_the_hook_scripts_and_kits_that_agent_yaml_names_are_part_of_the_plan(make_host):
     hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "./guard.sh"}]}]}
     host = make_host(hooks=hooks, kits=["./ours"])
@@ -115,6 +123,7 @@ def test_the_hook_scripts_and_kits_that_agent_yaml_names_are_part_of_the_plan(ma
     assert host.run(solve()).exit_code == 0 and host.clean()
 
 
+@pytest.mark.slow
 def test_a_folder_called_skills_is_part_of_the_plan_only_if_it_holds_skills(make_host):
     host = make_host()
     host.put({"skills/__init__.py": "# mine\n", "skills/README.md": "A package.\n"})
@@ -185,6 +194,7 @@ def test_a_dry_run_shows_the_very_prompt_and_changes_nothing(make_host):
     assert abs(len(json.dumps(model.requests[0], separators=(",", ":"))) - shown["request_bytes"]) < 200
 
 
+@pytest.mark.slow
 def test_every_step_shows_with_its_reason_live_and_in_the_trace(make_host):
     host = make_host()
     result = host.run([call("grep", pattern="def add", reasoning="Find the stub."), *solve()])
@@ -195,6 +205,7 @@ def test_every_step_shows_with_its_reason_live_and_in_the_trace(make_host):
     assert "Thought     Find the stub.\nAction      grep" in trace and "Observation sums.py" in trace
 
 
+@pytest.mark.slow
 def test_direct_shows_the_files_and_takes_whole_files_back_in_fresh_tries(make_host):
     host = make_host(architecture="direct")
     wrong, right = (say(f"```python\n{code}```") for code in (ADD.replace("+", "*"), ADD))
@@ -220,6 +231,7 @@ def test_ask_needs_no_repository_and_leaves_its_edits(make_host, tmp_path):
     assert os.listdir(tmp_path / "loose") == ["note.txt"]
 
 
+@pytest.mark.slow
 def test_blocked_and_satisfied_features_share_one_commit_at_the_end(make_host):
     host = make_host(feature("met", evidence=[], check="true"), feature("hard", evidence=[], check="false"), "add")
     result = host.run([call("give_up", reason="No."), *solve()])

@@ -24,6 +24,7 @@ def test_red_tests_are_frozen_and_land_in_one_commit_that_says_who_wrote_them(ma
     assert host.listed()["sum"]["evidence"] == [NEW] and "written by the model" in host.cli("status").stdout
 
 
+@pytest.mark.slow
 def test_only_the_models_own_red_tests_are_accepted(make_host):
     host = make_host(BARE)
     turns = [claim(), claim(evidence=["tests/test_add.py"]), *submit(unit_test("pass"))]
@@ -34,6 +35,7 @@ def test_only_the_models_own_red_tests_are_accepted(make_host):
     assert "no such test ran" in host.model.told(7)
 
 
+@pytest.mark.slow
 def test_a_dispute_buys_one_rewrite_and_the_builder_goes_on_with_its_work(make_host):
     host = make_host(BARE)
     dispute = call("dispute_tests", reason="1 + 2 is not 4.")
@@ -44,6 +46,7 @@ def test_a_dispute_buys_one_rewrite_and_the_builder_goes_on_with_its_work(make_h
     assert result.exit_code == 0 and host.read(NEW) == RIGHT and "Flagged: disputed" in host.git("log", "-1")
 
 
+@pytest.mark.slow
 def test_a_test_that_the_list_names_is_added_to_its_file_and_the_others_there_stand(make_host):
     path, more = "tests/test_add.py", "\n    def test_zero(self):\n        assert add(0, 0) == 0\n"
     host = make_host(feature("zero", evidence=[f"{path}::Test::test_zero"]))
@@ -65,12 +68,14 @@ def test_a_failed_build_saves_the_tests_with_the_work(make_host):
     assert host.cli("apply", "sum").exit_code == 0 and host.read(NEW) == RIGHT and host.read("draft.py") == "x = 1\n"
 
 
+@pytest.mark.slow
 def test_a_token_in_the_tests_is_refused_while_they_can_still_be_changed(make_host):
     host = make_host(BARE)
     assert host.run([*submit(f"{RIGHT}TOKEN = 'ghp_{'aB3dE5gH7' * 4}'\n"), *submit(RIGHT), *solve()]).exit_code == 0
     assert f"{NEW} adds a secret" in host.model.told(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linter", ["check", "pre-commit"])
 def test_what_the_projects_linter_says_of_the_tests_is_heard_while_they_can_still_be_changed(make_host, linter):
     lint = "! grep -r FIXME tests"

@@ -34,6 +34,7 @@ def test_edits_stay_where_they_are_and_out_of_every_commit(any_host, turns):
     assert {name: host.read(name) for name in MINE} == MINE and not host.kept() & {"draft.txt", "staged.txt"}
 
 
+@pytest.mark.slow
 def test_the_users_commit_comes_under_the_feature(any_host):
     host = any_host(files=NOTES)
     host.meanwhile(lambda: commit(host, MINE), solve())
@@ -41,6 +42,7 @@ def test_the_users_commit_comes_under_the_feature(any_host):
     assert host.git("show", "--name-only", "--format=").split() == ["feature_list.json", "sums.py"]
 
 
+@pytest.mark.slow
 def test_work_that_the_users_commit_makes_wrong_goes_back(any_host):
     host = any_host()
     stricter = {"tests/test_stub.py": unit_test("assert 'a + b' not in open('sums.py').read()")}
@@ -57,6 +59,7 @@ def test_a_branch_that_the_user_switches_to_stays_out_of_it(make_host):
     assert host.read("sums.py") == STUBS and host.clean()
 
 
+@pytest.mark.slow
 def test_a_merge_under_way_is_left_alone_and_the_next_run_brings_the_commits(make_host):
     host = make_host()
     other = host.git("commit-tree", "-p", "HEAD", "-m", "Other", "HEAD^{tree}")
@@ -94,6 +97,7 @@ def test_commits_that_would_overwrite_a_file_wait_and_status_knows_of_them(make_
     assert path in result.stderr.partition("wait on the branch")[2] and host.cli("status").stdout.startswith("done")
 
 
+@pytest.mark.slow
 def test_waiting_commits_that_conflict_with_the_branch_stay_and_are_built_on(make_host):
     host = make_host("add", "negate")
     host.run(solve(), "--worktree", "--feature", "add")
@@ -106,6 +110,7 @@ def test_waiting_commits_that_conflict_with_the_branch_stay_and_are_built_on(mak
     )
 
 
+@pytest.mark.slow
 def test_waiting_commits_are_proven_again_on_the_users_new_commit(make_host):
     host = make_host()
     host.run(solve(), "--worktree")
@@ -113,6 +118,7 @@ def test_waiting_commits_are_proven_again_on_the_users_new_commit(make_host):
     assert "breaks tests/test_stub.py" in host.run([]).stderr and host.read("sums.py") == STUBS
 
 
+@pytest.mark.slow
 def test_a_commit_that_the_user_amends_is_not_brought_back(make_host):
     host = make_host()
     commit(host, {"secret.txt": "oops"})
@@ -122,6 +128,7 @@ def test_a_commit_that_the_user_amends_is_not_brought_back(make_host):
     assert host.run([]).exit_code == 0 and subjects(host, "main") == ["Write add", "Amended"]
 
 
+@pytest.mark.slow
 def test_after_a_squash_merge_nothing_is_repeated(make_host):
     host = make_host("add", "negate")
     host.run(solve(), "--worktree", "--feature", "add")
@@ -130,6 +137,7 @@ def test_after_a_squash_merge_nothing_is_repeated(make_host):
     assert host.run(solve(BOTH)).exit_code == 0 and subjects(host, "main") == ["Write negate", "Squashed"]
 
 
+@pytest.mark.slow
 def test_a_user_who_looks_at_the_work_branch_keeps_a_tree_that_matches_it(make_host):
     host = make_host("add", "negate")
     host.meanwhile(lambda: host.git("switch", "pawl/work"), [*solve(), *solve(BOTH)], before=2)
@@ -138,6 +146,7 @@ def test_a_user_who_looks_at_the_work_branch_keeps_a_tree_that_matches_it(make_h
     assert host.git("show", f"{result.report['branch']}:sums.py") == BOTH.strip()
 
 
+@pytest.mark.slow
 def test_commits_that_wait_for_one_branch_do_not_land_on_another(make_host):
     host = make_host()
     host.run(solve(), "--worktree")
@@ -162,6 +171,7 @@ def test_there_is_one_list_whoever_changes_it_and_wherever_the_commits_are(make_
     }
 
 
+@pytest.mark.slow
 def test_a_feature_that_is_added_during_the_run_is_built_with_its_uncommitted_test(make_host):
     host = make_host(files=NOTES)
 
@@ -174,6 +184,7 @@ def test_a_feature_that_is_added_during_the_run_is_built_with_its_uncommitted_te
     assert host.git("status", "--porcelain").split() == ["M", "notes.md", "??", "draft.txt"]
 
 
+@pytest.mark.slow
 def test_a_list_that_is_half_edited_does_not_stop_the_run(make_host):
     host = make_host()
     host.meanwhile(lambda: host.put({"feature_list.json": "{"}), solve())
@@ -182,6 +193,7 @@ def test_a_list_that_is_half_edited_does_not_stop_the_run(make_host):
     assert host.read("feature_list.json") == "{"
 
 
+@pytest.mark.slow
 def test_another_programs_lock_is_waited_for(make_host, monkeypatch):
     host = make_host()
     lock, sleep = host.root / ".git/index.lock", git_module.time.sleep
@@ -196,6 +208,7 @@ def test_another_programs_lock_is_waited_for(make_host, monkeypatch):
     assert host.run().report["branch"] == "main" and host.read("sums.py") == ADD
 
 
+@pytest.mark.slow
 def test_a_run_in_another_work_tree_leaves_this_ones_checkout_alone(make_host, tmp_path):
     host, side = make_host(), tmp_path / "side"
     host.git("worktree", "add", "-q", "-b", "side", str(side))

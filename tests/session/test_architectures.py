@@ -57,6 +57,7 @@ def test_a_tools_result_cannot_make_a_call(in_text):
     assert in_text.model.told(0).count("</data>") == 1 and "Action: give_up" in in_text.model.told(0)
 
 
+@pytest.mark.slow
 def test_a_feature_built_in_text_meets_the_same_hooks_and_proof(make_host):
     host = make_host(tool_calls="text")
     cheat, honest = (act("write_file", path=path, content=ADD) for path in ("tests/test_add.py", "sums.py"))
@@ -77,6 +78,7 @@ def test_a_plan_runs_no_tool_and_an_empty_one_is_asked_for_again(planner):
     assert [event["name"] for event in planner.events("tool_called")] == ["complete_task"] * 2
 
 
+@pytest.mark.slow
 def test_with_native_tools_a_feature_is_proven_only_after_its_critique(make_host):
     host = make_host(architecture="plan-and-execute")
     assert host.run([*solve(), claim()]).exit_code == 0 and host.statuses() == {"add": "done"}
@@ -84,6 +86,7 @@ def test_with_native_tools_a_feature_is_proven_only_after_its_critique(make_host
     assert HELD in host.model.told(1) and f"Your critique:\n{SUMMARY}" in host.model.sent()
 
 
+@pytest.mark.slow
 def test_the_held_claim_is_not_one_of_the_three_that_may_fail(make_host):
     host = make_host(architecture="plan-and-execute")
     assert host.run([claim(), claim(), claim(), *solve()]).features["add"]["stop"] == "done"

@@ -29,6 +29,7 @@ def test_the_step_cap_warns_then_saves_the_work(make_host):
     assert "Steps left: 1" in host.model.told(1) and host.git("show", f"{outcome['saved']}:draft2.py") == "x"
 
 
+@pytest.mark.slow
 def test_the_cycle_cap_still_allows_a_claim_after_the_last_test_run(make_host):
     host = make_host(rails={"max_test_cycles": 2})
     assert host.run([call("run_tests")] * 3).features["add"]["stop"] == "cycle_cap"
@@ -37,6 +38,7 @@ def test_the_cycle_cap_still_allows_a_claim_after_the_last_test_run(make_host):
     assert host.run(turns, "--feature", "add").exit_code == 0 and "1 passed" in host.model.told(2)
 
 
+@pytest.mark.slow
 def test_the_runs_ceiling_is_remembered_until_it_is_raised(make_host):
     host = make_host(rails={"max_cost_usd": 0.4})
     turns = iter(greedy())
@@ -53,6 +55,7 @@ def test_the_runs_ceiling_is_remembered_until_it_is_raised(make_host):
     assert len(model.requests[calls]["messages"]) == 2 * calls + 1 and host.read("draft2") == "2\n"
 
 
+@pytest.mark.slow
 def test_new_forgets_the_spend(make_host):
     host = make_host(rails={"max_cost_usd": 0.1})
     assert host.run(greedy()).exit_code == 3
@@ -60,6 +63,7 @@ def test_new_forgets_the_spend(make_host):
     assert result.exit_code == 0 and result.report["cost_usd"] < 0.05
 
 
+@pytest.mark.slow
 def test_a_features_ceiling_blocks_it_and_the_run_goes_on(make_host):
     host = make_host("negate", "add", rails={"max_feature_cost_usd": 0.1, "max_attempts": 3})
     result = host.run(greedy(1) + solve())
@@ -123,6 +127,7 @@ def test_every_kind_of_token_is_priced():
     )
 
 
+@pytest.mark.slow
 def test_the_time_ceiling_cuts_a_command_short_and_leaves_the_feature_open(make_host):
     host = make_host(rails={"max_minutes": 0.03})
     result = host.run([bash("sleep 200", timeout=300), *solve()])
@@ -130,6 +135,7 @@ def test_the_time_ceiling_cuts_a_command_short_and_leaves_the_feature_open(make_
     assert host.statuses() == {"add": "pending"} and host.run().exit_code == 3
 
 
+@pytest.mark.slow
 def test_the_rate_limit_waits_for_the_oldest_call_to_age(make_host, monkeypatch):
     real_time, real_sleep, skipped = time.time, time.sleep, []
     monkeypatch.setattr(time, "time", lambda: real_time() + sum(skipped))

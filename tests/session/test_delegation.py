@@ -51,6 +51,7 @@ class Cast:
         return [tool["name"] for tool in self.heard[name][0]["tools"]][:-2]
 
 
+@pytest.mark.slow
 def test_one_agent_is_the_default(make_host):
     host = make_host()
     host.run(cast := Cast(coder=solve()))
@@ -139,6 +140,7 @@ def test_injected_text_that_a_child_read_flags_its_parent(make_host):
     assert "queued for approval" in cast.last("coder")
 
 
+@pytest.mark.slow
 def test_a_kill_inside_the_tree_of_calls_resumes_there(make_host):
     host, nap = make_host(files=agent("scout", tools="Read") | agent("worker")), f"301.{os.getpid()}"
     worker = [write("sums.py", ADD), bash(f"sleep {nap}"), say("Written.")]
@@ -155,6 +157,7 @@ def verdict(word):
     return say(json.dumps({"verdict": word, "reason": f"Because {word}."}))
 
 
+@pytest.mark.slow
 def test_the_reviewer_reads_only_proven_work_and_can_send_it_back(make_host):
     host = make_host(review=True)
     coder = [claim(), *solve(ADD.replace("a + b", "a + 3")), *solve()]
@@ -163,6 +166,7 @@ def test_the_reviewer_reads_only_proven_work_and_can_send_it_back(make_host):
     assert "+    return a + 3" in json.dumps(cast.heard["reviewer"][0]) and len(cast.heard["reviewer"]) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "replies", [[verdict("flag")], [verdict("send_back")] * 3, []], ids=["doubts", "insists", "fails"]
 )

@@ -28,6 +28,7 @@ def test_a_script_that_ends_in_a_verdict_plays_the_reviewer(make_host):
     assert host.model.unscripted == []
 
 
+@pytest.mark.slow
 def test_a_function_that_expects_no_reviewer_loses_no_reply(make_host):
     host, turns = make_host(features=["add", "negate"], review=True), iter([*solve(), *solve(BOTH)])
     result = host.run(lambda request: next(turns, say("Done.")))

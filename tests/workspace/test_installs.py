@@ -31,6 +31,7 @@ def test_a_changed_manifest_is_installed_for_the_tests_and_the_proof_and_a_failu
     assert "breaks tests/test_a.py" in host.model.told(4)
 
 
+@pytest.mark.slow
 def test_a_paused_sessions_manifest_is_installed_when_it_goes_on(make_host):
     host = make_host(files={"init.sh": "cp requirements.txt installed.ignored", "requirements.txt": "a==1\n"})
     assert host.run([write("requirements.txt", "a==2\n"), Turn(status=401, error="No.")]).exit_code == 4

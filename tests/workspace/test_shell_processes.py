@@ -103,6 +103,7 @@ def test_a_command_that_kills_its_group_or_its_parent_leaves_the_shell_usable(sh
     assert napping(nap) == []
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_signal_at_any_instant_then_close_leaves_nothing(shell):
     class Interrupted(BaseException):
