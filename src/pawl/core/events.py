@@ -252,6 +252,22 @@ class SentBack(Event):
 
 
 @dataclass
+class Asked(Event):
+    """The session `last` ended on a question. The feature waits for the answer, with that session's work."""
+
+    feature: str
+    question: str
+    options: list[str]
+    last: str
+
+
+@dataclass
+class Answered(Event):
+    feature: str
+    answer: str
+
+
+@dataclass
 class FeatureEnded(Event):
     feature: str
     status: str
