@@ -90,6 +90,17 @@ class Told(Event):
 
 
 @dataclass
+class Received(Event):
+    """An item has left the inbox, so this is the only copy of it."""
+
+    id: str
+    kind: str
+    text: str = ""
+    feature: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
 class Restarted(Event):
     """The conversation starts over from `prompt`."""
 

@@ -10,11 +10,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pawl.core.errors import PawlError
-from pawl.core.events import FORMAT, KINDS, Committing, Event, ModelCalled, Notice, Paused, RunEnded, RunStarted
+from pawl.core.events import (
+    FORMAT,
+    KINDS,
+    Committing,
+    Event,
+    ModelCalled,
+    Notice,
+    Paused,
+    Received,
+    RunEnded,
+    RunStarted,
+)
 
 E = TypeVar("E", bound=Event)
 Listener = Callable[[Event], None]
-DURABLE = (ModelCalled, Committing)  # on disk before money is spent or a branch moves
+DURABLE = (ModelCalled, Committing, Received)  # on disk before money is spent, a branch moves or an item is deleted
 
 
 class Journal:

@@ -1,10 +1,13 @@
 """Keeping up with the user. When their branch moves, the commits that wait for it are put on top and proven there."""
 
+from collections.abc import Callable
+
 from pawl.core.events import Rewritten
 from pawl.features.current import list_at, with_progress
 from pawl.runner.landing import Rejected, prove_on
 from pawl.runner.messages import BOOKKEEPING
 from pawl.runner.run import Run
+from pawl.session import inbox
 from pawl.workspace.branch import short
 
 AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
@@ -23,6 +26,20 @@ def follow_user(run: Run, start: str = "") -> None:
             _reopen_satisfied(run)
         run.park()
     run.publish()
+
+
+def watch_user(run: Run) -> Callable[[], bool]:
+    """A quick test of whether the user has posted to the inbox, or saved the list, since this call."""
+
+    def look() -> tuple[object, ...]:
+        try:
+            saved = (run.repo.root / run.list_path).stat()
+        except FileNotFoundError:  # some editors save by deleting the file and writing it again
+            return ()
+        return saved.st_mtime_ns, saved.st_size, inbox.waiting(run.repo.root)
+
+    seen = look()
+    return lambda: look() != seen
 
 
 def _reopen_satisfied(run: Run) -> None:

@@ -11,6 +11,8 @@ from pawl.core.errors import Ended
 from pawl.runner.history import Attempt, Result
 from pawl.workspace.shell import stop_shells
 
+POLL = 0.2  # seconds between looks for news
+
 
 class Jobs:
     """Leaving cancels whatever still runs, and raises the `Ended` of a job that met one of the run's limits."""
@@ -44,12 +46,17 @@ class Jobs:
     def start(self, worker: Callable[[Attempt], Result], attempt: Attempt) -> None:
         self._running[start(worker, attempt)] = attempt
 
-    def wait(self) -> list[Result]:
-        """All that have finished, once one has. Work that was sent back comes first, or it could lose every race."""
+    def wait(self, has_news: Callable[[], bool] = bool) -> list[Result]:
+        """All that have finished, once one has, or none as soon as there is news.
+
+        Work that was sent back comes first, or it could lose every race.
+        """
         returned = [job for job, attempt in self._running.items() if attempt.draft]
         pending = set(self._running)
         while pending.issuperset(returned or self._running):
-            pending = wait(pending, return_when=FIRST_COMPLETED).not_done
+            if has_news():
+                return []
+            pending = wait(pending, POLL, FIRST_COMPLETED).not_done
             self._raise_faults()
         results = []
         for job in [job for job in dict.fromkeys([*returned, *self._running]) if job.done()]:

@@ -13,7 +13,7 @@ from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.runner import preflight
 from pawl.runner.attempt import attempt
-from pawl.runner.following import follow_user
+from pawl.runner.following import follow_user, watch_user
 from pawl.runner.history import Attempt, Result
 from pawl.runner.jobs import Jobs
 from pawl.runner.landing import land
@@ -21,6 +21,7 @@ from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
 from pawl.runner.run import Options, Run
+from pawl.session import inbox
 from pawl.session.runtime import Confirm, Runtime
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
@@ -41,6 +42,7 @@ def run_list(
     with exclusive(root, "run"), interruptible():
         for found in recover_release(Repo(root)):  # before the kit is read, which that run's model may have changed
             listener(Notice(found))
+        inbox.recover(root)
         journal = continue_or_start(state_dir(root), "run", options.journal_name, options.new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, options.overrides), journal, confirm)
@@ -65,12 +67,13 @@ def work(run: Run, worker: Worker) -> int:
     try:
         with Jobs(run.options.jobs, run.runtime.cancelled) as jobs:
             while True:
+                has_news = watch_user(run)
                 follow_user(run)  # reads their branch and their list again
                 for planned in run.ready(jobs.attempts, limit=jobs.free):
                     jobs.start(partial(worker, run), planned)
                 if not jobs.attempts:
                     break
-                results = jobs.wait()
+                results = jobs.wait(has_news)
                 follow_user(run)
                 land(run, results)
                 stop_on_refusals(run)
