@@ -8,7 +8,7 @@ from pawl.commands.blocks import WITH_BLOCKS, without_block
 from pawl.commands.init import list_name
 from pawl.core.errors import PawlError
 from pawl.core.text import some
-from pawl.features.current import stored_at
+from pawl.features.current import list_paths
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.runner.following import AUTHOR
@@ -42,7 +42,7 @@ class Export(NamedTuple):
 
 def export(root: Path, name: str, onto: str | None = None) -> Export:
     repo = Repo(root)
-    listed = stored_at(root, list_name(root))
+    listed = list_paths(root, list_name(root))
     ref, onto = _new_ref(repo, name), onto or _default_base(repo, listed)
     if not (base := repo.resolve(f"{onto}^{{commit}}")):
         raise PawlError(f"There is no commit {onto}.", "Give --onto a branch, such as origin/main, or a commit.")
@@ -63,18 +63,18 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
 class Copier:
     """Makes each feature's commit again on `tip`, with none of Pawl's files."""
 
-    def __init__(self, repo: Repo, base: str, listed: str) -> None:
+    def __init__(self, repo: Repo, base: str, listed: list[str]) -> None:
         self.repo, self.tip, self._listed = repo, base, listed
         self.commits: list[Commit] = []
         self._others: list[tuple[Commit, list[str]]] = []  # with the code that each changes
-        self._pawls = {"agent.yaml", ".pawl", listed, *([] if repo.content(base, "init.sh") else ["init.sh"])}
+        self._pawls = {"agent.yaml", ".pawl", *listed, *([] if repo.content(base, "init.sh") else ["init.sh"])}
         self._before: dict[str, str] = {}  # for a file that commits left out have changed, a tree without the changes
 
     def take(self, commit: Commit) -> None:
         parent = self.repo.tree(self.repo.resolve(f"{commit.hash}^"))
         changed = self.repo.changes(parent, commit.hash)
         paths = [path for path in changed if not inside(path, self._pawls)]
-        if "Feature" in commit.trailers and self._listed in changed:  # else it may be another kit's
+        if "Feature" in commit.trailers and changed.keys() & self._listed:  # else it may be another kit's
             self._copy(commit, parent, paths)
             return
         self._before = dict.fromkeys(paths, parent) | self._before
@@ -147,13 +147,14 @@ def _new_ref(repo: Repo, name: str) -> str:
     return f"refs/heads/{name}"
 
 
-def _default_base(repo: Repo, listed: str) -> str:
+def _default_base(repo: Repo, listed: list[str]) -> str:
     """The branch that the user's follows, the remote's default branch, or the commit before the list was added."""
     for name in ("@{upstream}", "origin/HEAD"):
         if repo.resolve(name):
             return repo.git("rev-parse", "--abbrev-ref", name)
     tips = filter(None, [repo.resolve("HEAD"), Branch(repo).parked()])
-    added = repo.git("--literal-pathspecs", "rev-list", "--reverse", *tips, "--", listed, check=False).split()
+    first = "agent.yaml" if listed[1:] else listed[0]  # a Markdown list is often far older than the kit
+    added = repo.git("--literal-pathspecs", "rev-list", "--reverse", *tips, "--", first, check=False).split()
     if not (added and repo.resolve(f"{added[0]}^")):
         raise PawlError("Pawl cannot tell where the work began.", "Name that commit or branch with --onto.")
     return repo.git("rev-parse", "--short", f"{added[0]}^")

@@ -8,7 +8,7 @@ from pawl.commands.export import Commit, history
 from pawl.commands.prove import failing, is_of_tests, stages_without_a_model
 from pawl.commands.verify import Finding
 from pawl.core.hooks import Deny, Flag
-from pawl.features.current import list_at, stored_at
+from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
 from pawl.proof.baseline import Baseline
@@ -47,7 +47,7 @@ def _finding(kit: Kit, checkouts: Checkouts, id: str, commit: Commit | None) -> 
         return Finding(id, "unproven", "No commit names the stages that it passed.")
     if commit.trailers.get("Proof") == ["checked"] and not feature.evidence:
         feature = replace(feature, kind="change")  # the model saw no test that could fail first
-    tree = repo.with_paths(repo.tree(commit.hash), base, [stored_at(kit.root, name)])
+    tree = repo.with_paths(repo.tree(commit.hash), base, list_paths(kit.root, name))
     claimed = ", ".join(commit.trailers["Stages"]).split(", ")
     try:
         with checkouts.lease(base) as checkout:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pawl.features.feature_list import FeatureList
+from pawl.features.feature_list import FeatureList, files_of
 from pawl.features.merge import merged
 from pawl.workspace.places import common_git_dir
 
@@ -36,7 +36,20 @@ def with_progress(repo: "Repo", name: str, users: FeatureList, commits: list[str
 
 
 def list_at(repo: "Repo", name: str, revision: str) -> FeatureList:
-    return FeatureList(repo.root / name, repo.content(revision, stored_at(repo.root, name)) or b"[]")
+    data, *sidecar = (repo.content(revision, path) for path in list_paths(repo.root, name))
+    return FeatureList(repo.root / name, data if data or sidecar else b"[]", *sidecar)
+
+
+def with_list(repo: "Repo", tree: str, name: str, features: FeatureList) -> str:
+    """`tree`, with `features` as its list."""
+    for path, data in zip(list_paths(repo.root, name), features.contents, strict=True):
+        tree = repo.with_content(tree, path, data)
+    return tree
+
+
+def list_paths(root: Path, name: str) -> list[str]:
+    """The paths that git has the list under: its own, then any sidecar's."""
+    return [stored_at(root, str(path)) for path in files_of(root / name)]
 
 
 def stored_at(root: Path, name: str) -> str:

@@ -1,5 +1,6 @@
 """Anyone's feature list, read and updated in place."""
 
+import re
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError
 from pathlib import Path
@@ -10,42 +11,58 @@ from pawl.core.text import read_bytes, write_atomic
 from pawl.features.dialect import Dialect, make_id
 from pawl.features.entry import BadField, Entry
 from pawl.features.feature import Feature, Status
-from pawl.features.list_file import LIMIT, SHAPE, ListFile
+from pawl.features.list_file import LIMIT, SHAPE, Contents, ListFile
+from pawl.features.markdown_file import MarkdownFile
 from pawl.features.order import ordered, rank
+from pawl.features.sidecar import sidecar_of
 from pawl.kit.nearest import suggest
 from pawl.workspace.places import find_root
+
+File = ListFile | MarkdownFile
 
 
 class FeatureList:
     """Each change starts from the file as it is now, is validated, and is written at once.
 
-    A list that is given its `data`, such as a commit's, lives in memory and never touches the file.
+    A list that is given its `contents`, such as a commit's, lives in memory and never touches the files.
     """
 
-    def __init__(self, path: Path, data: bytes | None = None) -> None:
-        self.path, self._root, self._in_memory = path, find_root(path.parent), data is not None
-        self._load(self._read() if data is None else data)
+    def __init__(self, path: Path, *contents: bytes) -> None:
+        self.path, self._root, self._in_memory = path, find_root(path.parent), bool(contents)
+        self._sidecar = sidecar_of(path)
+        self._load(contents or read_list(path))
+        if (
+            not (contents or self.features)
+            and self._sidecar
+            and re.search(r"(?m)^([-*+]|\d+\.) +[^\s[]", self._file.text)
+        ):
+            raise PawlError(f"{path} has a list, but no checkboxes.", "Start each task with `- [ ]`.")
         self._first = self._entries  # they show a spelling that the updates since may have removed
 
     def refresh(self) -> None:
         """Catch up with the file, after a restore or an edit."""
-        if not self._in_memory and (data := self._read()) != self._file.data:
-            self._load(data)
+        if not self._in_memory and (contents := read_list(self.path)) != self.contents:
+            self._load(contents)
             self._first = self._entries
 
     @property
+    def contents(self) -> Contents:
+        return self._file.contents
+
+    @property
     def data(self) -> bytes:
-        return self._file.data
+        """The list's own file. To store a list, use `contents`."""
+        return self.contents[0]
 
     def copy(self) -> "FeatureList":
         """The same list in memory."""
-        return FeatureList(self.path, self.data)
+        return FeatureList(self.path, *self.contents)
 
     def entries(self) -> dict[str, Entry]:
         return {feature.id: entry for feature, entry in zip(self.features, self._entries, strict=True)}
 
     def replace_entries(self, entries: list[dict[str, Any]]) -> None:
-        self._save(self._file.patched([], entries))
+        self._save(self._file.with_entries(entries))
 
     def find(self, id: str) -> Feature | None:
         return self.features[self._places[id]] if id in self._places else None
@@ -70,37 +87,38 @@ class FeatureList:
         self.refresh()
         index = self._places[self.get(id).id]
         raw = Dialect(self._first + self._entries).changed(self._entries[index], status, evidence, notes or {})
-        self._save(self._file.patched([index], raw))
+        self._save(self._file.with_entry(index, raw))
 
     def add(self, entries: Sequence[Mapping[str, Any]]) -> list[str]:
         """Append entries, given in Pawl's own field names, and return their ids. One bad entry stops them all."""
         self.refresh()
         dialect, count = Dialect(self._entries), len(self.features)
-        taken = {*self._places, *(str(entry["id"]) for entry in entries if entry.get("id"))}
+        taken = {*self._places, *self._file.reserved, *(str(entry["id"]) for entry in entries if entry.get("id"))}
         added = []
         for entry in entries:
             added.append(dialect.new(entry, taken))
             taken.add(str(Entry(added[-1], self._root).get("id")))
         try:
-            self._save(self._file.patched([], self._file.entries + added))
+            self._save(self._file.with_entries(self._file.entries + added))
         except PawlError as error:
             problem = error.problem.removeprefix(str(self.path)).partition(": ")[2] or error.problem
             raise PawlError(f"Nothing was added to {self.path}: {problem}", error.fix) from None
         return [feature.id for feature in self.features[count:]]
 
-    def _read(self) -> bytes:
-        if not self.path.exists():
-            raise PawlError(f"There is no feature list at {self.path}.", "Run `pawl init` to make one.")
-        return read_bytes(self.path, LIMIT)
+    def _save(self, contents: Contents) -> None:
+        """The sidecar goes first, so that a kill never leaves a ticked box without its evidence."""
+        if contents != (before := self.contents):
+            self._load(contents)
+            for path, old, new in reversed(list(zip(files_of(self.path), before, contents, strict=True))):
+                if new != old and not self._in_memory:
+                    write_atomic(path, new)
 
-    def _save(self, data: bytes) -> None:
-        if data != self._file.data:
-            self._load(data)
-            if not self._in_memory:
-                write_atomic(self.path, data)
-
-    def _load(self, data: bytes) -> None:
-        file = ListFile(self.path, data)
+    def _load(self, contents: Contents) -> None:
+        file: File
+        if self._sidecar:
+            file = MarkdownFile(self.path, self._sidecar, contents, self._root)
+        else:
+            file = ListFile(self.path, contents[0])
         for index, raw in enumerate(file.entries):
             if not isinstance(raw, dict):
                 raise file.error([index], "a feature must be an object", SHAPE)
@@ -111,7 +129,18 @@ class FeatureList:
         self._places = {feature.id: index for index, feature in enumerate(features)}
 
 
-def _features(file: ListFile, entries: list[Entry]) -> list[Feature]:
+def files_of(path: Path) -> list[Path]:
+    """The list and, if it is Markdown, its sidecar, which need not exist."""
+    return [path, *filter(None, [sidecar_of(path)])]
+
+
+def read_list(path: Path) -> Contents:
+    if not path.exists():
+        raise PawlError(f"There is no feature list at {path}.", "Run `pawl init` to make one.")
+    return tuple(read_bytes(each, LIMIT) if each.exists() else b"" for each in files_of(path))
+
+
+def _features(file: File, entries: list[Entry]) -> list[Feature]:
     taken = {str(entry.get("id")).strip() for entry in entries}
     places: dict[str, int] = {}
     features = []
@@ -132,7 +161,7 @@ def _features(file: ListFile, entries: list[Entry]) -> list[Feature]:
     return features
 
 
-def _in_order(file: ListFile, entries: list[Entry], features: list[Feature]) -> list[Feature]:
+def _in_order(file: File, entries: list[Entry], features: list[Feature]) -> list[Feature]:
     places = {feature.id: index for index, feature in enumerate(features)}
     for index, feature in enumerate(features):
         for id in feature.depends_on:

@@ -1,4 +1,4 @@
-"""A feature list as a file: its encoding, its JSON, and where in it the entries are."""
+"""A JSON list as a file: its encoding, its syntax, and where in it the entries are."""
 
 import json
 from pathlib import Path
@@ -12,11 +12,14 @@ from pawl.features.statuses import fold
 LIMIT = 20_000_000  # bytes
 CONTAINERS = ("features", "userstories", "stories", "tasks")
 SHAPE = 'The simplest list is {"features": [{"id": "login", "description": "..."}]}.'
+Contents = tuple[bytes, ...]  # of a list's files: the list itself, then any sidecar
 
 
 class ListFile:
     def __init__(self, path: Path, data: bytes) -> None:
-        self.path, self.data = path, data
+        self.path = path
+        self.contents: Contents = (data,)
+        self.reserved: set[str] = set()  # ids in use by something other than an entry
         self.text, self.encoding = decode(data)
         document = self._parse()
         self.route = self._locate(document)
@@ -24,7 +27,13 @@ class ListFile:
             document = document[key]
         self.entries: list[Any] = document
 
-    def patched(self, route: json_text.Route, value: Any) -> bytes:
+    def with_entry(self, index: int, raw: dict[str, Any]) -> Contents:
+        return (self._patched([index], raw),)
+
+    def with_entries(self, entries: list[dict[str, Any]]) -> Contents:
+        return (self._patched([], entries),)
+
+    def _patched(self, route: json_text.Route, value: Any) -> bytes:
         """The file's bytes with `value` at `route` among the entries."""
         escapes = self.text.removeprefix("\ufeff").isascii() and "\\u" in self.text
         try:

@@ -10,7 +10,7 @@ PROGRESS = ("status", "passes", "pawl")  # the fields that say how far a feature
 
 def merged(base: FeatureList, pawls: FeatureList, users: FeatureList) -> FeatureList:
     """The user's list, in their order and layout, with Pawl's changes since `base`."""
-    if users.data == base.data:
+    if users.contents == base.contents:
         return pawls.copy()
     old, ours, theirs = base.entries(), pawls.entries(), users.entries()
     entries = [_merged(old.get(id), ours[id], entry) if id in ours else entry.raw for id, entry in theirs.items()]

@@ -6,7 +6,7 @@ import threading
 from dataclasses import asdict
 
 from pawl.core.text import write_atomic
-from pawl.features.current import stored_at
+from pawl.features.current import list_paths
 from pawl.proof.evidence import Proof, Survey
 from pawl.proof.results import Results, covers
 from pawl.workspace.checkout import Checkout
@@ -26,7 +26,8 @@ class Baseline:
     def __init__(self, checkout: Checkout, proof: Proof, tree: str) -> None:
         self.proof = proof
         entries = checkout.repo.entries(tree)
-        entries.pop(stored_at(checkout.user.root, proof.settings["feature_list"]), None)  # a status changes no test
+        for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
+            entries.pop(path, None)  # a status changes no test
         key = json.dumps([entries, proof.suite.commands, proof.settings["sandbox"], checkout.seeds.fingerprint])
         self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 

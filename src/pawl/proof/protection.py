@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from pawl.core.settings import Settings
 from pawl.core.text import decode
-from pawl.features.current import stored_at
+from pawl.features.current import list_paths
 from pawl.features.feature import Feature
 from pawl.kit.command_hooks import scripts
 from pawl.kit.load import Kit
@@ -50,7 +50,7 @@ class Protection:
         self.set_up = [*chain(*_table()["kit"].values()), *READ_ONLY, *map(glob.escape, [*code, *hook_scripts])]
         self._never = _compile(
             {
-                "only the runner updates the feature list": map(literal, [listed, stored_at(root, listed)]),
+                "only the runner updates the feature list": map(literal, [listed, *list_paths(root, listed)]),
                 "it is the user's read-only expertise": READ_ONLY,
             }
         )

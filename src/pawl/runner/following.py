@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pawl.core.events import Rewritten
-from pawl.features.current import list_at, with_progress
+from pawl.features.current import list_at, with_list, with_progress
 from pawl.runner.landing import Rejected, prove_on
 from pawl.runner.messages import BOOKKEEPING
 from pawl.runner.run import Run
@@ -22,7 +22,7 @@ def follow_user(run: Run, start: str = "") -> None:
         run.features = with_progress(run.repo, run.list_name, list_at(run.repo, run.list_name, start), commits)
         run.top = commits.pop() if commits and _is_bookkeeping(run, commits[-1]) else ""
         run.start, run.tip = start, _on_top(run, start, commits) if commits else start
-        if run.top and set(run.repo.changes(run.top, run.tip)) - {run.list_path}:
+        if run.top and set(run.repo.changes(run.top, run.tip)) - run.list_paths:
             _reopen_satisfied(run)
         run.park()
     run.publish()
@@ -53,7 +53,7 @@ def _reopen_satisfied(run: Run) -> None:
 
 def _is_bookkeeping(run: Run, commit: str) -> bool:
     subject = run.repo.git("log", "-1", "--format=%s", commit)
-    return subject.startswith(BOOKKEEPING) and set(run.repo.changes(f"{commit}^", commit)) == {run.list_path}
+    return subject.startswith(BOOKKEEPING) and set(run.repo.changes(f"{commit}^", commit)) <= run.list_paths
 
 
 def _on_top(run: Run, start: str, commits: list[str]) -> str:
@@ -79,18 +79,16 @@ def _replay(run: Run, start: str, commits: list[str]) -> dict[str, str]:
     with run.checkouts.lease(start) as checkout:
         for count, commit in enumerate(commits, 1):
             tree, conflicts = checkout.merge(parent, commit)
-            if conflicts := [path for path in conflicts if path != run.list_path]:
+            if conflicts := [path for path in conflicts if path not in run.list_paths]:
                 raise Rejected(f"They conflict with it in {', '.join(conflicts)}.")
-            tree = repo.with_content(
-                tree, run.list_path, with_progress(repo, run.list_name, users, commits[:count]).data
-            )
+            tree = with_list(repo, tree, run.list_name, with_progress(repo, run.list_name, users, commits[:count]))
             if tree != repo.tree(parent):  # else the user has it already, as after a squash merge
                 *author, message = repo.git("log", "-1", "--format=%an%n%ae%n%aI%n%B", commit).split("\n", 3)
                 parent = repo.commit_tree(tree, parent, message, dict(zip(AUTHOR, author, strict=True)))
             copies[commit] = parent
         proven, landed = (list_at(repo, run.list_name, each) for each in (commits[-1], parent))
         done = [each for each in landed.features if each.status == "done" and each != users.find(each.id)]
-        same_code = not set(repo.changes(commits[-1], parent)) - {run.list_path}
+        same_code = not set(repo.changes(commits[-1], parent)) - run.list_paths
         if parent != start and not (same_code and all(each == proven.find(each.id) for each in done)):
             prove_on(run, checkout, start, repo.tree(parent), done, users.features)
     return copies

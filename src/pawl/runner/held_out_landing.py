@@ -13,7 +13,7 @@ from pawl.workspace.checkout import Checkout
 def unmet_on(run: Run, checkout: Checkout, attempt: Attempt, ended: SessionEnded, commit: str) -> str:
     """What to tell the builder if its held-out tests fail on `commit`. They are not run twice on the same code."""
     tests = HeldOut(run.journal, checkout, attempt.feature)
-    if not tests.files or not set(run.repo.changes(ended.saved or attempt.base, commit)) - {run.list_path}:
+    if not tests.files or not set(run.repo.changes(ended.saved or attempt.base, commit)) - run.list_paths:
         return ""
     checkout.set_up(commit)
     if not (failed := [each.test for each in tests.run()]):

@@ -8,7 +8,7 @@ from pawl.core import events as e
 from pawl.core.hooks import Deny, Flag
 from pawl.core.redact import for_terminal
 from pawl.core.text import clip, some
-from pawl.features.current import list_at
+from pawl.features.current import list_at, with_list
 from pawl.features.feature import Feature, Status
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
@@ -86,7 +86,7 @@ def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Passed]) -> list
     commits = [run.tip]
     for passed in batch:
         commits.append(_commit(run, checkout, commits[-1], passed))
-    if set(run.repo.changes(merged, commits[-1])) - {run.list_path}:  # a hook changed the work
+    if set(run.repo.changes(merged, commits[-1])) - run.list_paths:  # a hook changed the work
         prove_on(run, checkout, run.tip, run.repo.tree(commits[-1]), features, run.features.features)
     return commits[1:]
 
@@ -123,7 +123,7 @@ def _is_proven(run: Run, checkout: Checkout, batch: Sequence[Passed], commit: st
 
     if batch[1:] or not ended.saved or demands(attempt.listed) != demands(run.features.features):
         return False
-    same_code = not set(run.repo.changes(ended.saved, commit)) - {run.list_path}
+    same_code = not set(run.repo.changes(ended.saved, commit)) - run.list_paths
     return same_code and bool(Baseline(checkout, Proof(checkout.root, checkout.settings), commit).known())
 
 
@@ -163,7 +163,7 @@ def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
     for id, evidence in ended.followed.items():
         if listed.find(id):
             listed.update(id, evidence=evidence)
-    tree = run.repo.with_content(_merge(checkout, parent, passed), run.list_path, listed.data)
+    tree = with_list(run.repo, _merge(checkout, parent, passed), run.list_name, listed)
     message = feature_message(listed.get(feature.id), ended, run.settings["check"], recent_subjects(run.repo, parent))
     return checkout.commit(parent, tree, message)
 

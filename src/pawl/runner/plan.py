@@ -7,9 +7,9 @@ from pathlib import Path
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
 from pawl.core.text import some
-from pawl.features.current import list_at, stored_at
+from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
-from pawl.features.feature_list import FeatureList
+from pawl.features.feature_list import FeatureList, read_list
 from pawl.kit.command_hooks import scripts
 from pawl.proof.evidence import Proof
 from pawl.proof.results import split_id
@@ -29,7 +29,7 @@ KIT = (
 def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tuple[list[str], list[str]]:
     """Uncommitted paths: those of the plan, and the user's other work."""
     name = settings["feature_list"]
-    own = {*KIT, makefile_of(root).name, os.path.normpath(name), stored_at(root, name)}
+    own = {*KIT, makefile_of(root).name, os.path.normpath(name), *list_paths(root, name)}
     own.update(scripts(settings["hooks"], root))
     own.update(os.path.normpath(kit) for kit in settings["kits"] if (root / kit).is_dir())
     if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
@@ -45,28 +45,30 @@ class Plan:
         self._journal, self._settings = runtime.journal, runtime.kit.settings
         self._branch, self._repo, self._checkouts = branch, branch.repo, checkouts
         self.last = ""  # the plan's commit
-        self._refused = b""  # an edit of the list that could not be taken up
+        self._refused: tuple[bytes, ...] = ()  # an edit of the list that could not be taken up
 
     def take_up_edits(self) -> str:
         """Like `commit`, during a run. Only the list is taken, with the files that its new entries name."""
         root, name = self._repo.root, self._settings["feature_list"]
-        path = stored_at(root, name)
-        if not self._branch.is_shown() or not (root / path).is_file():
+        paths = list_paths(root, name)
+        if not self._branch.is_shown() or not (root / name).is_file():
             return self._unchanged()
-        if (data := (root / path).read_bytes()) == self._refused:
+        if (contents := read_list(root / name)) == self._refused:
             return self._unchanged()
         try:
-            if not self._repo.git("--literal-pathspecs", "status", "--porcelain", "--", path):
-                self.paths.discard(path)
+            status = ("--literal-pathspecs", "status", "--porcelain", "--untracked-files", "--")
+            changed = [path for path in paths if self._repo.git(*status, path)]
+            self.paths -= {*paths} - {*changed}
+            if not changed:
                 return self.commit(())
             known = list_at(self._repo, name, self._unchanged())
-            edited = [each for each in FeatureList(root / name, data).features if _is_new(each, known)]
+            edited = [each for each in FeatureList(root / name, *contents).features if _is_new(each, known)]
             named = _named(root, self._settings, edited)
             return self.commit(
-                [path, *(each for each in (self._repo.status()[0] if named else ()) if inside(each, named))]
+                [*changed, *(each for each in (self._repo.status()[0] if named else ()) if inside(each, named))]
             )
         except PawlError as error:
-            self._refused = data
+            self._refused = contents
             self._journal.notice(f"Your edit of {name} is not taken up yet. {error}")
             return self._unchanged()
 

@@ -7,7 +7,7 @@ from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.engines.readiness import check_model
-from pawl.features.current import stored_at
+from pawl.features.current import list_paths, stored_at
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof, Survey
@@ -104,8 +104,9 @@ def check_tree(repo: Repo, proof: Proof) -> None:
     ignored, listed = {entry.rstrip("/") for entry in entries}, proof.settings["feature_list"]
     if not repo.resolve("HEAD") and (others := split_changes(repo.root, proof.settings, changed)[1]):
         raise PawlError(f"There is no commit yet, so a run would not see {some(others, 20)}.", "Commit them first.")
-    if inside(os.path.normpath(listed), ignored):
-        raise PawlError(f"git ignores {listed}, so no progress could be committed.", "Take it out of .gitignore.")
+    for path in [os.path.normpath(listed), *list_paths(repo.root, listed)]:
+        if inside(path, ignored):
+            raise PawlError(f"git ignores {path}, so no progress could be committed.", "Take it out of .gitignore.")
     if stored_at(repo.root, listed).startswith("../"):
         raise PawlError(f"{listed} is outside the repository, so no progress could be committed.", "Move it inside.")
     for feature in [each for each in proof.features if each.status not in ("done", "skipped")]:

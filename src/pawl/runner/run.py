@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pawl.core.events import Rewritten
-from pawl.features.current import current_list, list_at, stored_at
+from pawl.features.current import current_list, list_at, list_paths, with_list
 from pawl.features.feature import Feature
 from pawl.features.merge import merged
 from pawl.features.selection import asked_for, todo, waits_for
@@ -40,7 +40,7 @@ class Run:
         self.runtime, self.options, self.checkouts = runtime, options, checkouts
         self.journal, self.settings, self.repo = runtime.journal, runtime.kit.settings, checkouts.user
         self.list_name: str = self.settings["feature_list"]
-        self.list_path = stored_at(self.repo.root, self.list_name)
+        self.list_paths = set(list_paths(self.repo.root, self.list_name))
         self.features = current_list(self.repo.root, self.list_name).copy()
         self.branch = Branch(self.repo)
         self.plan = Plan(runtime, self.branch, checkouts)
@@ -116,12 +116,10 @@ class Run:
         return feature.status != "done" and feature != self.concluded.get(feature.id)
 
     def _bookkeeping(self) -> str:
-        if self.repo.content(self.tip, self.list_path) == self.features.data:
-            return self.tip
         committed = list_at(self.repo, self.list_name, self.tip)
         if not (changed := [each for each in self.features.features if each != committed.find(each.id)]):
             return self.tip
-        tree, parked = self.repo.with_content(self.tip, self.list_path, self.features.data), self.branch.seen
+        tree, parked = with_list(self.repo, self.tip, self.list_name, self.features), self.branch.seen
         if parked and (self.repo.tree(parked), self.repo.resolve(f"{parked}^")) == (tree, self.tip):
             return parked
         return self.repo.commit_tree(tree, self.tip, bookkeeping_message(changed))

@@ -7,6 +7,7 @@ from typing import Any
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Flag
+from pawl.features.sidecar import sidecar_of
 from pawl.kit.settings_cache import stamp
 from pawl.workspace.places import state_dir
 
@@ -63,14 +64,12 @@ class ListWatch:
         return None
 
     def _changed(self) -> bool:
-        before, self._record["list"] = self._record.get("list"), stamp(self.path)
+        stamps = [stamp(path) for path in (self.path, sidecar_of(self.path)) if path]
+        before, self._record["list"] = self._record.get("list"), " ".join(stamps)
         return bool(before != self._record["list"])
 
     def _done(self, data: bytes) -> set[str]:
-        from tempfile import NamedTemporaryFile
+        from pawl.features.feature_list import FeatureList, files_of
 
-        from pawl.features.feature_list import FeatureList
-
-        with NamedTemporaryFile(dir=state_dir(self.root), buffering=0) as file:
-            file.write(data)
-            return {feature.id for feature in FeatureList(Path(file.name)).features if feature.status == "done"}
+        sidecar = [path.read_bytes() if path.is_file() else b"" for path in files_of(self.path)[1:]]
+        return {each.id for each in FeatureList(self.path, data, *sidecar).features if each.status == "done"}

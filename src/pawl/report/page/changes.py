@@ -30,15 +30,14 @@ class Change(NamedTuple):
     removed: int
 
 
-def read_changes(repo: Repo, names: Sequence[str], without: str) -> dict[str, Change]:
-    """By name, for those that git still has. `without` is a path to leave out."""
+def read_changes(repo: Repo, names: Sequence[str], without: Sequence[str]) -> dict[str, Change]:
+    """By name, for those that git still has. `without` has paths to leave out."""
     found = repo.git("cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in names)).splitlines()
     hashes = {name: line.split()[0] for name, line in zip(names, found, strict=False) if " commit " in line}
     options = ("--stdin", "--always", "--root", "--patch", "--find-renames", "--pretty=raw")
     wanted = "".join(f"{hash}\n" for hash in set(hashes.values()))
-    log = repo.raw(
-        "-c", "core.quotePath=false", "diff-tree", *options, f":(exclude,literal){without}", stdin=wanted.encode()
-    )
+    excluded = [f":(exclude,literal){path}" for path in without]
+    log = repo.raw("-c", "core.quotePath=false", "diff-tree", *options, *excluded, stdin=wanted.encode())
     parts = re.split(r"(?m)^commit (\w+)\n", log.decode(errors="replace"))
     texts = dict(zip(parts[1::2], parts[2::2], strict=True))
     return {name: _change(name, texts[hash]) for name, hash in hashes.items() if hash in texts}

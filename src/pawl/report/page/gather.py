@@ -6,7 +6,7 @@ from pathlib import Path
 from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
-from pawl.features.current import current_list
+from pawl.features.current import current_list, list_paths
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
 from pawl.report.flags import gravity
@@ -71,7 +71,7 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
         notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
     cards = list(deal(journal, features).values())
     names = {card: name for card in cards if (name := card.commit or card.saved)}
-    changes = read_changes(Repo(root), list(names.values()), path) if names and git_dir(root) else {}
+    changes = read_changes(Repo(root), list(names.values()), list_paths(root, path)) if names and git_dir(root) else {}
     for card, name in names.items():
         card.change = changes.get(name)
     return cards
