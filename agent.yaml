@@ -24,6 +24,7 @@ tools: null # the coding set and the repository's own
 kits: []
 protect: []
 hooks: {}
+notify: null
 mcp_servers: {}
 language_servers: {}
 safety_rails:

@@ -41,6 +41,7 @@ def command(
     if dry_run:
         return _preview(only, as_json, overrides(**flags))
     from pawl.core.redact import redact_json
+    from pawl.report.notify import Notifier
     from pawl.report.summary import closing_lines, summarise
     from pawl.runner.loop import Worker, in_a_checkout, run_list
     from pawl.runner.run import Options
@@ -53,7 +54,9 @@ def command(
             client = stack.enter_context(connect(cluster))
             worker, jobs = partial(on_a_worker, client), jobs or sum(client.nthreads().values())
         options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
-        run, code = run_list(find_root(), options, *stack.enter_context(display(as_json)), worker)
+        listener, confirm = stack.enter_context(display(as_json))
+        notifier = stack.enter_context(Notifier(root := find_root(), listener))
+        run, code = run_list(root, options, notifier.hear, notifier.around(confirm), worker)
     summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
     if as_json:
         show_json(redact_json(summary))

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Context, Deny, Flag, Hook, Stop, Verdict
+from pawl.core.settings import Settings
 from pawl.core.tools import Call, Result
 from pawl.kit.hook_matching import RULE, matches, rule_applies
 from pawl.kit.hook_program import Program
@@ -52,6 +53,13 @@ def command_hooks(
 def scripts(config: Mapping[str, Any], root: Path, plugin_root: Path | None = None) -> list[str]:
     """The workspace's files that these hooks run. The model must not change them."""
     return sorted({name for command in _read(config, root, plugin_root, []) for name in command.scripts})
+
+
+def own_scripts(settings: Settings, root: Path) -> list[str]:
+    """The workspace's files that agent.yaml's `hooks` and `notify` run, outside the sandbox."""
+    notifiers = Program(settings["notify"], None).files(root, os.environ) if settings["notify"] else []
+    inside = [path.relative_to(root) for path in notifiers if path.is_relative_to(root)]
+    return [*scripts(settings["hooks"], root), *(str(path) for path in inside if not _is_installed(path))]
 
 
 def command_lines(config: Mapping[str, Any], plugin: Path) -> list[str]:

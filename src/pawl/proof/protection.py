@@ -16,7 +16,7 @@ from pawl.core.settings import Settings
 from pawl.core.text import decode
 from pawl.features.current import list_paths
 from pawl.features.feature import Feature
-from pawl.kit.command_hooks import scripts
+from pawl.kit.command_hooks import own_scripts
 from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
 from pawl.proof.edits import only_adds
@@ -42,7 +42,7 @@ class Protection:
     def __init__(self, kit: Kit) -> None:
         settings, root, listed = kit.settings, kit.root, kit.settings["feature_list"]
         own_kits = [str(folder.relative_to(root)) for folder in kit.folders[1:] if folder.is_relative_to(root)]
-        hook_scripts = scripts(settings["hooks"], root)
+        hook_scripts = own_scripts(settings, root)
         code = [
             f"{folder}/{part}" for folder in own_kits for part in ("agent.yaml", "hooks", "stages", "tools", "prompts")
         ]

@@ -1,8 +1,22 @@
 """A feature's row in a listing. `pawl status` needs only this, so it imports nothing of the journal."""
 
+import shlex
 from typing import Any
 
 from pawl.features.feature import Feature
+
+# What moves a blocked feature, by the word that its reason starts with.
+NEXT_STEPS = {
+    "gave_up": 'Clear the obstacle, then `pawl retry {id} --note "what to do"`.',
+    "unproven": 'Read the failure in `pawl trace --feature {id}`, then `pawl retry {id} --note "what to do"`.',
+    "step_cap": "Split it or raise `max_steps`, then `pawl retry {id}`.",
+    "cycle_cap": "Split it or raise `max_test_cycles`, then `pawl retry {id}`.",
+    "cost_cap": "Split it or raise `max_feature_cost_usd`, then `pawl retry {id}`.",
+    "cut_short": "Raise `max_output_tokens` or lower `effort`, then `pawl retry {id}`.",
+    "refused": "Check its description, then `pawl retry {id}`.",
+    "hook": "See which hook in `pawl trace --guard`, then `pawl retry {id}`.",
+}
+OTHERWISE = 'Point the way with `pawl retry {id} --note "what to do"`.'
 
 
 def row_of(feature: Feature) -> dict[str, Any]:
@@ -36,3 +50,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         row["flags"] and f"review: {', '.join(row['flags'])}",
     ]
     return "; ".join(str(remark).removesuffix(".") for remark in remarks if remark)
+
+
+def next_step(id: str, reason: str | None) -> str:
+    return NEXT_STEPS.get(str(reason).partition(":")[0], OTHERWISE).format(id=shlex.quote(id))

@@ -10,7 +10,7 @@ from pawl.core.text import some
 from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList, read_list
-from pawl.kit.command_hooks import scripts
+from pawl.kit.command_hooks import own_scripts
 from pawl.proof.evidence import Proof
 from pawl.proof.results import split_id
 from pawl.runner.messages import PLAN
@@ -30,7 +30,7 @@ def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tup
     """Uncommitted paths: those of the plan, and the user's other work."""
     name = settings["feature_list"]
     own = {*KIT, makefile_of(root).name, os.path.normpath(name), *list_paths(root, name)}
-    own.update(scripts(settings["hooks"], root))
+    own.update(own_scripts(settings, root))
     own.update(os.path.normpath(kit) for kit in settings["kits"] if (root / kit).is_dir())
     if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
         own.add("skills")
