@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pawl.core.events import Rewritten
 from pawl.features.current import list_at, with_list, with_progress
+from pawl.kit.settings_cache import stamp
 from pawl.runner.landing import Rejected, prove_on
 from pawl.runner.messages import BOOKKEEPING
 from pawl.runner.run import Run
@@ -32,11 +33,7 @@ def watch_user(run: Run) -> Callable[[], bool]:
     """A quick test of whether the user has posted to the inbox, or saved the list, since this call."""
 
     def look() -> tuple[object, ...]:
-        try:
-            saved = (run.repo.root / run.list_path).stat()
-        except FileNotFoundError:  # some editors save by deleting the file and writing it again
-            return ()
-        return saved.st_mtime_ns, saved.st_size, inbox.waiting(run.repo.root)
+        return *(stamp(run.repo.root / path) for path in run.list_paths), inbox.waiting(run.repo.root)
 
     seen = look()
     return lambda: look() != seen
