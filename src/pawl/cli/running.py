@@ -51,7 +51,7 @@ def display(as_json: bool) -> Iterator[tuple["Listener", Callable[[str], bool] |
     from pawl.report.progress import Progress
 
     confirm = person()
-    with LiveView(Progress(find_root())) as view:
+    with LiveView(Progress(find_root()), has_keyboard=bool(confirm)) as view:
         yield view.hear, view.around(confirm) if confirm else None
 
 

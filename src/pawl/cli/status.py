@@ -16,7 +16,12 @@ def command(as_json: bool) -> None:
     from pawl.report.flags import look_first
 
     root = find_root()
-    rows = [row_of(each) for each in current_list(root, cached_settings(root)[0]["feature_list"]).features]
+    listed = current_list(root, name := cached_settings(root)[0]["feature_list"])
+    if any(each.question for each in listed.features):  # only then is the inbox worth importing
+        from pawl.session.answers import answered_list
+
+        listed = answered_list(root, name)
+    rows = [row_of(each) for each in listed.features]
     counts = Counter(row["status"] for row in rows)
     if as_json:
         return show_json({"features": rows, "counts": counts})

@@ -14,7 +14,7 @@ from pawl.kit.load import Kit
 from pawl.memory.memory import Memory
 
 # These belong to a session of Pawl's own, or would spend on a model.
-NOT_SERVED = ("complete_task", "give_up", "refuse", "dispute_tests", "scratchpad", "delegate")
+NOT_SERVED = ("complete_task", "give_up", "refuse", "ask_user", "dispute_tests", "scratchpad", "delegate")
 
 
 class Resource(NamedTuple):

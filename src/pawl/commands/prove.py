@@ -12,7 +12,6 @@ from pawl.core.hooks import Deny, Flag
 from pawl.core.journal import Journal
 from pawl.engines.claude_code.marks import receipts
 from pawl.engines.run import new_session
-from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.selection import todo, waits_for
@@ -28,6 +27,7 @@ from pawl.runner.messages import flag_notes
 from pawl.runner.plan import split_changes
 from pawl.runner.preflight import check_test_command
 from pawl.runner.resume import require_settled
+from pawl.session.answers import answered_list
 from pawl.session.assignment import in_users_tree
 from pawl.session.runtime import Runtime
 from pawl.workspace.checkout import Checkout
@@ -38,8 +38,9 @@ from pawl.workspace.lock import exclusive
 
 def next_feature(root: Path, id: str | None) -> str:
     kit = Kit(root)
-    features = current_list(root, kit.settings["feature_list"])
-    if not (ready := [each for each in todo(features, [id] if id else []) if not waits_for(features, each)]):
+    features = answered_list(root, kit.settings["feature_list"])
+    open_ones = [each for each in todo(features, [id] if id else []) if id or not each.question]
+    if not (ready := [each for each in open_ones if not waits_for(features, each)]):
         return "No feature is ready to be built. `pawl status` shows the list."
     feature, proof = ready[0], Proof(root, kit.settings, features.features)
     evidence, command = [*proof.tests(feature), *proof.probes(feature)], ["pawl", "prove", feature.id]

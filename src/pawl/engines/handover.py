@@ -20,7 +20,15 @@ from pawl.session.session import UNKNOWN, Session
 from pawl.workspace.shell import Completed, Shell
 
 # The tools that no agent has one of its own for.
-RUNNERS_TOOLS = ("complete_task", "give_up", "refuse", "dispute_tests", "propose_features", "add_dependency")
+RUNNERS_TOOLS = (
+    "complete_task",
+    "give_up",
+    "refuse",
+    "dispute_tests",
+    "propose_features",
+    "add_dependency",
+    "ask_user",
+)
 CALL = re.compile(r"PAWL_CALL +(\w+)\s+(?=\{)")
 LOGINS = re.compile(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENROUTER|AIDER|PI)_\w+|(?i:https?_proxy)")
 # These describe a Claude Code session that Pawl itself was started from.

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pawl.core.model_names import EFFORTS
 from pawl.features.feature import Feature, Kind, Status
+from pawl.features.question import read_questions
 from pawl.features.statuses import WORDS, fold, meaning
 from pawl.kit.nearest import nearest
 
@@ -60,11 +61,11 @@ class Entry:
 
     def feature(self, id: str) -> Feature:
         evidence, prose = self.evidence()
-        description = self.description(prose)
+        answers = [as_text(each.exchange()) for each in read_questions(self.notes().get("questions")) if each.answer]
         return Feature(
             id=id,
             title=self.title() or id,
-            description=description or id,
+            description="\n\n".join([self.description(prose) or id, *answers]),
             status=self.status(),
             evidence=tuple(evidence),
             check=self.string("check"),

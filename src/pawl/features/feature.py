@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pawl.features.question import Question, new_question, read_questions
+
 Status = Literal["pending", "in_progress", "done", "blocked", "skipped"]
 Kind = Literal["feature", "change", "setup"]
 
@@ -36,6 +38,21 @@ class Feature:
         """For each of its flags, in words."""
         noted = self.notes.get("reasons")
         return {flag: _sentences(texts) for flag, texts in noted.items()} if isinstance(noted, dict) else {}
+
+    @property
+    def answers(self) -> list[Question]:
+        """The questions that the user has answered, oldest first. The description ends with them."""
+        return [each for each in read_questions(self.notes.get("questions")) if each.answer]
+
+    @property
+    def question(self) -> Question | None:
+        """The one that it waits on."""
+        asked = read_questions(self.notes.get("questions")) if self.status in ("pending", "in_progress") else []
+        return next((each for each in asked if not each.answer), None)
+
+    def answered(self, question: str) -> Question | None:
+        """The user's latest answer to these very words."""
+        return next((each for each in reversed(self.answers) if each.text == new_question(question).text), None)
 
 
 def _sentences(noted: object) -> list[str]:

@@ -202,7 +202,7 @@ class FeatureProtection(Protection):
 
 
 def may_rewrite_tests(settings: Settings) -> bool:
-    return bool(settings["existing_tests"] == "flag")
+    return bool(settings["existing_tests"] != "frozen")
 
 
 def is_of_tests(path: str) -> bool:

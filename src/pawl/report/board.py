@@ -24,11 +24,12 @@ def row_of(feature: Feature) -> dict[str, Any]:
     return {
         "id": feature.id,
         "title": feature.title,
-        "status": feature.status,
+        "status": "waiting" if feature.question else feature.status,
         "stop": None,
         "commit": None,
         "saved": None,
         "reason": notes.get("reason") if feature.status == "blocked" else None,
+        "question": feature.question.text if feature.question else None,
         "proof": notes.get("proof"),
         "evidence_by": notes.get("evidence_by"),
         "flags": list(notes.get("flags", ())),
@@ -44,7 +45,8 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         (row["commit"] or "")[:8],
         row["proof"],
         row["evidence_by"] and "evidence written by the model",
-        row["reason"] or (row["status"] != "done" and row["stop"]),
+        row["question"] and f"asks: {row['question'].splitlines()[0]}",
+        row["reason"] or (not row["question"] and row["status"] != "done" and row["stop"]),
         waits and f"waits for {', '.join(waits)}",
         row["status"] != "done" and row["assumptions"] and f"the planner assumed: {' '.join(row['assumptions'])}",
         row["flags"] and f"review: {', '.join(row['flags'])}",
@@ -54,3 +56,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
 
 def next_step(id: str, reason: str | None) -> str:
     return NEXT_STEPS.get(str(reason).partition(":")[0], OTHERWISE).format(id=shlex.quote(id))
+
+
+def answer_command(id: str) -> str:
+    return f'pawl answer {shlex.quote(id)} "..."'

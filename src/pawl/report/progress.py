@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
-from pawl.report.words import ROLES, clock_time, one_line, rung
+from pawl.report.board import answer_command
+from pawl.report.words import ROLES, clock_time, one_line, question, rung
 from pawl.workspace.places import state_dir
 
 
@@ -35,6 +36,8 @@ class Progress:
         self.jobs: dict[str, Job] = {}
         self.open: dict[str, Job] = {}
         self.ended: dict[str, str] = {}  # each feature's status
+        self.asking: list[str] = []  # the features that wait for an answer
+        self.interrupted = False
 
     def line(self, event: e.Event) -> str | None:
         """Take in an event, and word it."""
@@ -51,6 +54,12 @@ class Progress:
         match event:
             case e.RunStarted():
                 self._catch_up(event)
+            case e.RunEnded():
+                self.interrupted = event.code > 128
+            case e.Asked():
+                self.asking = [*self.asking, event.feature]
+            case e.Answered() | e.AttemptStarted():  # an answer can also be written into the list
+                self.asking = [id for id in self.asking if id != event.feature]
             case e.FeatureEnded():
                 self.ended[event.feature] = event.status
                 self.spent_on.pop(event.feature, None)
@@ -124,8 +133,12 @@ class Progress:
                 return f"  warning: {one_line(event.text, 400)}"
             case e.Restarted(summary=summary) if summary:
                 return "  The conversation was summarised to make room."
-            case e.SessionEnded(stop=stop) if stop != "done":
+            case e.SessionEnded(stop=stop) if stop not in ("done", "asked"):
                 return f"  {event.stop}: {one_line(event.message, 200)}"
+            case e.Asked():
+                return f"{event.feature} asks: {question(event)}\nAnswer with: {answer_command(event.feature)}"
+            case e.Answered():
+                return f"{event.feature} has its answer: {one_line(event.answer, 200)}"
             case e.SentBack():
                 return f"{event.feature}: could not land, and goes back to the agent"
             case e.FeatureEnded():

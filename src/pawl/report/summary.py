@@ -71,6 +71,8 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
     scripted = " (scripted model: nothing was really spent)" * summary["scripted"]
     bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
     yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
+    if any(row["status"] == "waiting" for row in rows):
+        yield '`pawl questions` shows each question in full. Use `pawl answer ID "..."`, and run again.'
     if any(row["status"] == "blocked" for row in rows):
         yield "`pawl report` and `pawl trace` show what happened; `pawl retry ID` reopens a blocked feature."
     elif summary["run"]:

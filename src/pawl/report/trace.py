@@ -96,6 +96,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Stop", f"{event.stop}: {event.message}")
         case e.AttemptStarted() if event.rung:
             return _entry("Attempt", f"{event.feature}: {rung(event)}")
+        case e.Answered():
+            return _entry("Answer", f"{event.feature}: {event.answer}")
         case e.SentBack():
             return _entry("Sent back", event.reason)
         case e.FeatureEnded():

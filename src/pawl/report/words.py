@@ -5,9 +5,10 @@ import time
 from decimal import Decimal
 from typing import Any
 
-from pawl.core.events import AttemptStarted
+from pawl.core.events import Asked, AttemptStarted
 from pawl.core.redact import for_terminal, redact_json
 from pawl.core.text import clip
+from pawl.features.question import Question
 
 ROLES = {
     "build": "building",
@@ -68,3 +69,7 @@ def times(number: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def question(asked: Asked) -> str:
+    return Question(asked.question, tuple(asked.options)).with_options()

@@ -1,6 +1,7 @@
 """One attempt at one feature: see its evidence fail, have tests written if it has none, and have it built."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from pawl.core.events import AttemptStarted, Guarded, SessionEnded
@@ -8,7 +9,7 @@ from pawl.engines.run import recorded_end, run_session
 from pawl.runner.build import build_assignment
 from pawl.runner.held_out import HeldOut
 from pawl.runner.held_out_session import held_out_assignment, wants_held_out
-from pawl.runner.history import Attempt, Result
+from pawl.runner.history import Attempt, Result, SetAside, guarded
 from pawl.runner.lesson import lesson, written_tests
 from pawl.runner.tests_first import tests_assignment
 from pawl.runner.workbench import Workbench
@@ -33,11 +34,16 @@ def _sessions(bench: Workbench) -> SessionEnded:
         return recorded_end(runtime, id) or run_session(runtime, assign(bench, id, **given))
 
     runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung))
-    if planned.draft:
+    if planned.set_aside:
+        tests, begun = _take_up(bench, planned.set_aside)
+        is_approved = planned.set_aside.had_passed and planned.feature.answers[-1].is_yes
+        are_settled, note = bool(begun and is_approved), runtime.kit.prompt("answered")
+    elif planned.draft:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
-    tests, note = written_tests(bench), lesson(bench)
-    is_seen_red = tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base
-    if bench.needs_tests and not is_seen_red:
+    else:
+        tests, begun, note = written_tests(bench), None, lesson(bench)
+        are_settled = bool(tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base)  # seen red there
+    if bench.needs_tests and not are_settled:
         tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
         return tests
@@ -46,7 +52,7 @@ def _sessions(bench: Workbench) -> SessionEnded:
         and (held := run(held_out_assignment, f"{planned.id}/held-out", tests=tests)).stop == "refused"
     ):
         return held
-    built = run(build_assignment, planned.id, tests=tests, note=note)
+    built = run(build_assignment, planned.id, tests=tests, earlier=begun, note=note)
     if not any(event.flag == "disputed" for event in runtime.journal.all(Guarded, built.session)):
         return built
     tests = run(tests_assignment, f"{planned.id}/tests-again", earlier=tests, objection=built.message)
@@ -54,3 +60,19 @@ def _sessions(bench: Workbench) -> SessionEnded:
         return tests
     note = runtime.kit.prompt("rewritten", summary=tests.message, evidence=", ".join(tests.evidence))
     return run(build_assignment, f"{planned.id}-again", tests=tests, earlier=built, note=note)
+
+
+def _take_up(bench: Workbench, set_aside: SetAside) -> tuple[SessionEnded | None, SessionEnded | None]:
+    """The test writer's work and the builder's, as far as they had got before the question. Their flags go on too."""
+    journal, feature, asked = bench.runtime.journal, bench.attempt.feature, set_aside.ended
+    known = {(each.flag, each.text) for each in guarded(journal, feature.id)}
+    for flag in [each for each in set_aside.flags if (each.flag, each.text) not in known]:
+        journal.write(replace(flag, feature=feature.id, session="", time=0))
+    if not all(map(bench.checkout.repo.resolve, filter(None, [asked.saved, asked.tests]))):
+        journal.notice(f"{feature.id}: the work from before its question has been deleted, so it starts afresh.")
+        return None, None
+    if not bench.needs_tests:  # the list names the evidence, and may have changed since
+        asked = replace(asked, evidence=list(feature.evidence), red={})
+    if asked.tests:
+        return replace(asked, stop="done", saved=asked.tests, tests=None), asked
+    return (replace(asked, evidence=[]), None) if bench.needs_tests else (None, asked)

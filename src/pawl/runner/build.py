@@ -33,14 +33,15 @@ def build_assignment(
     is_ours = kit.settings["engine"] == "api"
     if is_ours and kit.settings["architecture"] == "direct":
         files = proof.paths(feature) or reached_sources(checkout.repo, proof.tests(feature), failure)
-    may_dispute = feature.kind == "feature" and not earlier and bool(tests or may_rewrite_tests(kit.settings))
-    tools = kit.offered("dispute_tests") if may_dispute else kit.offered()
+    continued = earlier if earlier and earlier.stop != "asked" else None  # an answer may come in a later run
+    may_dispute = feature.kind == "feature" and not continued and bool(tests or may_rewrite_tests(kit.settings))
+    tools = kit.offered("ask_user", "dispute_tests") if may_dispute else kit.offered("ask_user")
     assignment = work.assign("build", tools, partial(judge_work, work, feature), earlier)
     if files:  # shown as they are now, with any work that was carried over
         prompt = briefing.direct_prompt(kit, checkout.repo, feature, proof.tests(feature), files)
         return replace(assignment, prompt=prompt, files=files)
-    if earlier and is_ours:
-        return replace(assignment, prompt=note, earlier=conversation_of(bench.runtime.journal, earlier.session))
+    if continued and is_ours:
+        return replace(assignment, prompt=note, earlier=conversation_of(bench.runtime.journal, continued.session))
     task = briefing.build_task(kit, proof, feature, failure, may_dispute)
     return briefing.brief(kit, assignment, checkout.repo, feature, [task, note], proof.tests(feature), failure)
 

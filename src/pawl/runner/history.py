@@ -3,18 +3,28 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 from pawl.core import events as e
-from pawl.core.journal import Journal
+from pawl.core.journal import Journal, journal_paths
 from pawl.core.text import clip
 from pawl.features.feature import Feature
 from pawl.runner.ladder import Rung, rung_after
 from pawl.session.runtime import Runtime
 from pawl.workspace.git import Repo
+from pawl.workspace.places import state_dir
 
 SAVED = "refs/pawl/saved"
 Turn = e.FeatureEnded | e.SentBack | e.AttemptFailed  # what can follow an attempt
+
+
+class SetAside(NamedTuple):
+    """What a feature had when it stopped for a question, in this run or in an earlier one."""
+
+    ended: e.SessionEnded
+    flags: list[e.Guarded]
+    had_passed: bool  # a stage asked, about work that had passed the others
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,13 @@ class Attempt:
     note: str = ""  # why its draft was sent back
     draft: e.SessionEnded | None = None  # work that passed, and was sent back when it could not land
     failed: e.SessionEnded | None = None  # the last session of the attempt before, if that one failed
+    set_aside: SetAside | None = None
 
     @property
     def id(self) -> str:
-        return f"{self.feature.id}#{self.number}"
+        """A question uses no attempt, so each answer starts new sessions under the same number."""
+        answers = len(self.feature.answers)
+        return f"{self.feature.id}#{self.number}" + (f"+{answers}" if answers else "")
 
 
 class Result(NamedTuple):
@@ -44,6 +57,8 @@ def next_attempt(runtime: Runtime, feature: Feature, base: str, listed: Sequence
     # Work that is sent back has not failed, so it stays on its rung.
     climbed = sum(isinstance(turn, e.AttemptFailed) for turn in _since(turns, (e.FeatureEnded,)))
     planned = Attempt(feature, number, base, listed, rung_after(runtime, feature, climbed))
+    if feature.answers:
+        planned = replace(planned, set_aside=_set_aside(runtime, feature.id))
     match turns[-1:]:
         case [e.SentBack() as back]:
             note = runtime.kit.prompt("sent_back", reason=clip(back.reason, 3000))
@@ -78,6 +93,20 @@ def saved_ref(repo: Repo, journal: Journal, feature: str, session: str) -> str:
     """Where a session's work goes. It is the same after a resume, and later sessions sort after earlier ones."""
     own = [each.session for each in journal.all(e.SessionStarted) if each.feature == feature and not each.parent]
     return f"{saved_refs(repo, feature)}/{journal.id}.{[*own, session].index(session) + 1:03}"
+
+
+def _set_aside(runtime: Runtime, feature: str) -> SetAside | None:
+    """None unless a question is the last thing that happened to the feature."""
+    earlier = (Journal(path) for path in journal_paths(state_dir(runtime.kit.root)) if path != runtime.journal.path)
+    for journal in chain([runtime.journal], earlier):
+        match [each for each in journal.events if isinstance(each, Turn | e.Asked) and each.feature == feature]:
+            case [*_, e.Asked(last=session)] if ended := journal.last(e.SessionEnded, session):
+                call = journal.last(e.ToolCalled, session)
+                flags = [each for each in guarded(journal, feature) if each.flag]
+                return SetAside(ended, flags, had_passed=bool(call and call.name == "complete_task"))
+            case [_, *_]:
+                break
+    return None
 
 
 def _turns(journal: Journal, feature: str) -> list[Turn]:

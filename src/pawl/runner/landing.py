@@ -10,6 +10,7 @@ from pawl.core.redact import for_terminal
 from pawl.core.text import clip, some
 from pawl.features.current import list_at, with_list
 from pawl.features.feature import Feature, Status
+from pawl.features.question import questions_note
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Proof
@@ -19,6 +20,7 @@ from pawl.runner import history
 from pawl.runner.held_out_landing import unmet_on, with_tests
 from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
+from pawl.runner.questions import set_aside
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
@@ -49,6 +51,8 @@ def land(run: Run, results: Sequence[Result]) -> None:
         elif ended.stop == "done":
             added = [item for item in listed.evidence if item not in attempt.feature.evidence]
             batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=(*ended.evidence, *added))))
+        elif ended.stop == "asked":
+            set_aside(run, listed, ended)
         elif _is_last_attempt(run, listed, ended):
             _block(run, attempt, ended)
         else:
@@ -157,6 +161,7 @@ def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
         "retry": None,
         "proof": None if ended.proof == "proven" else ended.proof,
         "evidence_by": "model" if new_evidence or ended.wrote_tests else None,
+        **questions_note(feature.answers),
         **flag_notes((each.flag, each.text) for each in history.guarded(run.journal, feature.id) if each.flag),
     }
     listed.update(feature.id, status="done", evidence=feature.evidence if new_evidence else None, notes=notes)

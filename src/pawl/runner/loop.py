@@ -17,6 +17,7 @@ from pawl.runner.following import follow_user, watch_user
 from pawl.runner.history import Attempt, Result
 from pawl.runner.jobs import Jobs
 from pawl.runner.landing import land
+from pawl.runner.questions import take_answers
 from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
@@ -69,6 +70,7 @@ def work(run: Run, worker: Worker) -> int:
             while True:
                 has_news = watch_user(run)
                 follow_user(run)  # reads their branch and their list again
+                take_answers(run)
                 for planned in run.ready(jobs.attempts, limit=jobs.free):
                     jobs.start(partial(worker, run), planned)
                 if not jobs.attempts:

@@ -36,6 +36,7 @@ def feature_message(feature: Feature, ended: SessionEnded, check: str | None, lo
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
         *([("Stages", ", ".join(passed))] if passed else []),
         *_flags(feature),
+        *(pair for each in feature.answers for pair in (("Question", _brief(each.text)), ("Answer", each.answer))),
         *(("Test-Change", for_terminal(line)) for line in changes),
     ]
     subject = for_terminal(ended.subject).strip().partition("\n")[0] or default_subject(feature, log)
@@ -53,12 +54,16 @@ def flag_notes(raised: Iterable[tuple[str, str]]) -> dict[str, Any]:
     """What the list keeps of a feature's flags, each of which is given with its text."""
     reasons: dict[str, list[str]] = {}
     for flag, text in dict.fromkeys(raised):
-        line = " ".join(for_terminal(text).split())
-        reasons.setdefault(flag, []).append(line if len(line) <= LONGEST_REASON else f"{line[:LONGEST_REASON]}...")
+        reasons.setdefault(flag, []).append(_brief(text))
     for texts in reasons.values():
         if rest := texts[MOST_REASONS:]:
             texts[MOST_REASONS:] = [f"And {len(rest)} more, which `pawl report` lists."]
     return {"flags": sorted(reasons) or None, "reasons": reasons or None}
+
+
+def _brief(text: str) -> str:
+    line = " ".join(for_terminal(text).split())
+    return line if len(line) <= LONGEST_REASON else f"{line[:LONGEST_REASON]}..."
 
 
 def recent_subjects(repo: Repo, commit: str) -> list[str]:
@@ -68,7 +73,9 @@ def recent_subjects(repo: Repo, commit: str) -> list[str]:
 
 
 def bookkeeping_message(changed: Sequence[Feature]) -> str:
-    states = [f"{each.id} as {each.notes.get('proof') or each.status}" for each in changed]
+    states = [
+        f"{each.id} as {'waiting' if each.question else each.notes.get('proof') or each.status}" for each in changed
+    ]
     trailers = _trailers([("Feature", each.id) for each in changed])
     if len(changed) == 1:
         return f"{BOOKKEEPING}{states[0]}\n\n{trailers}"

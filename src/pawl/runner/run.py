@@ -113,7 +113,7 @@ class Run:
         """Naming a blocked feature tries it once more. One whose commit the user has dropped is not built again."""
         if feature.status == "blocked":
             return bool(self.options.only) and feature.id not in self.concluded
-        return feature.status != "done" and feature != self.concluded.get(feature.id)
+        return feature.status != "done" and not feature.question and feature != self.concluded.get(feature.id)
 
     def _bookkeeping(self) -> str:
         committed = list_at(self.repo, self.list_name, self.tip)

@@ -18,17 +18,21 @@ def tests_assignment(
     """It goes on from the tests that `earlier` wrote. `objection` is the builder's."""
     feature, kit = bench.attempt.feature, bench.runtime.kit
     work = Work(bench, id, feature, None, writes_tests=True)
+    shown = earlier.evidence if earlier else []
     may_be_a_change = may_rewrite_tests(kit.settings) and not (objection or bench.unwritten)
 
     def judge(ctx: Context, claim: Claim) -> Verdicts:
         if claim.no_test and may_be_a_change:
             return judge_work(work, replace(feature, kind="change"), ctx, claim)
         # Where the user wrote the evidence, a dispute is about other tests, and the evidence stays theirs.
-        named = work.named_tests(claim, required=not earlier) if bench.needs_tests else []
-        return work.prove(feature, claim, stages_for_tests(named, bench.unwritten, earlier.evidence if earlier else ()))
+        named = work.named_tests(claim, required=not shown) if bench.needs_tests else []
+        return work.prove(feature, claim, stages_for_tests(named, bench.unwritten, shown))
 
-    assignment = work.assign("tests", kit.offered(), judge, earlier)
-    shown = earlier.evidence if earlier else []
+    is_after_answer = bool(shown and bench.attempt.set_aside)
+    # A question keeps only this session's work, so it may not ask while a builder's waits for it.
+    tools = kit.offered() if objection or is_after_answer else kit.offered("ask_user")
+    assignment = work.assign("tests", tools, judge, earlier)
     task = briefing.tests_task(kit, feature, bench.unwritten, may_be_a_change, shown, objection)
-    parts = [task, kit.prompt("retry_tests", evidence=", ".join(shown)) if earlier and not objection else "", note]
+    again = kit.prompt("answered_tests" if is_after_answer else "retry_tests", evidence=", ".join(shown))
+    parts = [task, again if shown and not objection else "", "" if is_after_answer else note]
     return briefing.brief(kit, assignment, bench.checkout.repo, feature, parts, shown, objection)

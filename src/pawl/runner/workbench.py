@@ -127,6 +127,7 @@ class Work:
             self.feature.id,
             notes,
             suite_seconds=self.bench.before.seconds,
+            earlier_questions=len(self.feature.answers),
         )
 
     def _carry_over(self, earlier: SessionEnded) -> tuple[str, list[str]]:
@@ -226,6 +227,8 @@ class Work:
         ended.tests = self.tests
         if self._accepted:
             self._record(ended, *self._accepted)
+        elif ended.stop == "asked":
+            ended.evidence, ended.red = list(self.feature.evidence), self.red
         elif ended.stop == "done":  # a tool ended the session in that word, with no claim
             ended.stop = "unproven"
         if changed := {name for name, _ in shared_settings(self.checkout.user).items() ^ self._git_settings.items()}:

@@ -60,6 +60,7 @@ class Assignment:
     files: Sequence[str] = ()  # under `architecture: direct`, those that the model is to rewrite
     guided: bool = True  # whether a path's rules and skills are brought to whoever makes the calls
     suite_seconds: float = 0  # how long the project's tests take
+    earlier_questions: int = 0  # those about its feature that the user has answered
     # For a sub-agent:
     parent: str = ""
     depth: int = 0

@@ -48,6 +48,7 @@ class ToolContext:
         self.session_id = f"{session.journal.id}/{session.id}"
         self.role: str = assignment.role
         self.final: bool = assignment.final
+        self.earlier_questions: int = assignment.earlier_questions
         self.tools: Sequence[str] = [tool["name"] for tool in session.dialect.tools]
         self.history: Sequence[tuple[Call, Result]] = session.state.history
         self.flags: Sequence[str] = session.state.flags

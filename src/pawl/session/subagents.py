@@ -23,7 +23,7 @@ from pawl.session.session import Session
 MOST_JOBS = 8  # in one call
 MAX_DEPTH = 2  # an orchestrator, its leads and their workers
 ENDINGS = ("complete_task", "give_up")
-NOT_INHERITED = ("delegate", "dispute_tests", "refuse")
+NOT_INHERITED = ("ask_user", "delegate", "dispute_tests", "refuse")
 SHARED_FLAGS = {"injection", "dependency"}  # what one session has read or installed concerns the other too
 FENCED = re.compile(r"(?ms)^```\w*(.*)```\Z")  # models often put a sentence before the block
 Spawn = Callable[[Assignment], SessionEnded]

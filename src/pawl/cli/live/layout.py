@@ -8,7 +8,7 @@ from rich.text import Text
 from pawl.core import events as e
 from pawl.core.redact import for_terminal
 from pawl.report.progress import Job, Progress
-from pawl.report.words import ROLES, clock_time, duration, one_line
+from pawl.report.words import ROLES, clock_time, duration, one_line, question
 
 SPINNER, BAR = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", 24
 
@@ -30,8 +30,12 @@ def news(progress: Progress, event: e.Event) -> Text | None:
             return _marked("!", "yellow", name, f"{one_line(event.error)} Trying again in {event.wait:.0f} s.")
         case e.Paused():
             return _marked("!", "yellow", name, f"{one_line(event.reason)} Sleeping until {clock_time(event.until)}.")
-        case e.SessionEnded(stop=stop) if stop != "done":
+        case e.SessionEnded(stop=stop) if stop not in ("done", "asked"):
             return _marked("·", "yellow", name, f"{stop}: {one_line(event.message, 200)}")
+        case e.Asked():
+            return _marked("?", "cyan", one_line(event.feature), for_terminal(question(event)))
+        case e.Answered():
+            return _marked("·", "cyan", one_line(event.feature), f"has its answer: {one_line(event.answer, 200)}")
         case e.SentBack():
             return _marked("·", "yellow", one_line(event.feature), "could not land, and goes back to the agent")
         case e.FeatureEnded(status="done"):
@@ -42,12 +46,12 @@ def news(progress: Progress, event: e.Event) -> Text | None:
     return None
 
 
-def picture(progress: Progress, size: ConsoleDimensions, now: float) -> Padding:
+def picture(progress: Progress, size: ConsoleDimensions, now: float, has_keyboard: bool = False) -> Padding:
     """The margin on the right takes the ^C that the terminal echoes, which would otherwise wrap."""
     if not (run := progress.run):
         return Padding(_line(f"{_spinner(now)} starting", "dim"), (0, 3, 0, 0))
     jobs = [job for _, job in sorted(progress.open.items(), key=lambda item: item[0].split("/"))]
-    room = max((size.height - 9) // 2, 1)
+    room = max((size.height - 9 - bool(progress.asking)) // 2, 1)
     rows = [line for job in jobs[:room] for line in _job(progress, run, job, now)]
     if len(jobs) > room:
         rows.append(_line(f"  and {len(jobs) - room} more at work", "dim"))
@@ -55,7 +59,10 @@ def picture(progress: Progress, size: ConsoleDimensions, now: float) -> Padding:
         rows.append(
             _line(f"{_spinner(now)} setting up, and running the tests" if run.features else _spinner(now), "dim")
         )
-    busy = {job.feature for job in jobs}
+    if progress.asking:
+        how = "Press Enter to answer" if has_keyboard else "`pawl questions` shows what was asked"
+        rows.append(_line(f"? {how}: {one_line(', '.join(progress.asking), 200)}", "cyan"))
+    busy = {*(job.feature for job in jobs), *progress.asking}
     if waiting := [id for id in run.features if id not in progress.ended and id not in busy]:
         rows.append(_line(f"  to come: {one_line(', '.join(waiting[:40]), 200)}", "dim"))
     return Padding(Group(Text(), *rows, Text(), _gauges(progress, run, now)), (0, 3, 0, 0))

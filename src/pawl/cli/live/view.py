@@ -11,21 +11,24 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from pawl.cli.live.answering import answer_each, typed_ahead, waiting_features
 from pawl.cli.live.layout import news, picture
-from pawl.core.events import Event
+from pawl.core.events import Event, RunStarted
 from pawl.report.progress import Progress
 
 FRAME = 0.25  # seconds
 
 
 class LiveView:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, has_keyboard: bool = False) -> None:
+        self._has_keyboard = has_keyboard
         self.progress, self.terminal = progress, sys.stderr
         self.console = Console(file=self.terminal, markup=False, emoji=False, highlight=False)
         self._live: Live | None = None
         self._news: list[Text] = []
         self._screen, self._question, self._closed = threading.RLock(), threading.Lock(), threading.Event()
         self._mid_line = False  # someone else's, such as a download's bar
+        self._is_answering = False
 
     def __enter__(self) -> Self:
         sys.stderr = _Announced(self.terminal, self._write)
@@ -33,6 +36,14 @@ class LiveView:
         return self
 
     def __exit__(self, *_: object) -> None:
+        try:
+            if self._is_answering and not self.progress.interrupted:
+                with self._question:  # let them finish the line
+                    self._news.append(Text("The run ended meanwhile. `make agent` takes up your answers."))
+        finally:
+            self._close()
+
+    def _close(self) -> None:
         with self._screen, suppress(OSError):  # a terminal that has closed must not stop the clean-up
             self._closed.set()
             sys.stderr = self.terminal
@@ -43,6 +54,8 @@ class LiveView:
             self._mid_line = False
             if text := news(self.progress, event):
                 self._news.append(text)
+            if isinstance(event, RunStarted) and event.command == "run":
+                self.progress.asking = [feature.id for feature in waiting_features(self.progress.root)]
 
     def around(self, confirm: Callable[[str], bool]) -> Callable[[str], bool]:
         """One question at a time, on a screen that holds still. Other jobs go on, and their news waits."""
@@ -55,9 +68,24 @@ class LiveView:
 
     def _keep_drawing(self) -> None:
         while not self._closed.wait(FRAME):
+            if self._has_keyboard and self.progress.asking:
+                self._offer_questions()
             with self._screen, suppress(OSError):
                 if not (self._closed.is_set() or self._question.locked() or self._mid_line):
                     self._draw()
+
+    def _offer_questions(self) -> None:
+        """While an approval is being asked for, the keyboard is its."""
+        if not self._question.acquire(blocking=False):
+            return
+        try:
+            with suppress(OSError):
+                if typed_ahead():
+                    self._is_answering = True
+                    answer_each(self.progress.root)
+        finally:
+            self._is_answering = False
+            self._question.release()
 
     def _draw(self) -> None:
         self._print_news()
@@ -67,7 +95,7 @@ class LiveView:
             )
             self._live.start()
             self.console.show_cursor()  # so that not even kill -9 leaves it hidden
-        self._live.update(picture(self.progress, self.console.size, time.time()), refresh=True)
+        self._live.update(picture(self.progress, self.console.size, time.time(), self._has_keyboard), refresh=True)
 
     def _write(self, text: str) -> int:
         with self._screen:

@@ -96,6 +96,7 @@ def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
             earlier.before.append(card)
     _replay(journal, cards)
     for card in cards.values():
+        card.status = "waiting" if card.feature.question else card.status
         card.flags.sort(key=lambda each: gravity([each.flag]))
     return cards
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
-from pawl.features.current import current_list, list_paths
+from pawl.features.current import list_paths
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
 from pawl.report.flags import gravity
 from pawl.report.page.cards import Card, deal
 from pawl.report.page.changes import read_changes
+from pawl.session.answers import answered_list
 from pawl.session.approvals import Approval, waiting
 from pawl.workspace.git import Repo
 from pawl.workspace.places import git_dir, state_dir
@@ -23,12 +24,14 @@ class Needs:
 
     stopped: str
     approvals: list[Approval]
+    waiting: list[Card]
     blocked: list[Card]
     flagged: list[tuple[Card | None, list[e.Guarded]]]
     tested_by_model: list[Card]
 
     def __len__(self) -> int:
-        return bool(self.stopped) + len([*self.approvals, *self.blocked, *self.flagged, *self.tested_by_model])
+        items = [*self.approvals, *self.waiting, *self.blocked, *self.flagged, *self.tested_by_model]
+        return bool(self.stopped) + len(items)
 
 
 @dataclass
@@ -54,6 +57,7 @@ def gather(root: Path, journal: Journal) -> Report:
     needs = Needs(
         "" if running else _stopped(journal, answer),
         waiting(root),
+        [card for card in cards if card.status == "waiting"],
         [card for card in cards if card.status == "blocked"],
         [(None, loose)] if loose else [(card, card.flags) for card in flagged],
         [card for card in cards if card.commit and card.tested_by_model],
@@ -66,7 +70,7 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
     path, features = "feature_list.json", []
     try:
         path = cached_settings(root)[0]["feature_list"]
-        features = current_list(root, path).in_order()
+        features = answered_list(root, path).in_order()
     except PawlError as error:
         notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
     cards = list(deal(journal, features).values())
