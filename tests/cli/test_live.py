@@ -3,7 +3,7 @@
 import io
 
 import pytest
-from host import bash, claim, feature, solve, write
+from host import bash, claim, feature, solve, wait_until, write
 from rich.console import Console
 from runs import KEY, Recording
 from terminal import Terminal
@@ -11,6 +11,7 @@ from terminal import Terminal
 from pawl.cli.live.layout import news, picture
 from pawl.core import events as e
 from pawl.report.progress import Progress
+from pawl.testing import call
 
 EXIT = "echo exit=$?"
 WAIT = bash("until [ -e go.ignored ]; do sleep 0.05; done", reasoning="Wait for [red]the test.")
@@ -97,6 +98,30 @@ def test_the_view_gives_way_to_a_question(make_host, terminal):
     assert "of $10.00" not in terminal.shows("Allow it? [y/N]")
     terminal.type("y", "Enter")
     assert "Allow it? [y/N] y\n" in terminal.shows("exit=0")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_time", [True, False])
+def test_an_answer_is_typed_into_the_view(make_host, terminal, in_time):
+    host = make_host("add", "negate")
+    question = call("ask_user", question="Which [red]numbers?", options=["Whole", "Any"])
+    host.script([question, WAIT, call("give_up", reason="No way."), *solve()])
+    terminal.start(host.root, f"pawl run; {EXIT}")
+    terminal.shows("Wait for [red]the test.")
+    assert "? add  Which [red]numbers?" in terminal.shows("Press Enter to answer: add")
+    terminal.type("Enter")
+    assert "of $10.00" not in terminal.shows("  2. Any\nYour answer, or Enter to leave it for later:")
+    terminal.type("Only smalk", "BSpace", "l ones, é")
+    if in_time:
+        terminal.type("Enter")
+        terminal.shows("add  has its answer: Only small ones, é")
+    (host.checkout / "go.ignored").touch()
+    if not in_time:
+        wait_until(lambda: '"run_ended"' in host.cli("trace", "--json").stdout)
+        terminal.type("Enter")
+    assert ("The run ended meanwhile" in terminal.shows("exit=1")) != in_time
+    assert host.statuses()["add"] == ("done" if in_time else "pending")
+    assert "Only small ones, é" in (host.git("log") if in_time else host.cli("next", "add").stdout)
 
 
 @pytest.mark.slow

@@ -1,6 +1,8 @@
 """`pawl plan`: a goal or a spec becomes features, for the user to review."""
 
+import pytest
 from host import claim, feature, solve, unit_test, write
+from terminal import Terminal
 
 from pawl.testing import call, say
 
@@ -46,3 +48,30 @@ def test_a_missing_spec_or_an_empty_goal_costs_nothing(make_host):
     host.script([])
     assert "There is no file spec.md" in host.cli("plan", "spec.md").stderr
     assert host.cli("plan", " ").exit_code == 2 and not host.model.requests
+
+
+def test_a_goal_can_be_piped_in_and_nobody_is_asked_without_a_terminal(make_host):
+    host = make_host()
+    host.script([call("ask_user", question="Which?"), propose(SUM)])
+    assert host.cli("plan", "-", input="\ufeffSums\r\nin pence, £\r\n".encode()).exit_code == 0
+    assert host.read(host.listed()["sum"]["spec"]) == "Sums\nin pence, £\n"
+    assert "There is no tool ask_user" in host.model.told(0)
+    for piped, why in [(b" \n", "empty"), (b"a\0b", "not a text file"), (b"x" * 200_001, "is over")]:
+        result = host.cli("plan", "-", input=piped)
+        assert result.exit_code == 2 and why in result.stderr
+
+
+@pytest.mark.slow
+def test_the_planner_asks_at_the_terminal_though_the_goal_is_piped(make_host):
+    host = make_host()
+    questions = [call("ask_user", question=f"Question {number}?", options=["Pence", "Pounds"]) for number in range(4)]
+    host.script([*questions, propose(SUM)])
+    with Terminal() as terminal:
+        terminal.start(host.root, "echo Arithmetic. | pawl plan -; echo exit=$?")
+        for number, typed in enumerate(["2", "", "In words"]):
+            terminal.shows(f"The planner asks: Question {number}?\n  1. Pence\n  2. Pounds\nYour answer")
+            terminal.type(typed, "Enter")
+        assert "asks: Question 3?" not in terminal.shows("exit=0")
+    spec = host.read(host.listed()["sum"]["spec"])
+    assert spec.startswith("Arithmetic.") and "answered: Pounds" in spec and "answered: In words" in spec
+    assert "Question 1?" not in spec and "leaves it to you" in host.model.told(1)

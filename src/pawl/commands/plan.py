@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -11,14 +12,15 @@ from pydantic import BaseModel
 
 from pawl.commands.ask import Answer, answer
 from pawl.core.errors import PawlError, ToolError
-from pawl.core.hooks import Deny
+from pawl.core.hooks import Deny, Note
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
-from pawl.core.text import clip, read_text, write_atomic
+from pawl.core.text import clip, plain_text, read_text, write_atomic
 from pawl.core.tools import Tool
 from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.features.question import Question, new_question
 from pawl.kit.load import Kit
 from pawl.proof.evidence import Proof
 from pawl.runner.briefing import repository_map
@@ -31,6 +33,7 @@ from pawl.workspace.lock import exclusive
 from pawl.workspace.places import state_dir
 
 MAX_SPEC = 200_000  # bytes
+Ask = Callable[[Question], str]  # puts it to a person; the answer is empty if they leave it to the planner
 
 
 class Proposal(BaseModel):
@@ -41,34 +44,67 @@ class Proposal(BaseModel):
     assumptions: list[str] = []
 
 
-def plan(root: Path, goal: str, overrides: Mapping[str, Any], new: bool, listener: Listener) -> Answer:
-    if os.path.isfile(goal):
-        text, file = read_text(Path(goal), MAX_SPEC), Path(goal).resolve()
-    elif goal.endswith((".md", ".txt", ".rst")) and " " not in goal:
-        raise PawlError(f"There is no file {goal}.", "Check the path, or give the goal in words.")
-    else:
-        text, file = goal, None
+def plan(
+    root: Path, goal: str, overrides: Mapping[str, Any], new: bool, listener: Listener, ask: Ask | None = None
+) -> Answer:
+    """`goal` is words, a file's path, or `-` for standard input."""
+    text, file = _read_goal(goal)
     if not text.strip():
-        raise PawlError("The goal is empty.", "Say what to build, or name a file that does.")
+        raise PawlError("The goal is empty.", "Say what to build, name a file that does, or pipe it to `pawl plan -`.")
+    goal = f"- ({_digest(text)})" if goal == "-" else goal  # only the same text continues a stopped plan
     with exclusive(root, "plan"), interruptible():
         require_settled(root)
         journal = continue_or_start(state_dir(root), "plan", goal, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, overrides), journal)
-        return answer(runtime, _assignment(runtime, text, file), goal)
+        return answer(runtime, _assignment(runtime, text, file, ask), goal)
+
+
+def _read_goal(goal: str) -> tuple[str, Path | None]:
+    if goal == "-":
+        if len(data := sys.stdin.buffer.read(MAX_SPEC + 1)) > MAX_SPEC:
+            raise PawlError(f"Standard input is over {MAX_SPEC:,} bytes.", "Pipe in only what is to be built.")
+        return plain_text(data, "Standard input"), None
+    if os.path.isfile(goal):
+        return read_text(Path(goal), MAX_SPEC), Path(goal).resolve()
+    if goal.endswith((".md", ".txt", ".rst")) and " " not in goal:
+        raise PawlError(f"There is no file {goal}.", "Check the path, or give the goal in words.")
+    return goal, None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def _asking_tool(ask: Ask) -> Tool:
+    def ask_user(ctx: ToolContext, question: str, options: list[str] | None = None) -> str:
+        """Ask the user, who is at the terminal. Only what the repository cannot tell you, and the plan turns on.
+
+        Args:
+            options: Likely answers, the best first.
+        """
+        asked = new_question(question, options or ())
+        if not (typed := ask(asked)):
+            return ctx.prompt("plan_no_answer")
+        ctx.tell(Note(exchange := asked.with_answer(typed).exchange()))  # a tool's result is only data
+        return exchange
+
+    return Tool("ask_user", ask_user, "read_only")
+
+
+def _answers(ctx: ToolContext) -> list[str]:
+    results = [result.text for call, result in ctx.history if call.name == "ask_user" and not result.is_error]
+    return [text for text in results if text != ctx.prompt("plan_no_answer")]
 
 
 def _described(feature: Feature) -> str:
     return "\n  assumed: ".join([f"{feature.id}: {feature.title}", *feature.assumptions])
 
 
-def _assignment(runtime: Runtime, goal: str, file: Path | None) -> Assignment:
+def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None) -> Assignment:
     kit, root = runtime.kit, runtime.kit.root
     known = current_list(root, kit.settings["feature_list"]).features
     needs_setup = not Proof(root, kit.settings).suite.commands and not any(each.kind == "setup" for each in known)
-    # Later sessions must see the goal, so one that is not a file in the repository becomes one.
-    copy = root / ".pawl/specs" / f"{hashlib.sha256(goal.encode()).hexdigest()[:8]}.md"
-    spec = file if file and file.is_relative_to(root) else copy
 
     def propose(ctx: ToolContext, features: list[Proposal]) -> str:
         """Add features to the list, in the order of work, and finish. Ids are short and hyphenated."""
@@ -81,10 +117,14 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None) -> Assignment:
             entry["notes"] = {"assumptions": entry.pop("assumptions")}
         for entry in entries[1:] if needs_setup else ():
             entry.setdefault("depends_on", [features[0].id])
+        # Later sessions must see the goal and the answers, so they go in a file unless one here holds it all.
+        text = "\n\n".join([goal, *_answers(ctx)])
+        copy = root / ".pawl/specs" / f"{_digest(text)}.md"
+        spec = file if file and file.is_relative_to(root) and text == goal else copy
         listed = FeatureList(root / kit.settings["feature_list"])
         ids = listed.add([{**entry, "spec": str(spec.relative_to(root))} for entry in entries])
         if not spec.exists():
-            write_atomic(spec, goal.encode())
+            write_atomic(spec, text.encode())
         ctx.end("done", "\n".join(_described(listed.get(id)) for id in ids))
 
     names = clip(", ".join(f"{each.id} ({each.status})" for each in known), 4000) or "nothing"
@@ -93,6 +133,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None) -> Assignment:
     tools = [
         *(tool for tool in kit.offered() if tool.privilege == "read_only"),
         Tool("propose_features", propose, "write"),
+        *([_asking_tool(ask)] if ask else []),
     ]
     unplanned = Deny("Nothing is planned yet. Call propose_features, or give up if there is nothing to add.")
     return replace(in_users_tree(runtime, "plan", "plan", prompt, tools), judge=lambda *_: [("plan", unplanned)])

@@ -35,10 +35,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A file that a person wrote, without its byte-order mark and with LF line ends."""
-    text = decode(read_bytes(path, limit))[0]
+    return plain_text(read_bytes(path, limit), str(path))
+
+
+def plain_text(data: bytes, name: str) -> str:
+    """What a person wrote, without its byte-order mark and with LF line ends."""
+    text = decode(data)[0]
     if "\0" in text:
-        raise PawlError(f"{path} is not a text file.", "Save it as UTF-8.")
+        raise PawlError(f"{name} is not a text file.", "Save it as UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -14,7 +14,7 @@ from pawl.session import inbox
 LONGEST = 10_000  # characters
 
 
-def checked_answer(question: Question, typed: str) -> Question:
+def checked_answer(typed: str) -> str:
     if not (text := printable(typed).strip()):
         raise PawlError("The answer is blank.", "Give it in words, or give an option's number.")
     if len(text) > LONGEST:
@@ -22,14 +22,14 @@ def checked_answer(question: Question, typed: str) -> Question:
     if found := find_secrets(text):
         problem = f"Answers are committed, and this one holds a secret ({', '.join(found)})."
         raise PawlError(problem, "Put the secret in the environment, and name its variable.")
-    return question.with_answer(text)
+    return text
 
 
 def post_answer(root: Path, feature: Feature, typed: str) -> Question:
     """Until a run has taken an answer, another replaces it."""
     if not feature.question:
         raise PawlError(f"{feature.id} is not waiting for an answer.", "`pawl questions` lists those that are.")
-    answered = checked_answer(feature.question, typed)
+    answered = feature.question.with_answer(checked_answer(typed))
     inbox.post(root, "answer", answered.answer, feature.id, question=answered.text)
     return answered
 

@@ -1,14 +1,11 @@
-"""Answering questions at the terminal of a run. The terminal's own line editing is used, so its mode never changes."""
+"""Answering questions at the terminal of a run."""
 
-import os
 import select
 import sys
 from pathlib import Path
 
-import click
-
+from pawl.cli.asking import ask_at, is_foreground, read_line
 from pawl.core.errors import PawlError
-from pawl.core.redact import for_terminal
 from pawl.features.feature import Feature
 from pawl.kit.settings_cache import cached_settings
 from pawl.session.answers import answered_list, post_answer
@@ -25,31 +22,13 @@ def waiting_features(root: Path) -> list[Feature]:
 
 def typed_ahead() -> bool:
     """Whether Enter has been pressed. The line is dropped, as it was typed with no question in sight."""
-    is_foreground = os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()  # a background job that reads is stopped
-    return bool(is_foreground and select.select([sys.stdin], [], [], 0)[0] and _line())
+    keyboard = sys.stdin.fileno()
+    return bool(is_foreground(keyboard) and select.select([keyboard], [], [], 0)[0] and read_line(keyboard))
 
 
 def answer_each(root: Path) -> None:
     for feature in waiting_features(root):
-        assert feature.question
-        _say(f"\n{feature.id} asks: {feature.question.with_options()}\n")
-        while typed := _prompt("Your answer, or Enter to leave it for later: "):
-            try:
-                post_answer(root, feature, typed)
-                break
-            except PawlError as error:
-                _say(f"{error}\n")
-
-
-def _prompt(text: str) -> str:
-    _say(text)
-    return _line().strip()
-
-
-def _line() -> str:
-    """Past Python's buffer, whose lock a waiting thread would still hold as the process exits."""
-    return os.read(sys.stdin.fileno(), 4096).decode(errors="replace")
-
-
-def _say(text: str) -> None:
-    click.echo(for_terminal(text), err=True, nl=False)
+        if feature.question and (
+            typed := ask_at(sys.stdin.fileno(), feature.id, "leave it for later", feature.question)
+        ):
+            post_answer(root, feature, typed)
