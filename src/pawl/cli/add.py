@@ -15,7 +15,8 @@ from pawl.cli.output import show
 def command(description: str, after: tuple[str, ...], **fields: str | tuple[str, ...] | None) -> None:
     """Add a feature to the list."""
     from pawl.commands.edit_list import add_feature
+    from pawl.workspace.lock import is_run_going
     from pawl.workspace.places import find_root
 
     id = add_feature(find_root(), {"description": description, **dict(sorted(fields.items())), "depends_on": after})
-    show(f"Added {id}.")
+    show(f"Added {id}. The run takes it up; `pawl status` shows when." if is_run_going(find_root()) else f"Added {id}.")

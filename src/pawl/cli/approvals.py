@@ -49,5 +49,5 @@ def reject(id: str) -> None:
     """Drop a call without running it."""
     from pawl.session.approvals import take
 
-    take(find_root(), id, "rejected")
+    take(find_root(), id)
     show(f"Rejected {id}.")

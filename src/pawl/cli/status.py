@@ -14,6 +14,7 @@ def command(as_json: bool) -> None:
     from pawl.kit.settings_cache import cached_settings
     from pawl.report.board import about, row_of
     from pawl.report.flags import look_first
+    from pawl.workspace.under_way import under_way
 
     root = find_root()
     listed = current_list(root, name := cached_settings(root)[0]["feature_list"])
@@ -22,6 +23,8 @@ def command(as_json: bool) -> None:
 
         listed = answered_list(root, name)
     rows = [row_of(each) for each in listed.features]
+    busy = under_way(root)
+    rows = [row | {"status": "in_progress"} if row["id"] in busy and row["status"] != "done" else row for row in rows]
     counts = Counter(row["status"] for row in rows)
     if as_json:
         return show_json({"features": rows, "counts": counts})

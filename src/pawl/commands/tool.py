@@ -66,5 +66,5 @@ def approve(root: Path, id: str) -> Result:
     queued = approvals.find(root, id)
     kit = Kit(root, use=queued.kit)
     tool = kit.tool(queued.tool)
-    approvals.take(root, id, "approved")
+    approvals.take(root, id)
     return use(kit, tool, Call(id, queued.tool, queued.arguments, queued.reasoning), lambda question: True)

@@ -260,6 +260,7 @@ class SentBack(Event):
     attempts: int
     reason: str
     draft: str
+    for_message: bool = False  # nothing is wrong with it, but it has yet to hear a message from the user
 
 
 @dataclass

@@ -13,6 +13,7 @@ from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch,
 from pawl.models.refusals import Refusal, in_words
 from pawl.session.refusals import refused
 from pawl.session.session import Session
+from pawl.session.steering import hear_user
 from pawl.session.subagents import read_result
 from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.shell import Completed
@@ -36,6 +37,7 @@ def run_command(session: Session) -> NoReturn:
     verdict = ""
     while True:
         session.fire("before_model", Request(UNPRICED, 0, 1))
+        hear_user(session)
         notes = dict.fromkeys(told.text for told in session.journal.all(Told, session.id))
         prompt = "\n\n".join(filter(None, [session.system(), session.state.prompts[-1], *notes, verdict]))
         done, answer = launch(session, shell, session.settings["command"], prompt)

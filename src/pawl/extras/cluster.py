@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pawl.core.cancel import run_cancellable
 from pawl.core.errors import Ended, PawlError
-from pawl.core.events import SessionStarted, SliceReturned
+from pawl.core.events import Received, SessionStarted, SliceReturned
 from pawl.extras.worker import Order, Report, bundle, fulfil, unbundle
 from pawl.runner.history import Attempt, Result, Turn, saved_refs
 from pawl.runner.run import Run
@@ -72,7 +72,9 @@ def _order(run: Run, attempt: Attempt, money: Decimal) -> Order:
     sessions = {started.session for started in journal.all(SessionStarted) if started.feature == id}
     sessions |= {f"{session}:side" for session in sessions}
     events = [
-        each for each in journal.events if each.session in sessions or (isinstance(each, Turn) and each.feature == id)
+        each
+        for each in journal.events
+        if each.session in sessions or (isinstance(each, Turn | Received) and each.feature == id)
     ]
     minutes = run.settings.rails.max_minutes - journal.minutes()
     code = bundle(run.repo, saved_refs(run.repo, id), attempt.base)

@@ -139,6 +139,12 @@ class Progress:
                 return f"{event.feature} asks: {question(event)}\nAnswer with: {answer_command(event.feature)}"
             case e.Answered():
                 return f"{event.feature} has its answer: {one_line(event.answer, 200)}"
+            case e.Received(kind="message"):
+                return f"{event.feature}: gets your message: {one_line(event.text)}"
+            case e.Received(kind="stop"):
+                return "Stopping after the features that are under way, as you asked."
+            case e.SentBack(for_message=True):
+                return f"{event.feature}: passed, and goes back to the agent for your message"
             case e.SentBack():
                 return f"{event.feature}: could not land, and goes back to the agent"
             case e.FeatureEnded():

@@ -98,6 +98,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Attempt", f"{event.feature}: {rung(event)}")
         case e.Answered():
             return _entry("Answer", f"{event.feature}: {event.answer}")
+        case e.Told() if event.key.startswith("message:"):
+            return _entry("You", event.text.partition("\n\n")[2] or event.text)
         case e.SentBack():
             return _entry("Sent back", event.reason)
         case e.FeatureEnded():

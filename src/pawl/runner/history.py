@@ -61,7 +61,9 @@ def next_attempt(runtime: Runtime, feature: Feature, base: str, listed: Sequence
         planned = replace(planned, set_aside=_set_aside(runtime, feature.id))
     match turns[-1:]:
         case [e.SentBack() as back]:
-            note = runtime.kit.prompt("sent_back", reason=clip(back.reason, 3000))
+            note = runtime.kit.prompt(
+                "message_waits" if back.for_message else "sent_back", reason=clip(back.reason, 3000)
+            )
             return replace(planned, note=note, draft=journal.last(e.SessionEnded, back.draft))
         case [e.AttemptFailed() as failed]:
             return replace(planned, failed=journal.last(e.SessionEnded, failed.last))
@@ -75,7 +77,8 @@ def failures(journal: Journal, feature: str) -> int:
 
 def returns(journal: Journal, feature: str) -> int:
     """How often its work has been sent back since the feature was opened."""
-    return sum(isinstance(turn, e.SentBack) for turn in _since(_turns(journal, feature), (e.FeatureEnded,)))
+    turns = _since(_turns(journal, feature), (e.FeatureEnded,))
+    return sum(isinstance(turn, e.SentBack) and not turn.for_message for turn in turns)
 
 
 def guarded(journal: Journal, feature: str) -> list[e.Guarded]:

@@ -22,6 +22,7 @@ from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
 from pawl.runner.questions import set_aside
 from pawl.runner.run import Run
+from pawl.session.steering import messages_for
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
 
@@ -48,6 +49,9 @@ def land(run: Run, results: Sequence[Result]) -> None:
         elif not ended:
             if attempt.base == run.tip:  # else the next attempt looks at the new tip
                 _mark(run, attempt, "done", "already satisfied")
+        elif ended.stop == "done" and messages_for(run.runtime, listed.id):
+            why = "The user has sent a message."
+            run.journal.write(e.SentBack(listed.id, attempt.number, why, ended.session, for_message=True))
         elif ended.stop == "done":
             added = [item for item in listed.evidence if item not in attempt.feature.evidence]
             batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=(*ended.evidence, *added))))

@@ -1,5 +1,6 @@
 """The outer loop. One job, many jobs and a cluster all go through it."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,12 +23,15 @@ from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
 from pawl.runner.run import Options, Run
+from pawl.runner.stopping import drop_stops, heed_stop
 from pawl.session import inbox
 from pawl.session.runtime import Confirm, Runtime
+from pawl.session.steering import take_messages
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import state_dir
+from pawl.workspace.under_way import show_under_way
 
 Worker = Callable[[Run, Attempt], Result]  # makes an attempt somewhere, and is called from several threads at once
 
@@ -40,10 +44,12 @@ def run_list(
     root: Path, options: Options, listener: Listener, confirm: Confirm | None = None, worker: Worker = in_a_checkout
 ) -> tuple[Run, int]:
     """`pawl run`. Returns the run as it ended, and its exit code."""
+    started = time.time()
     with exclusive(root, "run"), interruptible():
         for found in recover_release(Repo(root)):  # before the kit is read, which that run's model may have changed
             listener(Notice(found))
         inbox.recover(root)
+        drop_stops(root, before=started)
         journal = continue_or_start(state_dir(root), "run", options.journal_name, options.new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, options.overrides), journal, confirm)
@@ -71,18 +77,30 @@ def work(run: Run, worker: Worker) -> int:
                 has_news = watch_user(run)
                 follow_user(run)  # reads their branch and their list again
                 take_answers(run)
-                for planned in run.ready(jobs.attempts, limit=jobs.free):
-                    jobs.start(partial(worker, run), planned)
+                heed_stop(run)
+                _start_attempts(run, jobs, worker)
                 if not jobs.attempts:
                     break
                 results = jobs.wait(has_news)
                 follow_user(run)
                 land(run, results)
                 stop_on_refusals(run)
+        for message in inbox.waiting(run.repo.root, "message"):
+            run.journal.notice(f"A message waits for {message.feature or 'the next session'}: {message.text[:100]}")
         run.publish(final=True)  # here, unlike in `close`, a fault counts
     except (PawlError, OSError) as error:
         raise fault(error) from None
     finally:
         with suppress(PawlError, OSError):  # what stopped the run is the error to show
+            show_under_way(run.repo.root, [])
             run.close()
     return run.exit_code()
+
+
+def _start_attempts(run: Run, jobs: Jobs, worker: Worker) -> None:
+    ready = run.ready(jobs.attempts, limit=jobs.free)
+    show_under_way(run.repo.root, [each.feature.id for each in (*jobs.attempts, *ready)])
+    for planned in ready:
+        run.begun.add(planned.feature.id)
+        take_messages(run.runtime, planned.feature.id)  # a session on another machine has no inbox to look in
+        jobs.start(partial(worker, run), planned)

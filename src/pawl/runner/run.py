@@ -46,6 +46,8 @@ class Run:
         self.plan = Plan(runtime, self.branch, checkouts)
         self.users = self.start = self.tip = self.top = ""  # `follow_user` sets them
         self.concluded: dict[str, Feature] = {}  # as each stood when it was attempted
+        self.begun: set[str] = set()  # the features that have had an attempt since the process started
+        self.is_stopping = False
 
     def asked_for(self) -> list[Feature]:
         return asked_for(self.features, self.options.only)
@@ -62,6 +64,8 @@ class Run:
         for feature in self.asked_for():
             if len(chosen) == limit:
                 break
+            if self.is_stopping and feature.id not in self.begun:
+                continue
             if feature.id not in busy and self._is_open(feature) and not waits_for(self.features, feature):
                 attempt = next_attempt(self.runtime, feature, self.tip, self.features.features)
                 if not (attempt.draft and any(other.draft for other in (*running, *chosen))):

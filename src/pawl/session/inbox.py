@@ -3,12 +3,13 @@
 import json
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pawl.core.errors import PawlError
 from pawl.core.events import Received
 from pawl.core.journal import Journal
+from pawl.workspace.leftovers import MARK
 from pawl.workspace.places import state_dir
 
 
@@ -19,6 +20,12 @@ class Item(NamedTuple):
     feature: str
     details: dict[str, Any]
     time: float
+
+
+def require_user() -> None:
+    """For commands that speak for the user. The sandbox hides the inbox; without it, this stops a model's mistake."""
+    if MARK in os.environ:
+        raise PawlError("This command is the user's, and a session cannot run it.", "Go on with your task.")
 
 
 def post(root: Path, kind: str, text: str = "", feature: str = "", **details: Any) -> Item:
@@ -37,8 +44,12 @@ def waiting(root: Path, *kinds: str) -> list[Item]:
     """The items of these kinds, or of every kind, oldest first."""
     items = []
     for path in folder(root).glob("*.json"):
-        with suppress(FileNotFoundError):  # taken since the folder was listed
+        try:
             items.append(Item(**json.loads(path.read_text())))
+        except FileNotFoundError:  # taken since the folder was listed
+            continue
+        except (ValueError, TypeError):
+            raise PawlError(f"{path} is not an item of Pawl's inbox.", "Delete it.") from None
     return sorted((item for item in items if not kinds or item.kind in kinds), key=lambda item: item.time)
 
 

@@ -12,6 +12,7 @@ from pawl.session.compaction import is_full, output_room, recover_from_overflow,
 from pawl.session.refusals import refused
 from pawl.session.reply import read_reply
 from pawl.session.session import Session
+from pawl.session.steering import hear_user
 
 MOST_CUT_REPLIES = 3  # in a row
 SLOW_SUITE = 240  # seconds; with the reply before it, such a test run outlasts the five-minute cache
@@ -84,6 +85,8 @@ def _query(session: Session, forbid_calls: bool) -> Query:
     provider, conversation, dialect = session.assignment.provider, session.state.conversation, session.dialect
     hour_cache = session.assignment.suite_seconds >= SLOW_SUITE and has_hour_cache(provider.name)
     price = provider.price.cached_for_an_hour() if hour_cache else provider.price
+    if not session.compacting:
+        hear_user(session)
     request = Request(price, conversation.most_tokens, output_room(session), text_only=session.compacting)
     session.fire("before_model", request)
     query = Query(conversation, request.max_tokens, effort=session.settings["effort"], hour_cache=hour_cache)

@@ -36,6 +36,12 @@ def news(progress: Progress, event: e.Event) -> Text | None:
             return _marked("?", "cyan", one_line(event.feature), for_terminal(question(event)))
         case e.Answered():
             return _marked("·", "cyan", one_line(event.feature), f"has its answer: {one_line(event.answer, 200)}")
+        case e.Received(kind="message"):
+            return _marked("·", "cyan", one_line(event.feature), f"gets your message: {one_line(event.text)}")
+        case e.Received(kind="stop"):
+            return Text("Stopping after the features that are under way, as you asked.")
+        case e.SentBack(for_message=True):
+            return _marked("·", "cyan", one_line(event.feature), "passed, and goes back to the agent for your message")
         case e.SentBack():
             return _marked("·", "yellow", one_line(event.feature), "could not land, and goes back to the agent")
         case e.FeatureEnded(status="done"):

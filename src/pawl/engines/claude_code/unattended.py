@@ -1,6 +1,8 @@
 """The adapter's host under the runner: Claude Code's steps and calls become the session's own events."""
 
+import json
 import time
+from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.hooks import Deny, Reply, Request
@@ -11,7 +13,9 @@ from pawl.engines.handover import record_step
 from pawl.models.refusals import in_reply, in_words
 from pawl.session.refusals import refused
 from pawl.session.session import Session
+from pawl.session.steering import hear_user
 
+BEFORE_A_STEP = ("UserPromptSubmit", "PostToolBatch")
 PATIENCE = 600  # seconds for the rest of a reply to stream, once its first call is whole
 WRITE_DELAY = 0.5  # seconds for Claude Code to write a sub-agent's last message to its transcript
 
@@ -21,10 +25,13 @@ class Unattended:
         self.session, self.root, self.heard = session, session.assignment.root, False
         self.transcript = Transcript(transcript, {})
         self._told, self._started = 0, dict[str, float]()
+        self._known = _messages_in(transcript, session)
         self._record(self.transcript.read_on()[session.state.steps :])  # those that a kill kept from the journal
 
     def answer(self, event: Json) -> Json:
         self.heard, self.transcript.path = True, event["transcript_path"]
+        if event["hook_event_name"] in BEFORE_A_STEP and not event.get("agent_id"):  # a sub-agent would keep it
+            hear_user(self.session)
         return {"hookSpecificOutput": respond(self, event)}
 
     def catch_up(self, until_call: str = "", patience: float = 0) -> None:
@@ -79,7 +86,7 @@ class Unattended:
     def notes(self) -> list[str]:
         told = self.session.journal.all(e.Told, self.session.id)
         new, self._told = told[self._told :], len(told)
-        return [note.text for note in new]
+        return [note.text for note in new if note.key not in self._known]
 
     def _begin(self, call: Call) -> None:
         self._started[call.id] = time.monotonic()
@@ -94,3 +101,10 @@ class Unattended:
             cost = price_of(reply["model"], self.session.settings).cost(reply["usage"])
             stop, scripted = reply.get("stop_reason") or "", reply["id"].startswith("msg_scripted_")
             record_step(self.session, text_of(reply), stop, reply["usage"], str(cost), scripted)
+
+
+def _messages_in(transcript: str, session: Session) -> set[str]:
+    """The keys of the user's messages that reached Claude Code before the run stopped. Only its transcript can say."""
+    heard = Path(transcript).read_text(errors="replace") if transcript else ""
+    messages = {key: text for key, text in session.state.kept.items() if key.startswith("message:")}
+    return {key for key, text in messages.items() if json.dumps(text, ensure_ascii=False)[1:-1] in heard}
