@@ -20,6 +20,7 @@ review: false
 strength: false
 existing_tests: frozen
 feature_list: feature_list.json
+feature_tag: null
 tools: null # the coding set and the repository's own
 kits: []
 protect: []

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -14,17 +13,20 @@ from pawl.commands.blocks import MARK, with_block
 from pawl.commands.init_script import install_lines
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes, write_atomic
+from pawl.features.discovery import find_lists
 from pawl.features.feature_list import FeatureList
+from pawl.features.sidecar import sidecar_of
 from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
 from pawl.workspace.packages.managers import MANIFESTS, makefile_of
-from pawl.workspace.places import LISTS, builtin_kit, common_git_dir, git_dir, has_kit, top_of, up_to_top
+from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit, top_of, up_to_top
 
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}
 SCHEMA_LINKS = {f".pawl/schemas/{path.name}": path for path in SCHEMAS.values()}  # for editors
 PROJECT_FILES = (*MANIFESTS, "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "manage.py")
+PLAIN = re.compile(r"[\w./-]+")  # a path that YAML needs no quotes for
 EXAMPLE = ".claude/skills/changelog/SKILL.md"
 
 
@@ -33,6 +35,8 @@ class DropIn(NamedTuple):
     outcomes: dict[str, str]  # by path: created, extended, linked or kept
     target: str  # for make
     feature_list: str
+    other_lists: list[str]
+    tags: list[str]  # Task Master's, the chosen one first
 
 
 def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> DropIn:
@@ -60,7 +64,8 @@ def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> Dro
     private = (common_git_dir(root) or root / ".git") / "pawl"
     private.mkdir(mode=0o700, exist_ok=True)
     write_atomic(private / "python", os.fsencode(sys.executable))
-    return DropIn(root, outcomes, target, listed)
+    others = [name for name in find_lists(root) if name != os.path.normpath(listed)]
+    return DropIn(root, outcomes, target, listed, others, _tags(root, listed))
 
 
 def _place(named: Path | None, here: bool) -> tuple[Path, bool]:
@@ -115,12 +120,16 @@ def list_name(root: Path) -> str:
     if (root / "agent.yaml").exists():
         named = read_settings(root / "agent.yaml").get("feature_list")
         return named if named and isinstance(named, str) else "feature_list.json"
-    if not (root / "feature_list.json").exists():
-        for name in LISTS:
-            with suppress(PawlError):
-                FeatureList(root / name)
-                return name
-    return "feature_list.json"
+    if (root / "feature_list.json").exists():
+        return "feature_list.json"
+    return next(iter(find_lists(root, Repo(root).branch())), "feature_list.json")
+
+
+def _tags(root: Path, listed: str) -> list[str]:
+    try:
+        return FeatureList(root / listed).tags
+    except PawlError:  # it may not exist yet; `pawl status` reports any other cause
+        return []
 
 
 def starting_files(root: Path, listed: str) -> dict[str, str]:
@@ -128,13 +137,15 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     test = detect_test(root)
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
     if listed != defaults["feature_list"]:
-        chosen.append(f"feature_list: {listed}")
+        chosen.append(f"feature_list: {listed if PLAIN.fullmatch(listed) else json.dumps(listed, ensure_ascii=False)}")
+    if (tags := _tags(root, listed)) and tags[0] != "master":
+        chosen.append(f"feature_tag: {json.dumps(tags[0], ensure_ascii=False)}")
     schema = os.path.relpath(root / ".pawl/schemas" / SCHEMAS["features"].name, (root / listed).parent)
     files = {
         "agent.yaml": _fill(
             "agent.yaml", chosen="\n".join(chosen), model=defaults["model"], **defaults["safety_rails"]
         ),
-        listed: _fill("feature_list.json", schema=schema),
+        listed: "# Tasks\n" if sidecar_of(root / listed) else _fill("feature_list.json", schema=schema),
         "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
     }
     return files | {EXAMPLE: _fill("SKILL.md")}

@@ -54,6 +54,11 @@ class FeatureList:
         """The list's own file. To store a list, use `contents`."""
         return self.contents[0]
 
+    @property
+    def tags(self) -> list[str]:
+        """Task Master's, the chosen one first."""
+        return self._file.tags if isinstance(self._file, ListFile) else []
+
     def copy(self) -> "FeatureList":
         """The same list in memory."""
         return FeatureList(self.path, *self.contents)

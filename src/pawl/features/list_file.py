@@ -20,6 +20,7 @@ class ListFile:
         self.path = path
         self.contents: Contents = (data,)
         self.reserved: set[str] = set()  # ids in use by something other than an entry
+        self.tags: list[str] = []  # Task Master's, the chosen one first
         self.text, self.encoding = decode(data)
         document = self._parse()
         self.route = self._locate(document)
@@ -81,10 +82,12 @@ class ListFile:
             return [key]
         groups = document if isinstance(document, dict) else {}
         tags = {tag: [tag, key] for tag, group in groups.items() if (key := _container(group))}  # Task Master's shape
-        if len(tags) == 1 or "master" in tags:
-            return tags.get("master") or tags.popitem()[1]
         if tags:
-            raise PawlError(f"{self.path} holds several lists: {', '.join(tags)}.", "Name the one to work on `master`.")
+            from pawl.features.tags import chosen_tag
+
+            chosen = chosen_tag(self.path, list(tags))
+            self.tags = [chosen, *(tag for tag in tags if tag != chosen)]
+            return tags[chosen]
         raise PawlError(f"{self.path} has no list under `features`, `userStories` or `tasks`.", SHAPE)
 
 

@@ -68,6 +68,8 @@ class MarkdownFile:
             entry["depends_on"] = self._waits[task.id]
         record = self._sidecar.records.get(task.id, {})
         entry |= {key: value for key, value in record.items() if key not in (*IN_TEXT, ANCHOR)}
+        if isinstance(entry.get("pawl"), dict):  # `pawl.status` would override the box
+            entry["pawl"] = {key: note for key, note in entry["pawl"].items() if key != "status"}
         return entry | {"status": self._status(task)}
 
     def _status(self, task: Task) -> Any:
