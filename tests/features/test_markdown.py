@@ -155,6 +155,15 @@ def test_only_the_box_says_done(load, forged):
     assert statuses(load("- [ ] T1 One\n", [{"id": "T1", **forged}])) == {"T1": "pending"}
 
 
+@pytest.mark.parametrize(
+    "line", ["T12 Go", "**T12** Go", "[T12] Go", "`T12`: Go", "US-012 - Go", "PAY-12: Go", "**#12** Go", "Task 12: Go"]
+)
+def test_an_id_is_read_in_its_usual_spellings(load, line):
+    [feature] = load(f"- [ ] {line}\n").features
+    assert feature.id.endswith("12")
+    assert feature.title == "Go"
+
+
 def test_evidence_never_passes_to_a_task_that_starts_alike(load):
     features = load(RALPH)
     assert list(statuses(features)) == [
@@ -288,7 +297,7 @@ def test_a_checklist_goes_through_a_run_with_edits_retry_verify_and_export(make_
     assert any("only the runner updates" in json.dumps(event) for event in host.events())
     assert host.read(name) == before.replace("[ ]", "[x]") + "- [ ] T002 Write negate\n"
     first, second = FeatureList(host.root / name).features
-    assert (first.evidence, second.status) == (("tests/test_new.py::Test::test_it",), "blocked")
+    assert (first.evidence, second.status) == (("tests/test_new.py",), "blocked")
     assert host.clean()
 
     assert host.cli("retry", "T002").exit_code == 0

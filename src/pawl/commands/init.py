@@ -15,12 +15,11 @@ from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes, write_atomic
 from pawl.features.discovery import find_lists
 from pawl.features.feature_list import FeatureList
-from pawl.features.sidecar import sidecar_of
 from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
 from pawl.workspace.packages.managers import MANIFESTS, makefile_of
-from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit, top_of, up_to_top
+from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit, sidecar_of, top_of, up_to_top
 
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.features.feature_list import FeatureList
-from pawl.features.sidecar import sidecar_of
-from pawl.workspace.places import LISTS
+from pawl.workspace.places import LISTS, sidecar_of
 
 FOLDERS = (".", "scripts/ralph", ".ralph", "ralph", "docs")
 NAMES = (

@@ -14,9 +14,8 @@ from pawl.features.feature import Feature, Status
 from pawl.features.list_file import LIMIT, SHAPE, Contents, ListFile
 from pawl.features.markdown_file import MarkdownFile
 from pawl.features.order import ordered, rank
-from pawl.features.sidecar import sidecar_of
 from pawl.kit.nearest import suggest
-from pawl.workspace.places import find_root
+from pawl.workspace.places import find_root, sidecar_of
 
 File = ListFile | MarkdownFile
 

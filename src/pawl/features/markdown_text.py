@@ -11,11 +11,11 @@ BOX = re.compile(
     r"(?P<optional>\\?\*(?=\s))?\s*(?P<text>\S.*)"
 )
 LABEL = re.compile(
-    r"""(?x) (?P<opening>\*\*|[\[`])? (?:Task\s)?
+    r"""(?x) (?P<opening>\*\*|[\[`])? (?:Task\s)? \#?
     (?P<id>
         (?: T-?\d+ | [A-Z]+(?:-[A-Z]+)*-?0\d+ ) (?:[.-]\d+)* [a-zA-Z]?    # T12, US-007
       | [A-Z]*\d+ (?:\.\d+)+ [a-z]?                                       # 2.1
-      | \d+ (?=[.):])                                                     # 2.
+      | \d+ (?=[.):]) | (?<=\#) \d+                                       # 2. or #2
       | [A-Z]+(?:-[A-Z]+)*-?\d+ (?=[:\]]|\*\*)                            # PAY-12:, but not UTF-8 or S3 in a sentence
     )
     [.):]? (?P<closing>\*\*|[\]`])? :? \s+ (?:[-\u2013\u2014]\s+)?"""

@@ -1,19 +1,12 @@
 """The JSON file beside a Markdown list. It holds, by id, every field that Markdown has no place for."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from pawl.features.list_file import ListFile
 
 Records = dict[str, dict[str, Any]]
-
-
-def sidecar_of(path: Path) -> Path | None:
-    """None unless the list is Markdown."""
-    real = Path(os.path.realpath(path))
-    return real.with_suffix(".pawl.json") if real.suffix.lower() in (".md", ".markdown") else None
 
 
 class Sidecar:

@@ -18,6 +18,12 @@ def has_kit(folder: Path) -> bool:
     return (folder / "agent.yaml").is_file() and any((folder / name).exists() for name in ("init.sh", *LISTS))
 
 
+def sidecar_of(path: Path) -> Path | None:
+    """Where a Markdown feature list has its other fields. None for any other list."""
+    real = Path(os.path.realpath(path))
+    return real.with_suffix(".pawl.json") if real.suffix.lower() in (".md", ".markdown") else None
+
+
 def top_of(folder: Path) -> Path:
     """The top of the work tree around `folder`. Outside a repository, `folder`."""
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

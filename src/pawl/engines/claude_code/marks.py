@@ -7,9 +7,8 @@ from typing import Any
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Flag
-from pawl.features.sidecar import sidecar_of
 from pawl.kit.settings_cache import stamp
-from pawl.workspace.places import state_dir
+from pawl.workspace.places import sidecar_of, state_dir
 
 RULE = "a feature becomes done only through `pawl prove ID`"
 
