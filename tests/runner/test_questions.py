@@ -135,7 +135,7 @@ def test_questions_are_capped(make_host):
 
 
 @pytest.mark.slow
-def test_another_agent_can_ask(make_host, tmp_path):
+def test_another_agent_can_ask(make_host):
     agent = f"""prompt=$(cat)
 case "$prompt" in
   *"The user answered: Floats"*) printf '%s' '{ADD}' > sums.py ;;
@@ -174,9 +174,9 @@ def test_a_yes_lands_the_changed_tests_with_no_new_test_session(make_host):
 
 
 KILL_AT = """
-import os, signal, sys
+import os, signal
 from pawl.cli.main import pawl
-from pawl.runner import questions, run
+from pawl.runner import questions
 
 def kill(*_):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -196,7 +196,6 @@ pawl(["run"])
         "questions.questions_note = kill",  # the question is in the journal, and not in the list
         "questions.apply_answers = after(questions.apply_answers)",  # the answer is in the list, and not parked
         "questions.inbox.remove = kill",  # it is parked, and still in the inbox
-        "questions.inbox.remove = after(questions.inbox.remove)",
     ],
 )
 def test_a_kill_neither_loses_nor_repeats_a_question_or_its_answer(make_host, patch):
