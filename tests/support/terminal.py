@@ -26,10 +26,10 @@ class Terminal:
     def type(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def shows(self, text):
+    def shows(self, text, times=1):
         """The screen and its scrollback, once `text` is there."""
         deadline = time.monotonic() + 120
-        while text not in (screen := self.tmux("capture-pane", "-p", "-S", "-")):
+        while (screen := self.tmux("capture-pane", "-p", "-S", "-")).count(text) < times:
             assert time.monotonic() < deadline, screen
             time.sleep(0.1)
         return screen

@@ -35,13 +35,13 @@ def is_foreground(terminal: int) -> bool:
 
 def ask_at(terminal: int, asker: str, otherwise: str, question: "Question") -> str:
     """Empty if they give no answer."""
-    from pawl.session.answers import checked_answer
+    from pawl.features.feedback import checked_words
 
     warn(f"\n{asker} asks: {question.with_options()}")
     while True:
         click.echo(f"Your answer, or Enter to {otherwise}: ", err=True, nl=False)
         try:
-            return checked_answer(typed) if (typed := read_line(terminal).strip()) else ""
+            return checked_words(typed, "answer") if (typed := read_line(terminal).strip()) else ""
         except PawlError as error:
             warn(str(error))
 

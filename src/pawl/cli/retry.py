@@ -4,14 +4,21 @@ import click
 
 from pawl.cli.completion import feature_ids
 from pawl.cli.output import show
+from pawl.cli.reject import remember_and_report, remember_option
 
 
 @click.command("retry")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=feature_ids)
-def command(ids: tuple[str, ...]) -> None:
+@click.option("--note", metavar="TEXT", help="A word for its next attempts.")
+@remember_option
+def command(ids: tuple[str, ...], note: str | None, remember: bool) -> None:
     """Reopen blocked features, so that the next run tries them again."""
     from pawl.commands.edit_list import reopen
     from pawl.workspace.places import find_root
 
-    reopen(find_root(), ids)
-    show(f"Reopened {', '.join(ids)}.")
+    if remember and note is None:
+        raise click.UsageError("There is nothing to remember. Give it as --note TEXT.")
+    reopen(root := find_root(), ids, note)
+    show(f"Reopened {', '.join(ids)}. `make agent` tries again, and so does a run that is going.")
+    if remember and note:
+        remember_and_report(root, ", ".join(ids), note)

@@ -12,7 +12,7 @@ def command(as_json: bool) -> None:
     """Show each feature's state."""
     from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
-    from pawl.report.board import about, row_of
+    from pawl.report.board import about, next_step, row_of
     from pawl.report.flags import look_first
     from pawl.workspace.under_way import under_way
 
@@ -30,6 +30,10 @@ def command(as_json: bool) -> None:
         return show_json({"features": rows, "counts": counts})
     undone = {row["id"] for row in rows if row["status"] != "done"}
     width = min(max((len(row["id"]) for row in rows), default=0), 30)
-    lines = [f"{row['status']:<11} {row['id']:<{width}}  {about(row, undone) or row['title']}" for row in rows]
+    lines = []
+    for row in rows:
+        lines.append(f"{row['status']:<11} {row['id']:<{width}}  {about(row, undone) or row['title']}")
+        if row["status"] == "blocked":
+            lines.append(f"{'':<11} {next_step(row['id'], row['reason'])}")
     total = ", ".join(f"{count} {status}" for status, count in counts.items())
     return show("\n".join([*look_first(rows), *lines, total or 'The list is empty. Add to it with `pawl add "..."`.']))

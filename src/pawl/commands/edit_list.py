@@ -1,5 +1,6 @@
 """The user's own one-line changes to the list."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from pawl.core.errors import PawlError
 from pawl.features.current import current_list
 from pawl.features.entry import is_reference
 from pawl.features.feature_list import FeatureList
+from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
 from pawl.runner.resume import require_settled
 
@@ -21,14 +23,19 @@ def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
     return _open(root).add([fields])[0]
 
 
-def reopen(root: Path, ids: Sequence[str]) -> None:
+def reopen(root: Path, ids: Sequence[str], note: str | None = None) -> None:
+    added = [] if note is None else [Feedback("note", checked_words(note, "note"))]
     users = _open(root)
     current = current_list(root, Kit(root).settings["feature_list"])
     for feature in map(current.get, ids):
         if feature.status == "done":
-            raise PawlError(f"`{feature.id}` is done.", "`pawl verify --reopen` reopens what no longer passes.")
+            raise PawlError(
+                f"`{feature.id}` is done.", f"Reopen it with `pawl reject {shlex.quote(feature.id)} REASON`."
+            )
     for id in ids:
-        notes: dict[str, Any] = {"reason": None}
+        # The file's notes will replace any that are only on pawl/work, so those are copied.
+        notes = {key: value for key, value in current.get(id).notes.items() if key != "status"}
+        notes |= {**feedback_note([*current.get(id).feedback, *added]), "reason": None}
         if current.get(id).status != users.get(id).status:  # it is blocked only on pawl/work, so the file must change
             notes["retry"] = users.get(id).notes.get("retry", 0) + 1
         users.update(id, status="pending", notes=notes)

@@ -17,7 +17,7 @@ from pawl.workspace.branch import Branch
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 
-KEYS = "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Test-Change"
+KEYS = "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Rejected|Reverted|Note|Test-Change"
 TRAILER = re.compile(rf"(?m)^({KEYS}): (.*)\n?")
 
 

@@ -105,7 +105,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
         return "proven", flags
     if any(overlap(file, path) for file in files for path in tests):
         raise ToolError("Its tests pass on the last commit too, so they cannot show that the feature works.")
-    return "checked" if red else "already satisfied", flags
+    return "checked" if red or feature.rejection else "already satisfied", flags
 
 
 def failing(proof: Proof, feature: Feature) -> dict[str, str]:

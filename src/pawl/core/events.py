@@ -286,3 +286,4 @@ class FeatureEnded(Event):
     reason: str = ""
     commit: str | None = None
     attempts: int = 0
+    saved: str | None = None  # the ref of a blocked feature's most complete work

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pawl.core.model_names import EFFORTS
 from pawl.features.feature import Feature, Kind, Status
+from pawl.features.feedback import read_feedback
 from pawl.features.question import read_questions
 from pawl.features.statuses import WORDS, fold, meaning
 from pawl.kit.nearest import nearest
@@ -62,10 +63,11 @@ class Entry:
     def feature(self, id: str) -> Feature:
         evidence, prose = self.evidence()
         answers = [as_text(each.exchange()) for each in read_questions(self.notes().get("questions")) if each.answer]
+        feedback = [as_text(each.sentence()) for each in read_feedback(self.notes().get("feedback"))]
         return Feature(
             id=id,
             title=self.title() or id,
-            description="\n\n".join([self.description(prose) or id, *answers]),
+            description="\n\n".join([self.description(prose) or id, *answers, *feedback]),
             status=self.status(),
             evidence=tuple(evidence),
             check=self.string("check"),

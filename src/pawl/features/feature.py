@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pawl.features.feedback import Feedback, read_feedback
 from pawl.features.question import Question, new_question, read_questions
 
 Status = Literal["pending", "in_progress", "done", "blocked", "skipped"]
@@ -32,6 +33,15 @@ class Feature:
     def assumptions(self) -> list[str]:
         """The planner's."""
         return _sentences(self.notes.get("assumptions"))
+
+    @property
+    def feedback(self) -> list[Feedback]:
+        return read_feedback(self.notes.get("feedback"))
+
+    @property
+    def rejection(self) -> Feedback | None:
+        """The latest."""
+        return next((each for each in reversed(self.feedback) if each.kind != "note"), None)
 
     @property
     def reasons(self) -> dict[str, list[str]]:

@@ -96,7 +96,7 @@ class FeatureProtection(Protection):
 
         others = [other for other in features if other.id != feature.id]
         self._users = files(*(other for other in others if not other.notes.get("evidence_by")))
-        if feature.kind == "feature":
+        if feature.kind == "feature" or (feature.rejection and not feature.notes.get("evidence_by")):
             self._users |= {split_id(test)[0] for test in proof.tests(feature) if test not in unwritten}
         # Open features' evidence may not even be created: it would then look as if the user had written it.
         waiting = files(*(other for other in others if other.status != "done"))

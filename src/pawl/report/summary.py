@@ -1,5 +1,6 @@
 """What a run did: the document behind `pawl run --json`, and the closing summary."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from pawl.core import events as e
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
-from pawl.report.board import about, row_of
+from pawl.report.board import about, next_step, row_of
 from pawl.report.flags import look_first
 
 NEXT = {
@@ -37,8 +38,10 @@ def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
                 row["saved"] = None if event.commit else event.saved or row.get("saved")
             case e.FeatureEnded(status="done"):
                 row |= {"stop": "done", "commit": event.commit, "saved": None}
-            case e.FeatureEnded() if row.get("stop") == "done":  # it passed, and could not land
-                row["stop"] = "unproven"
+            case e.FeatureEnded():
+                row["saved"] = event.saved or row.get("saved")
+                if row.get("stop") == "done":  # it passed, and could not land
+                    row["stop"] = "unproven"
             case e.Rewritten():
                 for each in rows.values():
                     each["commit"] = event.commits.get(each["commit"], each["commit"])
@@ -65,17 +68,20 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
     undone = {row["id"] for row in rows if row["status"] != "done"}
     for row in [row for row in rows if row["stop"] or row["id"] in undone]:
         yield f"{row['status']:<8} {row['id']}  {about(row, undone)}".rstrip()
+        steps = [next_step(row["id"], row["reason"])] if row["status"] == "blocked" else []
         if row["saved"]:
-            yield f"{'':<8} saved: `git show {row['saved']}`, or `pawl apply {row['id']}`"
+            steps.append(f"`pawl apply {shlex.quote(row['id'])}` brings its work.")
+        if steps:
+            yield f"{'':<8} {' '.join(steps)}"
     counts = f"{len(rows) - len(undone)} of {len(rows)} done"
     scripted = " (scripted model: nothing was really spent)" * summary["scripted"]
     bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
     yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
     if any(row["status"] == "waiting" for row in rows):
         yield '`pawl questions` shows each question in full. Use `pawl answer ID "..."`, and run again.'
-    if any(row["status"] == "blocked" for row in rows):
-        yield "`pawl report` and `pawl trace` show what happened; `pawl retry ID` reopens a blocked feature."
-    elif summary["run"]:
+    if any(row["status"] == "done" and row["commit"] and row["proof"] != "already satisfied" for row in rows):
+        yield "`pawl review` walks through the commits, to accept or reject each."
+    if summary["run"]:
         yield "`pawl report` writes it up, with each diff and its proof."
     if summary["stopped"]:
         yield summary["stopped"]

@@ -21,9 +21,18 @@ from pawl.workspace.checkouts import Checkouts
 def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
     with checkouts.lease(planned.base, planned.feature.id) as checkout:
         bench = Workbench(runtime, checkout, planned)
+        if planned.feature.rejection and bench.red == {}:
+            bench = Workbench(runtime, checkout, _as_change(planned))
         held_out = HeldOut(runtime.journal, checkout, planned.feature)  # a bad entry is refused before any session
         is_satisfied = bench.red == {} and not held_out.run()
         return Result(planned, None if is_satisfied else _sessions(bench))
+
+
+def _as_change(planned: Attempt) -> Attempt:
+    """A rework's evidence passes before it starts. So it must change something, and ends as checked, not proven."""
+    feature = replace(planned.feature, kind="change")
+    listed = [feature if each.id == feature.id else each for each in planned.listed]
+    return replace(planned, feature=feature, listed=listed)
 
 
 def _sessions(bench: Workbench) -> SessionEnded:

@@ -22,6 +22,7 @@ from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
 from pawl.runner.questions import set_aside
 from pawl.runner.run import Run
+from pawl.runner.saved_work import keep_most_complete
 from pawl.session.steering import messages_for
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
@@ -160,11 +161,12 @@ def _commit(run: Run, checkout: Checkout, parent: str, passed: Passed) -> str:
     if not listed.find(feature.id):  # the user added it on a branch that the waiting commits could not follow
         listed = run.features.copy()
     new_evidence = feature.evidence != run.features.get(feature.id).evidence
+    is_models = new_evidence or ended.wrote_tests or (feature.rejection and feature.notes.get("evidence_by"))
     notes = {
         "reason": None,
         "retry": None,
         "proof": None if ended.proof == "proven" else ended.proof,
-        "evidence_by": "model" if new_evidence or ended.wrote_tests else None,
+        "evidence_by": "model" if is_models else None,
         **questions_note(feature.answers),
         **flag_notes((each.flag, each.text) for each in history.guarded(run.journal, feature.id) if each.flag),
     }
@@ -214,4 +216,5 @@ def _mark(run: Run, attempt: Attempt, status: Status, why: str) -> None:
     run.features.update(id, status=status, notes={**notes, "retry": None})
     run.park()
     run.concluded[id] = attempt.feature
-    run.journal.write(e.FeatureEnded(id, status, why, run.top if status == "done" else None, attempt.number))
+    commit, saved = (run.top, None) if status == "done" else (None, keep_most_complete(run, id))
+    run.journal.write(e.FeatureEnded(id, status, why, commit, attempt.number, saved))

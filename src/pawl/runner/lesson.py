@@ -1,4 +1,4 @@
-"""What a failed attempt hands to the next: its tests, its changes, and how they failed."""
+"""What a failed or rejected attempt hands to the next: its tests, its changes, and how they failed."""
 
 from pawl.core import events as e
 from pawl.core.journal import Journal
@@ -20,6 +20,17 @@ def written_tests(bench: Workbench) -> e.SessionEnded | None:
 
 
 def lesson(bench: Workbench) -> str:
+    """The user's own words are in the description already."""
+    feature, kit = bench.attempt.feature, bench.runtime.kit
+    parts = []
+    if feature.rejection and feature.rejection.kind == "rejected":
+        parts.append(kit.prompt("rework"))
+    if feature.feedback and any(tool.name == "remember" for tool in kit.offered()) and kit.settings["engine"] == "api":
+        parts.append(kit.prompt("feedback"))
+    return "\n\n".join(filter(None, [*parts, _failed_attempt(bench)]))
+
+
+def _failed_attempt(bench: Workbench) -> str:
     """The changes are shown and not laid out, so that a wrong approach is easy to leave behind."""
     failed, kit = bench.attempt.failed, bench.runtime.kit
     if not failed:

@@ -66,7 +66,8 @@ def carry_out(run: Run, worker: Worker = in_a_checkout) -> int:
     elif not run.journal.events and (run.options.worktree or not run.branch.waiting()):
         return run.exit_code()
     ids = [feature.id for feature in todo]
-    return record_run(run.runtime, partial(work, run, worker), "run", run.options.journal_name, ids).code
+    with run.branch_lock:
+        return record_run(run.runtime, partial(work, run, worker), "run", run.options.journal_name, ids).code
 
 
 def work(run: Run, worker: Worker) -> int:
@@ -81,7 +82,9 @@ def work(run: Run, worker: Worker) -> int:
                 _start_attempts(run, jobs, worker)
                 if not jobs.attempts:
                     break
+                run.branch_lock.release()
                 results = jobs.wait(has_news)
+                run.branch_lock.acquire()
                 follow_user(run)
                 land(run, results)
                 stop_on_refusals(run)

@@ -36,6 +36,7 @@ def feature_message(feature: Feature, ended: SessionEnded, check: str | None, lo
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
         *([("Stages", ", ".join(passed))] if passed else []),
         *_flags(feature),
+        *((each.kind.capitalize(), each.text) for each in feature.feedback),
         *(pair for each in feature.answers for pair in (("Question", _brief(each.text)), ("Answer", each.answer))),
         *(("Test-Change", for_terminal(line)) for line in changes),
     ]

@@ -12,7 +12,7 @@ from pawl.runner.history import Attempt, next_attempt
 from pawl.runner.messages import bookkeeping_message
 from pawl.runner.plan import Plan
 from pawl.session.runtime import Runtime
-from pawl.workspace.branch import Branch, short
+from pawl.workspace.branch import Branch, short, work_branch_lock
 from pawl.workspace.checkouts import Checkouts
 
 
@@ -43,6 +43,7 @@ class Run:
         self.list_paths = set(list_paths(self.repo.root, self.list_name))
         self.features = current_list(self.repo.root, self.list_name).copy()
         self.branch = Branch(self.repo)
+        self.branch_lock = work_branch_lock(self.repo.root)
         self.plan = Plan(runtime, self.branch, checkouts)
         self.users = self.start = self.tip = self.top = ""  # `follow_user` sets them
         self.concluded: dict[str, Feature] = {}  # as each stood when it was attempted

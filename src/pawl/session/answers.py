@@ -4,32 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.core.redact import find_secrets, printable
 from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.features.feedback import checked_words
 from pawl.features.question import Question, questions_note
 from pawl.session import inbox
-
-LONGEST = 10_000  # characters
-
-
-def checked_answer(typed: str) -> str:
-    if not (text := printable(typed).strip()):
-        raise PawlError("The answer is blank.", "Give it in words, or give an option's number.")
-    if len(text) > LONGEST:
-        raise PawlError(f"The answer is over {LONGEST:,} characters.", "Commit it as a file, and name that file.")
-    if found := find_secrets(text):
-        problem = f"Answers are committed, and this one holds a secret ({', '.join(found)})."
-        raise PawlError(problem, "Put the secret in the environment, and name its variable.")
-    return text
 
 
 def post_answer(root: Path, feature: Feature, typed: str) -> Question:
     """Until a run has taken an answer, another replaces it."""
     if not feature.question:
         raise PawlError(f"{feature.id} is not waiting for an answer.", "`pawl questions` lists those that are.")
-    answered = feature.question.with_answer(checked_answer(typed))
+    answered = feature.question.with_answer(checked_words(typed, "answer"))
     inbox.post(root, "answer", answered.answer, feature.id, question=answered.text)
     return answered
 

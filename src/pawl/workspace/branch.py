@@ -9,10 +9,14 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pawl.core.text import some, write_atomic
 from pawl.workspace.git import LOCK_PATIENCE, LOCKED, GitError, Repo, run_git
+from pawl.workspace.places import state_dir
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 WORK = "refs/heads/pawl/work"
 UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -22,6 +26,13 @@ FAST_FORWARD = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ig
 
 def short(ref: str) -> str:
     return ref.removeprefix("refs/heads/")
+
+
+def work_branch_lock(root: Path) -> "BaseFileLock":
+    """A run holds this except while it waits for its sessions. Only then may `pawl reject` add to its commits."""
+    from filelock import FileLock
+
+    return FileLock(state_dir(root) / "work-branch-lock")
 
 
 class Branch:

@@ -114,7 +114,7 @@ def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
                 card = cards[event.feature]
                 if event.status == "done" or card.feature.status != "done":  # else a later run has finished it
                     card.status, card.reason, card.commit = event.status, event.reason, event.commit
-                    card.saved = None if event.commit else card.saved
+                    card.saved = None if event.commit else event.saved or card.saved
             case e.Rewritten():
                 for card in cards.values():
                     card.commit = event.commits.get(card.commit or "", card.commit)

@@ -73,8 +73,12 @@ def _file(patch: str, room: int) -> File:
 
 
 def _shown(lines: list[str]) -> list[tuple[str, str]]:
+    return [(KINDS.get(line[:1], ""), line[:WIDTH] + "…" * (len(line) > WIDTH)) for line in visible_lines(lines)]
+
+
+def visible_lines(lines: list[str]) -> list[str]:
     """Redacted as a whole, since a private key spans lines. A reviewer must see control characters, so they stay."""
     spaced = (re.sub(r"^[-+ ]", r"\g<0> ", line[: WIDTH * 20]) for line in lines)  # else +1… is taken for a phone
     text = redact("\n".join(line.removesuffix("\r") for line in spaced))
     text = re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text)
-    return [(KINDS.get(line[:1], ""), line[:WIDTH] + "…" * (len(line) > WIDTH)) for line in text.split("\n") if line]
+    return [line for line in text.split("\n") if line]

@@ -1,0 +1,113 @@
+"""pawl review"""
+
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pawl.cli.output import show, warn
+from pawl.cli.reject import reject_and_report
+from pawl.core.errors import PawlError
+from pawl.workspace.places import find_root
+
+if TYPE_CHECKING:
+    from pawl.commands.review import Unreviewed
+
+KEYS = "[a]ccept  [r]eject  reject and re[v]ert  [s]kip  [d]iff  [q]uit"
+PREVIEW = 20  # lines of the diff
+COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command("review")
+def command() -> None:
+    """Accept or reject each new commit with one key, flagged ones first.
+
+    Away from a terminal, it only lists them.
+    """
+    from pawl.commands.review import unreviewed
+    from pawl.report.flags import gravity
+
+    root = find_root()
+    items = sorted(unreviewed(root), key=lambda item: gravity(item.commit.trailers.get("Flagged", ())))
+    if not items:
+        return show("No commit waits for review.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return show("\n".join([*map(_line, items), "Run `pawl review` at a terminal, or `pawl reject ID REASON`."]))
+    verdicts = []
+    for number, item in enumerate(items, 1):
+        click.secho(f"\n{number} of {len(items)}", bold=True)
+        if (verdict := _decide(root, item)) == "quit":
+            break
+        verdicts.append(verdict)
+    accepted, rejected = verdicts.count("accepted"), verdicts.count("rejected")
+    left = len(items) - accepted - rejected
+    return show(f"\n{accepted} accepted, {rejected} rejected, {left} left" + (" for `pawl review`." if left else "."))
+
+
+def _line(item: "Unreviewed") -> str:
+    flags = ", ".join(item.commit.trailers.get("Flagged", ()))
+    return f"{item.commit.hash[:8]}  {item.feature.id}  {item.commit.subject}" + (f"  [{flags}]" if flags else "")
+
+
+def _decide(root: Path, item: "Unreviewed") -> str:
+    from pawl.commands.review import accept, diff
+
+    stat, patch = diff(root, item.commit)
+    lines = _coloured(patch)
+    show(f"{_line(item)}\n{_about(item)}\n\n{stat}\n")
+    click.echo("\n".join(lines[:PREVIEW]))
+    if rest := lines[PREVIEW:]:
+        show(f"... and {len(rest):,} more lines")
+    while True:
+        match _key():
+            case "a":
+                accept(root, item.commit)
+                return "accepted"
+            case "r" | "v" as key if _reject(root, item.feature.id, revert=key == "v"):
+                return "rejected"
+            case "s":
+                return "skipped"
+            case "d":
+                click.echo_via_pager("\n".join(lines))
+            case "q":
+                return "quit"
+
+
+def _about(item: "Unreviewed") -> str:
+    """What was asked for, what the agent says it did, and the proof."""
+    from pawl.report.words import excerpt
+
+    parts = [("Asked", item.feature.description), ("Built", item.commit.message.partition("\n")[2])]
+    for key in ("Proof", "Evidence", "Evidence-By", "Reason", "Test-Change"):
+        parts.append((key, "\n".join(item.commit.trailers.get(key, ()))))
+    return "\n".join(f"{key:<12}{textwrap.indent(excerpt(text), ' ' * 12).lstrip()}" for key, text in parts if text)
+
+
+def _coloured(patch: str) -> list[str]:
+    from pawl.report.page.changes import visible_lines
+
+    return [click.style(line, fg=COLOURS.get(line[:1])) for line in visible_lines(patch.split("\n"))]
+
+
+def _key() -> str:
+    click.secho(f"{KEYS} ", bold=True, nl=False)
+    try:
+        return click.getchar().lower()
+    except EOFError:
+        return "q"
+    finally:
+        click.echo()
+
+
+def _reject(root: Path, id: str, revert: bool) -> bool:
+    click.echo("Why? (Enter alone goes back) ", nl=False)
+    if not (reason := sys.stdin.readline().strip()):
+        return False
+    try:
+        reject_and_report(root, id, reason, revert)
+    except PawlError as error:
+        warn(str(error))
+        return False
+    return True

@@ -1,0 +1,118 @@
+"""`pawl reject`: reopening a done feature, with the reason."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pawl.commands.export import Commit
+from pawl.commands.feature_commits import feature_commits
+from pawl.core.errors import PawlError
+from pawl.core.text import some
+from pawl.features.current import current_list, list_at, list_paths, with_list
+from pawl.features.feature import Feature
+from pawl.features.feature_list import FeatureList
+from pawl.features.feedback import Feedback, checked_words, feedback_note
+from pawl.kit.load import Kit
+from pawl.runner.resume import require_settled
+from pawl.workspace.branch import Branch, work_branch_lock
+from pawl.workspace.git import Conflict, Repo
+from pawl.workspace.untracked import inside
+
+
+class Rejection(NamedTuple):
+    reverted: list[str]  # hashes
+    dependents: list[Feature]  # directly, or through others
+    same_files: list[Feature]  # built later, in a file that this one changed
+
+
+def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None]) -> Rejection:
+    require_settled(root)
+    reason, repo = checked_words(reason, "reason"), Repo(root)
+    with ExitStack() as stack:
+        if Branch(repo).waiting():
+            try:
+                stack.enter_context(work_branch_lock(root).acquire(timeout=2))
+            except TimeoutError:
+                tell("Waiting for the run to finish a proof.")
+                stack.enter_context(work_branch_lock(root))
+        return _reject(repo, Kit(root).settings["feature_list"], id, reason, revert)
+
+
+def _reject(repo: Repo, name: str, id: str, reason: str, revert: bool) -> Rejection:
+    """The rejection goes where the feature is done: in the user's list, or in a commit after those that wait."""
+    users, current, branch = FeatureList(repo.root / name), current_list(repo.root, name), Branch(repo)
+    feature = current.get(id)
+    if feature.status != "done":
+        fix = f"Say it with `pawl retry {shlex.quote(id)} --note TEXT`."
+        raise PawlError(f"`{id}` is not done, so there is nothing to reject.", fix)
+    built = feature_commits(repo, name)
+    # A list that is written afresh can use an id again.
+    commits = [each for each in built.get(id, ()) if _as_listed(repo, name, each.hash, feature).title == feature.title]
+    said = Feedback("reverted" if revert else "rejected", reason, commits[-1].hash[:12] if commits else "")
+    notes: dict[str, Any] = {**feedback_note([*feature.feedback, said]), "proof": None}
+    is_waiting, evidence = users.find(id) != feature, None
+    old = tip = branch.waiting()[-1] if is_waiting else branch.head()
+    if revert:
+        tip = _revert(repo, name, tip, id, commits, reason)
+        before = _as_listed(repo, name, f"{commits[0].hash}^", feature)
+        evidence = before.evidence if feature.notes.get("evidence_by") else None  # the model's tests are gone too
+        notes |= {"evidence_by": before.notes.get("evidence_by"), "flags": None, "reasons": None}
+    if is_waiting:
+        (listed := list_at(repo, name, tip)).update(id, status="pending", evidence=evidence, notes=notes)
+        commit = repo.commit_tree(with_list(repo, repo.tree(tip), name, listed), tip, f"chore: reopen {id}\n\n{reason}")
+        branch.park(commit, branch.bases[-1] if branch.bases else branch.head())
+    elif branch.fast_forward(old, tip):
+        users.update(id, status="pending", evidence=evidence, notes=notes)
+    else:
+        raise PawlError(f"The reverts were not made. {branch.refusal}", "Mend that, or leave out --revert.")
+    dependents = _dependents(current, id)
+    others = [each for each in current.features if each.status == "done" and each not in (feature, *dependents)]
+    same_files = _in_the_same_files(repo, name, commits, others, built)
+    return Rejection([each.hash for each in commits] if revert else [], dependents, same_files)
+
+
+def _as_listed(repo: Repo, name: str, commit: str, feature: Feature) -> Feature:
+    return list_at(repo, name, commit).find(feature.id) or Feature(feature.id)
+
+
+def _revert(repo: Repo, name: str, tip: str, id: str, commits: Sequence[Commit], reason: str) -> str:
+    """A commit on `tip` for each, in the words that `git revert` uses. No branch moves."""
+    if not commits:
+        raise PawlError(f"Pawl finds no commit of its own for `{id}`.", "Leave out --revert.")
+    for commit in reversed(commits):
+        without = repo.with_paths(commit.hash, f"{commit.hash}^", _code(repo, name, commit))
+        try:
+            tree = repo.with_change(tip, repo.tree(commit.hash), without)
+        except Conflict as conflict:
+            problem = f"{commit.hash[:8]} cannot be reverted, since later commits change {some(conflict.paths)}."
+            raise PawlError(problem, "Nothing has changed. Leave out --revert, to have it reworked in place.") from None
+        tip = repo.commit_tree(
+            tree, tip, f'Revert "{commit.subject}"\n\nThis reverts commit {commit.hash}.\n\n{reason}'
+        )
+    return tip
+
+
+def _code(repo: Repo, name: str, commit: Commit) -> set[str]:
+    """The paths that it changes, less the list and what the agent has learnt."""
+    kept = {*list_paths(repo.root, name), ".pawl/memory"}
+    return {path for path in repo.changes(f"{commit.hash}^", commit.hash) if not inside(path, kept)}
+
+
+def _dependents(listed: FeatureList, id: str) -> list[Feature]:
+    found: dict[str, Feature] = {}
+    for feature in listed.in_order():  # each comes after those that it depends on
+        if any(other == id or other in found for other in feature.depends_on):
+            found[feature.id] = feature
+    return list(found.values())
+
+
+def _in_the_same_files(
+    repo: Repo, name: str, commits: Sequence[Commit], others: Sequence[Feature], built: Mapping[str, Sequence[Commit]]
+) -> list[Feature]:
+    if not (paths := {path for commit in commits for path in _code(repo, name, commit)}):
+        return []
+    ends = [each[-1].hash for each in built.values()]
+    later = repo.git("--literal-pathspecs", "rev-list", *ends, f"^{commits[0].hash}", "--", *paths).split()
+    return [other for other in others if any(commit.hash in later for commit in built.get(other.id, ()))]

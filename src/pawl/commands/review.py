@@ -1,0 +1,52 @@
+"""`pawl review`: the features whose commits nobody has accepted yet."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from pawl.commands.export import Commit
+from pawl.commands.feature_commits import feature_commits
+from pawl.features.current import current_list, list_paths
+from pawl.features.feature import Feature
+from pawl.kit.load import Kit
+from pawl.workspace.git import Repo
+from pawl.workspace.places import shared_state_dir
+
+
+class Unreviewed(NamedTuple):
+    feature: Feature
+    commit: Commit  # its newest
+
+
+def unreviewed(root: Path) -> list[Unreviewed]:
+    """In the order in which they were first built."""
+    name = Kit(root).settings["feature_list"]
+    listed, accepted = current_list(root, name), _record(root).read_text().split() if _record(root).exists() else []
+    return [
+        Unreviewed(feature, commits[-1])
+        for id, commits in feature_commits(Repo(root), name).items()
+        if (feature := listed.find(id)) and feature.status == "done" and _identity(commits[-1]) not in accepted
+    ]
+
+
+def accept(root: Path, commit: Commit) -> None:
+    with _record(root).open("a") as record:
+        record.write(f"{_identity(commit)}\n")
+
+
+def diff(root: Path, commit: Commit) -> tuple[str, str]:
+    """Its summary by file and its patch, without the list."""
+    repo, name = Repo(root), Kit(root).settings["feature_list"]
+    code = repo.with_paths(commit.hash, f"{commit.hash}^", list_paths(root, name))
+    command = ("-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", f"{commit.hash}^", code)
+    stat, patch = (repo.top.raw(*command, option).decode(errors="replace") for option in ("--stat", "--patch"))
+    return stat.rstrip(), patch.rstrip()
+
+
+def _identity(commit: Commit) -> str:
+    """Unlike its hash, this survives a rebase."""
+    return hashlib.sha256(ascii((commit.author, commit.message, commit.trailers)).encode()).hexdigest()[:16]
+
+
+def _record(root: Path) -> Path:
+    return shared_state_dir(root) / "accepted"
