@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 KEYS = "[a]ccept  [r]eject  reject and re[v]ert  [s]kip  [d]iff  [q]uit"
 PREVIEW = 20  # lines of the diff
+TRAILERS = {
+    "Proof": "Proof",
+    "Evidence": "Evidence",
+    "Evidence-By": "Written by",
+    "Reason": "Flagged",
+    "Test-Change": "Old tests",
+}
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -80,8 +87,7 @@ def _about(item: "Unreviewed") -> str:
     from pawl.report.words import excerpt
 
     parts = [("Asked", item.feature.description), ("Built", item.commit.message.partition("\n")[2])]
-    for key in ("Proof", "Evidence", "Evidence-By", "Reason", "Test-Change"):
-        parts.append((key, "\n".join(item.commit.trailers.get(key, ()))))
+    parts += [(label, "\n".join(item.commit.trailers.get(key, ()))) for key, label in TRAILERS.items()]
     return "\n".join(f"{key:<12}{textwrap.indent(excerpt(text), ' ' * 12).lstrip()}" for key, text in parts if text)
 
 

@@ -1,6 +1,7 @@
 """`pawl review`: the features whose commits nobody has accepted yet."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from pawl.features.feature import Feature
 from pawl.kit.load import Kit
 from pawl.workspace.git import Repo
 from pawl.workspace.places import shared_state_dir
+
+FILE_NAMES = re.compile(r"^index .*\n--- .*\n\+\+\+ .*\n", re.MULTILINE)  # the `diff` line above has them too
 
 
 class Unreviewed(NamedTuple):
@@ -40,7 +43,7 @@ def diff(root: Path, commit: Commit) -> tuple[str, str]:
     code = repo.with_paths(commit.hash, f"{commit.hash}^", list_paths(root, name))
     command = ("-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", f"{commit.hash}^", code)
     stat, patch = (repo.top.raw(*command, option).decode(errors="replace") for option in ("--stat", "--patch"))
-    return stat.rstrip(), patch.rstrip()
+    return stat.rstrip(), FILE_NAMES.sub("", patch).rstrip()
 
 
 def _identity(commit: Commit) -> str:

@@ -23,7 +23,7 @@ def lesson(bench: Workbench) -> str:
     """The user's own words are in the description already."""
     feature, kit = bench.attempt.feature, bench.runtime.kit
     parts = []
-    if feature.rejection and feature.rejection.kind == "rejected":
+    if feature.kind == "change" and feature.rejection and feature.rejection.kind == "rejected":
         parts.append(kit.prompt("rework"))
     if feature.feedback and any(tool.name == "remember" for tool in kit.offered()) and kit.settings["engine"] == "api":
         parts.append(kit.prompt("feedback"))
