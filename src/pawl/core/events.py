@@ -241,6 +241,16 @@ class AttemptStarted(Event):
     rung: int  # from 1; 0 where there is no ladder
     model: str
     effort: str | None
+    wording: dict[str, str] = field(default_factory=dict)  # of the feature, as its sessions are given it
+
+
+@dataclass
+class Revised(Event):
+    """The user has changed the feature since this attempt began. The next one takes over its work."""
+
+    feature: str
+    attempts: int
+    before: dict[str, str]  # the wording
 
 
 @dataclass

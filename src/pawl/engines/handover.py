@@ -17,7 +17,7 @@ from pawl.models.dialects import Native, claim
 from pawl.models.purpose import read_call
 from pawl.proof.suite import is_test_file
 from pawl.session.session import UNKNOWN, Session
-from pawl.session.steering import has_message
+from pawl.session.steering import has_news
 from pawl.workspace.shell import Completed, Shell
 
 # The tools that no agent has one of its own for.
@@ -100,7 +100,7 @@ def record_step(session: Session, text: str, stop: str, usage: dict[str, Any], c
 def judge(session: Session, answer: str) -> str:
     """Ends the session if the runner accepts the answer. Otherwise returns what the agent should hear."""
     drop_pending(session)
-    if has_message(session):  # it may change the work, or clear what the agent gave up on
+    if has_news(session):  # it may change the work, or clear what the agent gave up on
         return session.kit.prompt("message_waits")
     (call,) = session.dialect.calls([], answer, session.state.steps)
     result = session.use(call)

@@ -133,7 +133,7 @@ class Progress:
                 return f"  warning: {one_line(event.text, 400)}"
             case e.Restarted(summary=summary) if summary:
                 return "  The conversation was summarised to make room."
-            case e.SessionEnded(stop=stop) if stop not in ("done", "asked"):
+            case e.SessionEnded(stop=stop) if stop not in ("done", "asked", "revised"):
                 return f"  {event.stop}: {one_line(event.message, 200)}"
             case e.Asked():
                 return f"{event.feature} asks: {question(event)}\nAnswer with: {answer_command(event.feature)}"
@@ -143,6 +143,8 @@ class Progress:
                 return f"{event.feature}: gets your message: {one_line(event.text)}"
             case e.Received(kind="stop"):
                 return "Stopping after the features that are under way, as you asked."
+            case e.Revised():
+                return f"{event.feature}: you changed it, so its work is looked at again"
             case e.SentBack(for_message=True):
                 return f"{event.feature}: passed, and goes back to the agent for your message"
             case e.SentBack():

@@ -100,6 +100,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Answer", f"{event.feature}: {event.answer}")
         case e.Told() if event.key.startswith("message:"):
             return _entry("You", event.text.partition("\n\n")[2] or event.text)
+        case e.Revised():
+            return _entry("Revised", f"You changed {event.feature}, so its work is looked at again.")
         case e.SentBack():
             return _entry("Sent back", event.reason)
         case e.FeatureEnded():

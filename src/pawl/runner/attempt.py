@@ -11,7 +11,9 @@ from pawl.runner.held_out import HeldOut
 from pawl.runner.held_out_session import held_out_assignment, wants_held_out
 from pawl.runner.history import Attempt, Result, SetAside, guarded
 from pawl.runner.lesson import lesson, written_tests
+from pawl.runner.revised_work import revised_work, revision_note
 from pawl.runner.tests_first import tests_assignment
+from pawl.runner.wording import wording_at
 from pawl.runner.workbench import Workbench
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
@@ -42,11 +44,15 @@ def _sessions(bench: Workbench) -> SessionEnded:
     def run(assign: Callable[..., Assignment], id: str, **given: Any) -> SessionEnded:
         return recorded_end(runtime, id) or run_session(runtime, assign(bench, id, **given))
 
-    runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung))
+    wording = wording_at(bench.checkout.repo, planned.base, planned.feature)
+    runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung, wording))
     if planned.set_aside:
         tests, begun = _take_up(bench, planned.set_aside)
         is_approved = planned.set_aside.had_passed and planned.feature.answers[-1].is_yes
         are_settled, note = bool(begun and is_approved), runtime.kit.prompt("answered")
+    elif planned.revised:
+        tests, begun = revised_work(bench, planned.revised)
+        are_settled, note = False, revision_note(bench, planned.revised)
     elif planned.draft:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
     else:

@@ -23,7 +23,8 @@ def build_assignment(
     kit, checkout, feature = bench.runtime.kit, bench.checkout, bench.attempt.feature
     if last := tests or earlier:
         feature = replace(feature, evidence=tuple(last.evidence), kind="change" if last.no_test else feature.kind)
-    written = tests.saved if tests else earlier.tests if earlier else None
+    kept = earlier if earlier and earlier.stop != "revised" else None  # tests for other words are dropped
+    written = tests.saved if tests else kept.tests if kept else None
     work, proof = Work(bench, id, feature, written, writes_tests=feature.kind != "feature"), bench.proof(feature)
     work.red = (last.red if last else None) or bench.red or {}
     if feature.kind == "feature" and not work.red:  # its tests were written under 0.1.0, which kept no record of that
@@ -33,7 +34,7 @@ def build_assignment(
     is_ours = kit.settings["engine"] == "api"
     if is_ours and kit.settings["architecture"] == "direct":
         files = proof.paths(feature) or reached_sources(checkout.repo, proof.tests(feature), failure)
-    continued = earlier if earlier and earlier.stop != "asked" else None  # an answer may come in a later run
+    continued = kept if kept and kept.stop != "asked" else None  # an answer may come in a later run
     may_dispute = feature.kind == "feature" and not continued and bool(tests or may_rewrite_tests(kit.settings))
     tools = kit.offered("ask_user", "dispute_tests") if may_dispute else kit.offered("ask_user")
     assignment = work.assign("build", tools, partial(judge_work, work, feature), earlier)

@@ -7,6 +7,7 @@ from pawl.features.current import list_at, with_list, with_progress
 from pawl.kit.settings_cache import stamp
 from pawl.runner.landing import Rejected, prove_on
 from pawl.runner.messages import BOOKKEEPING
+from pawl.runner.revisions import as_written
 from pawl.runner.run import Run
 from pawl.session import inbox
 from pawl.workspace.branch import short
@@ -16,7 +17,8 @@ AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 
 def follow_user(run: Run, start: str = "") -> None:
     """`start` is their branch with the plan on top, where the caller has just made that."""
-    start, seen = start or run.plan.take_up_edits(), run.branch.seen
+    run.written = as_written(run)
+    start, seen = start or run.plan.take_up_edits(run.specs()), run.branch.seen
     run.users = run.repo.resolve(f"{start}^") if run.plan.paths and start == run.plan.last else start
     if start != run.start or run.branch.parked() != seen:
         commits = run.branch.waiting()
@@ -30,10 +32,11 @@ def follow_user(run: Run, start: str = "") -> None:
 
 
 def watch_user(run: Run) -> Callable[[], bool]:
-    """A quick test of whether the user has posted to the inbox, or saved the list, since this call."""
+    """A quick test of whether the user has posted to the inbox, or saved the list or a spec, since this call."""
+    paths = [*run.list_paths, *run.specs()]
 
     def look() -> tuple[object, ...]:
-        return *(stamp(run.repo.root / path) for path in run.list_paths), inbox.waiting(run.repo.root)
+        return *(stamp(run.repo.root / path) for path in paths), inbox.waiting(run.repo.root)
 
     seen = look()
     return lambda: look() != seen

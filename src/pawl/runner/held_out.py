@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pawl.core.errors import PawlError
-from pawl.core.events import HeldOutFailed, HeldOutRuled, HeldOutWritten
+from pawl.core.events import HeldOutFailed, HeldOutRuled, HeldOutWritten, Revised
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
 from pawl.proof.requirements import declared_name, requirements
@@ -66,11 +66,14 @@ class HeldOut:
 
 
 def last_written(journal: Journal, feature: Feature) -> HeldOutWritten | None:
-    """Tests that were written for another description do not count."""
-    wanted = (feature.id, feature.description)
-    return next(
-        (each for each in journal.all(HeldOutWritten)[::-1] if (each.feature, each.description) == wanted), None
-    )
+    """Tests that were written for another description, or before any other change to the feature, do not count."""
+    for event in reversed(journal.events):
+        match event:
+            case Revised(feature=feature.id):
+                break
+            case HeldOutWritten(feature=feature.id, description=feature.description):
+                return event
+    return None
 
 
 def users_files(checkout: Checkout, feature: Feature) -> dict[str, str]:

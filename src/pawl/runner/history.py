@@ -16,7 +16,7 @@ from pawl.workspace.git import Repo
 from pawl.workspace.places import state_dir
 
 SAVED = "refs/pawl/saved"
-Turn = e.FeatureEnded | e.SentBack | e.AttemptFailed  # what can follow an attempt
+Turn = e.FeatureEnded | e.SentBack | e.AttemptFailed | e.Revised  # what can follow an attempt
 
 
 class SetAside(NamedTuple):
@@ -38,6 +38,7 @@ class Attempt:
     draft: e.SessionEnded | None = None  # work that passed, and was sent back when it could not land
     failed: e.SessionEnded | None = None  # the last session of the attempt before, if that one failed
     set_aside: SetAside | None = None
+    revised: e.Revised | None = None  # the user changed the feature during the attempt before
 
     @property
     def id(self) -> str:
@@ -65,14 +66,16 @@ def next_attempt(runtime: Runtime, feature: Feature, base: str, listed: Sequence
                 "message_waits" if back.for_message else "sent_back", reason=clip(back.reason, 3000)
             )
             return replace(planned, note=note, draft=journal.last(e.SessionEnded, back.draft))
+        case [e.Revised() as revised] if not planned.set_aside:
+            return replace(planned, revised=revised)
         case [e.AttemptFailed() as failed]:
             return replace(planned, failed=journal.last(e.SessionEnded, failed.last))
     return planned
 
 
 def failures(journal: Journal, feature: str) -> int:
-    """Failed attempts in a row. Work that is sent back has passed, so the count starts again."""
-    return len(_since(_turns(journal, feature), (e.FeatureEnded, e.SentBack)))
+    """Failed attempts in a row. The count starts again with new words, and with work that passed but was sent back."""
+    return len(_since(_turns(journal, feature), (e.FeatureEnded, e.SentBack, e.Revised)))
 
 
 def returns(journal: Journal, feature: str) -> int:

@@ -21,9 +21,10 @@ from pawl.runner.held_out_landing import unmet_on, with_tests
 from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
 from pawl.runner.questions import set_aside
+from pawl.runner.revisions import as_written, is_closed, is_outdated, revise
 from pawl.runner.run import Run
 from pawl.runner.saved_work import keep_most_complete
-from pawl.session.steering import messages_for
+from pawl.session.steering import has_unheard_message
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
 
@@ -45,17 +46,18 @@ def land(run: Run, results: Sequence[Result]) -> None:
     batch = []
     for attempt, ended in results:
         listed = run.features.find(attempt.feature.id)
-        if not listed or (listed.status in ("done", "skipped") and listed.status != attempt.feature.status):
+        if not listed or is_closed(attempt, listed):
             run.journal.notice(f"{attempt.feature.id} is no longer open in the list, so its work is only saved.")
         elif not ended:
             if attempt.base == run.tip:  # else the next attempt looks at the new tip
                 _mark(run, attempt, "done", "already satisfied")
-        elif ended.stop == "done" and messages_for(run.runtime, listed.id):
+        elif ended.stop == "revised" or is_outdated(run, attempt):
+            revise(run, attempt)
+        elif ended.stop == "done" and has_unheard_message(run.runtime, listed.id):
             why = "The user has sent a message."
             run.journal.write(e.SentBack(listed.id, attempt.number, why, ended.session, for_message=True))
         elif ended.stop == "done":
-            added = [item for item in listed.evidence if item not in attempt.feature.evidence]
-            batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=(*ended.evidence, *added))))
+            batch.append(Passed(attempt, ended, replace(listed, status="done", evidence=tuple(ended.evidence))))
         elif ended.stop == "asked":
             set_aside(run, listed, ended)
         elif _is_last_attempt(run, listed, ended):
@@ -82,7 +84,13 @@ def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
             return _send_back(run, batch[0], str(rejection))
         _land_or_halve(run, batch[: len(batch) // 2])
         return _land_or_halve(run, batch[len(batch) // 2 :])
-    return _move_tip(run, batch, commits)
+    return None if _has_user_spoken(run, batch) else _move_tip(run, batch, commits)
+
+
+def _has_user_spoken(run: Run, batch: Sequence[Passed]) -> bool:
+    """The proof may have taken minutes. If they have, the loop reads what they wrote, and comes back to this work."""
+    written, ids = as_written(run), [passed.feature.id for passed in batch]
+    return any(written.get(id) != run.written.get(id) or has_unheard_message(run.runtime, id) for id in ids)
 
 
 def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Passed]) -> list[str]:

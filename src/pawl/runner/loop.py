@@ -22,6 +22,7 @@ from pawl.runner.questions import take_answers
 from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
+from pawl.runner.revisions import follow_revisions
 from pawl.runner.run import Options, Run
 from pawl.runner.stopping import drop_stops, heed_stop
 from pawl.session import inbox
@@ -79,6 +80,7 @@ def work(run: Run, worker: Worker) -> int:
                 follow_user(run)  # reads their branch and their list again
                 take_answers(run)
                 heed_stop(run)
+                follow_revisions(run, jobs.attempts)
                 _start_attempts(run, jobs, worker)
                 if not jobs.attempts:
                     break

@@ -11,6 +11,7 @@ from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList, read_list
 from pawl.kit.command_hooks import own_scripts
+from pawl.kit.settings_cache import stamp
 from pawl.proof.evidence import Proof
 from pawl.proof.results import split_id
 from pawl.runner.messages import PLAN
@@ -45,20 +46,23 @@ class Plan:
         self._journal, self._settings = runtime.journal, runtime.kit.settings
         self._branch, self._repo, self._checkouts = branch, branch.repo, checkouts
         self.last = ""  # the plan's commit
-        self._refused: tuple[bytes, ...] = ()  # an edit of the list that could not be taken up
+        self._refused: tuple[object, ...] = ()  # an edit of the list that could not be taken up
 
-    def take_up_edits(self) -> str:
-        """Like `commit`, during a run. Only the list is taken, with the files that its new entries name."""
+    def take_up_edits(self, specs: Collection[str]) -> str:
+        """Like `commit`, during a run. Only the list is taken, with `specs` and the files that its new entries name."""
         root, name = self._repo.root, self._settings["feature_list"]
         paths = list_paths(root, name)
         if not self._branch.is_shown() or not (root / name).is_file():
             return self._unchanged()
-        if (contents := read_list(root / name)) == self._refused:
+        contents = read_list(root / name)
+        if (edit := (contents, {spec: stamp(root / spec) for spec in specs})) == self._refused:
             return self._unchanged()
         try:
             status = ("--literal-pathspecs", "status", "--porcelain", "--untracked-files", "--")
             changed = [path for path in paths if self._repo.git(*status, path)]
-            self.paths -= {*paths} - {*changed}
+            if specs and self._repo.git(*status, *specs):
+                changed += [path for path in self._repo.status()[0] if path in specs]
+            self.paths -= {*paths, *specs} - {*changed}
             if not changed:
                 return self.commit(())
             known = list_at(self._repo, name, self._unchanged())
@@ -68,7 +72,7 @@ class Plan:
                 [*changed, *(each for each in (self._repo.status()[0] if named else ()) if inside(each, named))]
             )
         except PawlError as error:
-            self._refused = contents
+            self._refused = edit
             self._journal.notice(f"Your edit of {name} is not taken up yet. {error}")
             return self._unchanged()
 

@@ -1,5 +1,6 @@
 """A run: its list, the commit that it builds on, and how its commits reach the user."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from pawl.features.selection import asked_for, todo, waits_for
 from pawl.runner.history import Attempt, next_attempt
 from pawl.runner.messages import bookkeeping_message
 from pawl.runner.plan import Plan
+from pawl.runner.wording import Wording
 from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch, short, work_branch_lock
 from pawl.workspace.checkouts import Checkouts
@@ -48,6 +50,7 @@ class Run:
         self.users = self.start = self.tip = self.top = ""  # `follow_user` sets them
         self.concluded: dict[str, Feature] = {}  # as each stood when it was attempted
         self.begun: set[str] = set()  # the features that have had an attempt since the process started
+        self.written: dict[str, Wording] = {}  # those, as the user's files had them when they were last read
         self.is_stopping = False
 
     def asked_for(self) -> list[Feature]:
@@ -55,6 +58,11 @@ class Run:
 
     def todo(self) -> list[Feature]:
         return todo(self.features, self.options.only)
+
+    def specs(self) -> set[str]:
+        """The open features' specs, where git can hold them."""
+        named = {os.path.normpath(each.spec) for each in self.features.features if each.spec and each.status != "done"}
+        return {path for path in named if not path.startswith(("/", "../"))}
 
     def exit_code(self) -> int:
         return int(any(feature.status != "done" for feature in self.asked_for()))

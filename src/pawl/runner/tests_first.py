@@ -20,19 +20,22 @@ def tests_assignment(
     work = Work(bench, id, feature, None, writes_tests=True)
     shown = earlier.evidence if earlier else []
     may_be_a_change = may_rewrite_tests(kit.settings) and not (objection or bench.unwritten)
+    is_revised = bool(earlier and earlier.stop == "revised")
 
     def judge(ctx: Context, claim: Claim) -> Verdicts:
         if claim.no_test and may_be_a_change:
             return judge_work(work, replace(feature, kind="change"), ctx, claim)
         # Where the user wrote the evidence, a dispute is about other tests, and the evidence stays theirs.
-        named = work.named_tests(claim, required=not shown) if bench.needs_tests else []
-        return work.prove(feature, claim, stages_for_tests(named, bench.unwritten, shown))
+        kept = [] if is_revised else shown
+        named = work.named_tests(claim, required=not kept) if bench.needs_tests else []
+        return work.prove(feature, claim, stages_for_tests(named, bench.unwritten, kept))
 
     is_after_answer = bool(shown and bench.attempt.set_aside)
     # A question keeps only this session's work, so it may not ask while a builder's waits for it.
-    tools = kit.offered() if objection or is_after_answer else kit.offered("ask_user")
+    tools = kit.offered() if objection or is_after_answer or (is_revised and shown) else kit.offered("ask_user")
     assignment = work.assign("tests", tools, judge, earlier)
     task = briefing.tests_task(kit, feature, bench.unwritten, may_be_a_change, shown, objection)
-    again = kit.prompt("answered_tests" if is_after_answer else "retry_tests", evidence=", ".join(shown))
+    why = "answered_tests" if is_after_answer else "revised_tests" if is_revised else "retry_tests"
+    again = kit.prompt(why, evidence=", ".join(shown))
     parts = [task, again if shown and not objection else "", "" if is_after_answer else note]
     return briefing.brief(kit, assignment, bench.checkout.repo, feature, parts, shown, objection)

@@ -14,6 +14,7 @@ from pawl.session import inbox
 
 def post_answer(root: Path, feature: Feature, typed: str) -> Question:
     """Until a run has taken an answer, another replaces it."""
+    inbox.require_user()
     if not feature.question:
         raise PawlError(f"{feature.id} is not waiting for an answer.", "`pawl questions` lists those that are.")
     answered = feature.question.with_answer(checked_words(typed, "answer"))

@@ -30,7 +30,7 @@ def news(progress: Progress, event: e.Event) -> Text | None:
             return _marked("!", "yellow", name, f"{one_line(event.error)} Trying again in {event.wait:.0f} s.")
         case e.Paused():
             return _marked("!", "yellow", name, f"{one_line(event.reason)} Sleeping until {clock_time(event.until)}.")
-        case e.SessionEnded(stop=stop) if stop not in ("done", "asked"):
+        case e.SessionEnded(stop=stop) if stop not in ("done", "asked", "revised"):
             return _marked("·", "yellow", name, f"{stop}: {one_line(event.message, 200)}")
         case e.Asked():
             return _marked("?", "cyan", one_line(event.feature), for_terminal(question(event)))
@@ -40,6 +40,8 @@ def news(progress: Progress, event: e.Event) -> Text | None:
             return _marked("·", "cyan", one_line(event.feature), f"gets your message: {one_line(event.text)}")
         case e.Received(kind="stop"):
             return Text("Stopping after the features that are under way, as you asked.")
+        case e.Revised():
+            return _marked("·", "cyan", one_line(event.feature), "you changed it, so its work is looked at again")
         case e.SentBack(for_message=True):
             return _marked("·", "cyan", one_line(event.feature), "passed, and goes back to the agent for your message")
         case e.SentBack():
