@@ -131,7 +131,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
     task = kit.prompt("plan", goal=goal, setup=kit.prompt("plan_setup") if needs_setup else "", listed=names)
     prompt = f"{task}\n\nFiles:\n{repository_map(Files(root).list())}"
     tools = [
-        *(tool for tool in kit.offered() if tool.privilege == "read_only"),
+        *(tool for tool in kit.offered() if tool.privilege == "read_only" and tool.name != "ask_user"),
         Tool("propose_features", propose, "write"),
         *([_asking_tool(ask)] if ask else []),
     ]

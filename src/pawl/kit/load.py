@@ -107,6 +107,11 @@ class Kit:
         ends = ["complete_task", "give_up", *(["refuse"] if self.settings["out_of_scope"] else [])]
         return [self.tools[name] for name in dict.fromkeys([*self._allowed, *extra, *ends])]
 
+    def offered_for_feature(self, *extra: str, may_ask: bool = True) -> list[Tool]:
+        """With `ask_user` too, unless agent.yaml lists the tools and leaves that one out."""
+        asking = ["ask_user"] if self.settings["tools"] is None else []
+        return [tool for tool in self.offered(*asking, *extra) if may_ask or tool.name != "ask_user"]
+
     def prompt(self, name: str, /, **values: object) -> str:
         """A value that the file puts between data tags gets tags that it cannot close."""
         template = self._prompts[name]

@@ -36,7 +36,7 @@ def build_assignment(
         files = proof.paths(feature) or reached_sources(checkout.repo, proof.tests(feature), failure)
     continued = kept if kept and kept.stop != "asked" else None  # an answer may come in a later run
     may_dispute = feature.kind == "feature" and not continued and bool(tests or may_rewrite_tests(kit.settings))
-    tools = kit.offered("ask_user", "dispute_tests") if may_dispute else kit.offered("ask_user")
+    tools = kit.offered_for_feature("dispute_tests") if may_dispute else kit.offered_for_feature()
     assignment = work.assign("build", tools, partial(judge_work, work, feature), earlier)
     if files:  # shown as they are now, with any work that was carried over
         prompt = briefing.direct_prompt(kit, checkout.repo, feature, proof.tests(feature), files)

@@ -32,7 +32,7 @@ def tests_assignment(
 
     is_after_answer = bool(shown and bench.attempt.set_aside)
     # A question keeps only this session's work, so it may not ask while a builder's waits for it.
-    tools = kit.offered() if objection or is_after_answer or (is_revised and shown) else kit.offered("ask_user")
+    tools = kit.offered_for_feature(may_ask=not (objection or is_after_answer or (is_revised and shown)))
     assignment = work.assign("tests", tools, judge, earlier)
     task = briefing.tests_task(kit, feature, bench.unwritten, may_be_a_change, shown, objection)
     why = "answered_tests" if is_after_answer else "revised_tests" if is_revised else "retry_tests"
