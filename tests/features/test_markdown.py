@@ -320,3 +320,16 @@ def test_plan_and_prove_work_on_a_checklist(make_host):
     assert host.read("tasks.md") == "# Tasks\n\n- [x] Add. <!-- id: add -->\n- [ ] Negate. <!-- id: neg -->\n"
     add, neg = FeatureList(host.root / "tasks.md").features
     assert (add.evidence, neg.depends_on) == (("tests/test_add.py",), ("add",))
+
+
+@pytest.mark.slow
+def test_waiting_commits_follow_the_users_edits_of_both_files(make_host):
+    sidecar = {"tasks.pawl.json": '[{"id": "T1", "evidence": ["tests/test_add.py"], "pawl": {"reason": "old"}}]'}
+    host = make_host(files={"tasks.md": "- [ ] T1 Add\n", **sidecar}, feature_list="tasks.md")
+    assert host.run(solve(ADD), "--worktree").exit_code == 0
+    host.cli("add", "Negate", "--evidence", "tests/test_negate.py")
+    host.commit()
+    assert host.run(solve(BOTH)).exit_code == 0
+    assert host.read("tasks.md") == "- [x] T1 Add\n- [x] T2 Negate\n"
+    assert json.loads(host.read("tasks.pawl.json"))[0] == {"id": "T1", "evidence": ["tests/test_add.py"]}
+    assert host.clean()
