@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pawl.core.hooks import Verdict
+from pawl.core.images import Image
 from pawl.core.text import decode
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
@@ -17,7 +18,8 @@ from pawl.workspace.shell import Completed
 
 @dataclass
 class Candidate:
-    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended` and `run`.
+    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended`, `run`,
+    `attach` and `pictures`.
 
     A kit's stage also finds `spec`, `admissions`, `test_changes` and `old_failures` filled in.
     """
@@ -43,6 +45,7 @@ class Candidate:
     test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
     old_failures: dict[str, str] = field(default_factory=dict)  # the output of old tests that fail on the new code
     strength: str = ""  # how many breaks in the changed lines the evidence caught
+    pictures: list[Image] = field(default_factory=list)  # those that the stages so far have attached
 
     @property
     def feature(self) -> Feature:
@@ -85,6 +88,10 @@ class Candidate:
             done = shell.run(command, timeout)
         self.show()
         return done
+
+    def attach(self, image: Image) -> None:
+        """Keep a captioned picture of the work, for the reviewer and the report."""
+        self.pictures.append(image)
 
     def show(self) -> None:
         self.checkout.show(self.base, self.tree)

@@ -8,10 +8,14 @@ from concurrent.futures import wait
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NoReturn
 
+from pydantic import InstanceOf
+from pydantic.json_schema import SkipJsonSchema
+
 from pawl.core.cancel import GRACE, start
 from pawl.core.errors import Ended, ToolError
 from pawl.core.events import Event, Guarded, SessionEnded, SessionStarted
 from pawl.core.hooks import Context
+from pawl.core.images import Image
 from pawl.core.journal import Journal
 from pawl.core.settings import Settings
 from pawl.core.tools import Tool
@@ -36,6 +40,7 @@ class Job:
     agent: str
     task: str
     continues: str | None = None
+    images: SkipJsonSchema[Sequence[InstanceOf[Image]]] = ()  # shown with the task; only code can give them
 
 
 class Outcome(NamedTuple):
