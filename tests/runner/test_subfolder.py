@@ -88,7 +88,8 @@ def test_an_uncommitted_kit_is_the_plan_and_every_command_works_from_below_it(ma
     api.put({"sums.py": ADD.replace("raise NotImplementedError", "return -a")})
     assert api.cli("prove", "negate", cwd="tests").exit_code == 0
     host.commit()
-    assert api.cli("verify", "--fresh", cwd="tests").exit_code == 0
+    verified = api.cli("verify", "--fresh", cwd="tests")
+    assert verified.exit_code == 0, verified.output
     assert api.cli("add", "One more", "--id", "more", cwd="tests").exit_code == 0
     assert api.statuses() == {"add": "done", "negate": "done", "more": "pending"}
     assert api.cli("clean").exit_code == 0
