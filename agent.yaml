@@ -15,6 +15,7 @@ tool_calls: auto
 test: null
 test_timeout: 1800
 check: null
+serve: null
 held_out: false
 review: false
 strength: false

@@ -1,10 +1,13 @@
 """Work that is put forward as done, as a proof's stages see it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from pawl.core.errors import ToolError
 from pawl.core.hooks import Verdict
 from pawl.core.images import Image
 from pawl.core.text import decode
@@ -12,8 +15,16 @@ from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import PATH, Proof, Survey
 from pawl.proof.protection import FeatureProtection
-from pawl.workspace.checkout import Checkout
+from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.shell import Completed
+
+
+class Served(NamedTuple):
+    """The running app."""
+
+    url: str
+    run: Callable[[str, float], Completed]  # a command and its timeout, in the app's sandbox
+    tmp: Path  # the commands' TMPDIR, which lasts as long as the app
 
 
 @dataclass
@@ -92,6 +103,25 @@ class Candidate:
     def attach(self, image: Image) -> None:
         """Keep a captioned picture of the work, for the reviewer and the report."""
         self.pictures.append(image)
+
+    @contextmanager
+    def served(self, before: bool = False) -> Iterator[Served]:
+        """The app in a new sandbox, on the work or as it was `before`. A ToolError if it does not start."""
+        try:
+            self._lay_out(self.checkout.repo.tree(self.base) if before else self.tree)
+            with self.proof.shell() as shell:
+                yield Served(shell.serve(), shell.run, shell.tmp)
+        finally:
+            self._lay_out(self.tree)
+
+    def _lay_out(self, tree: str) -> None:
+        """With its own packages, since the work may have removed one that the old app needs."""
+        self.checkout.show(self.base, tree)
+        try:
+            if not self.checkout.is_set_up(tree):
+                self.checkout.set_up(self.base, tree)
+        except SetUpFailed as error:
+            raise ToolError(error.problem) from None
 
     def show(self) -> None:
         self.checkout.show(self.base, self.tree)

@@ -10,6 +10,7 @@ from pawl.core.text import clip
 from pawl.features.feature import Feature
 from pawl.proof.results import Outcome, Results, overlap, split_id
 from pawl.proof.suite import Suite
+from pawl.workspace.app import AppShell
 from pawl.workspace.packages.detection import detect_test
 from pawl.workspace.shell import Shell
 
@@ -60,9 +61,9 @@ class Proof:
         self.done = [feature for feature in features if feature.status == "done"]
         self.unproven = [test for feature in features if feature.status != "done" for test in self.tests(feature)]
 
-    def shell(self) -> Shell:
+    def shell(self) -> AppShell:
         """A new one: nothing that a session left running or lying about takes part."""
-        return Shell(self.root, self.settings.sandbox, {"CI": "1"})
+        return AppShell(self.root, self.settings, {"CI": "1"})
 
     def tests(self, feature: Feature) -> list[str]:
         return [item for item in feature.evidence if self.suite.is_test(item)]

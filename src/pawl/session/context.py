@@ -133,6 +133,7 @@ class ToolContext:
         return denied
 
     def leftovers(self) -> list[str]:
+        self._session.shell.stop_app()  # it is the runner's, and starts again when it is needed
         processes = [f"process {pid}" for pid in self._session.shell.processes()]
         return [*self._assignment.changes(), *processes, *filter(os.path.exists, [str(self._session.tmp)])]
 
@@ -140,6 +141,10 @@ class ToolContext:
         """Run a shell command in the session's sandbox, for no longer than the run has left."""
         left = (self.settings.rails.max_minutes - self.minutes) * 60
         return self._session.shell.run(command, max(min(timeout, left), 1))
+
+    def serve(self) -> str:
+        """The app's URL, once it answers in the session's sandbox with the code as it is now. Else a ToolError."""
+        return self._session.shell.serve()
 
     def run_tests(self, target: str | None = None) -> str:
         """Counts and the first failure for `target`, or for the feature's evidence. A ToolError unless all pass."""

@@ -18,7 +18,7 @@ from pawl.models.dialects import Native
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
 from pawl.session.state import State
-from pawl.workspace.shell import Shell
+from pawl.workspace.app import AppShell
 
 E = TypeVar("E", bound=e.Event)
 UNKNOWN = "The runner was stopped during this call, so its outcome is unknown. Check its effects before repeating it."
@@ -38,7 +38,7 @@ class Session:
         self.tools = {tool.name: tool for tool in assignment.tools}
         self.account = Account(runtime.ledger, self.id, assignment.feature, self.record, runtime.cancelled)
         self.resources = ExitStack()
-        self.shell = self.resources.enter_context(Shell(assignment.root, self.settings.sandbox))
+        self.shell = self.resources.enter_context(AppShell(assignment.root, self.settings))
         self.tmp = self.shell.tmp
         self.compacting = False
         self._denied = False  # by a hook, during the current call

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import socket
 import threading
 import time
 from collections.abc import Mapping
@@ -106,6 +107,13 @@ class Shell:
         if code != 0 and (hint := self._hint(output, env, connection.refused[earlier:])):
             output = f"{output.rstrip()}\n[sandbox] {hint}\n"
         return Completed(KILLED if code is None else code, output, code is None, time.monotonic() - started)
+
+    def start(self, command: str, env: Mapping[str, str] = {}) -> socket.socket:
+        """Start `command` and drop its output. The line brings its exit code; closing it before then kills it."""
+        with self._guard, open(os.devnull, "wb") as nowhere:
+            connection = self._connect()
+            env = {**connection.env, **self.env, **env, **connection.proxy_env}
+            return connection.send(self._bash(command), self.root, env, "", nowhere.fileno())
 
     def processes(self) -> list[int]:
         """What commands have left running."""

@@ -16,7 +16,7 @@ def has_playwright(folder: Path) -> bool:
 
 def django_test(folder: Path, venv: str = "") -> str | None:
     """Django's own runner, unless the project uses pytest. `venv` goes before `python`."""
-    scripts = [path for path in [folder / "manage.py", *sorted(folder.glob("*/manage.py"))] if _says(path, b"django")]
+    scripts = [path for path in [folder / "manage.py", *sorted(folder.glob("*/manage.py"))] if says(path, b"django")]
     if not scripts or _uses_pytest(folder) or _uses_pytest(scripts[0].parent):
         return None
     if scripts[0].parent == folder:
@@ -26,9 +26,9 @@ def django_test(folder: Path, venv: str = "") -> str | None:
 
 def _uses_pytest(folder: Path) -> bool:
     settings = [path for pattern in PYTHON_SETTINGS for path in folder.glob(pattern)]
-    named = any(_says(path, rb"pytest[-_]django|\[(tool[.:])?pytest") for path in settings)
+    named = any(says(path, rb"pytest[-_]django|\[(tool[.:])?pytest") for path in settings)
     return named or any((folder / name).exists() for name in PYTEST_FILES)
 
 
-def _says(path: Path, pattern: bytes) -> bool:
+def says(path: Path, pattern: bytes) -> bool:
     return path.is_file() and bool(re.search(pattern, path.read_bytes()))

@@ -1,0 +1,157 @@
+"""The project's own server: started in a shell's sandbox, waited for, and kept up with the code."""
+
+import os
+import re
+import select
+import shlex
+import socket
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pawl.core.errors import ToolError
+from pawl.core.settings import Settings
+from pawl.workspace import knock
+from pawl.workspace.connection import PATIENCE
+from pawl.workspace.files import Files
+from pawl.workspace.packages.servers import detect_serve
+from pawl.workspace.shell import Shell
+from pawl.workspace.worktree import stamp
+
+URL, TIMEOUT = "http://localhost:$PORT", 60  # unless `serve` says otherwise
+LOG_TAIL = 3000  # bytes
+# Without CI=true, some development servers end when their input does.
+ENVIRONMENT = {"CI": "true", "BROWSER": "none", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
+DATA = re.compile(r"\.(db|sqlite3?|log|pid)(-wal|-shm|-journal)?$")  # what a running app writes is no change of code
+NO_SERVER = "Pawl does not know how to start the app. Only the user can say, with `serve` in agent.yaml."
+NOT_DETECTED = "There is no app to start yet. Pawl finds the usual frameworks, and an `npm start` that listens on PORT."
+
+_ports: set[int] = set()  # of this process's open shells, whose servers may not be listening yet
+_choosing = threading.Lock()
+
+
+class AppDown(ToolError):
+    """The app is not running. The text says why, and ends with its log."""
+
+
+class AppShell(Shell):
+    """A shell in which the app can run. With `serve` set, its commands get PORT and APP_URL."""
+
+    def __init__(self, root: Path, settings: Settings, env: Mapping[str, str] = {}) -> None:
+        super().__init__(root, settings.sandbox, env)
+        self._setting = settings["serve"]
+        self._port = _take_port() if self._setting else 0
+        self._server: socket.socket | None = None
+        self._code: object = None  # the files as they were at the last start
+        self._failure = ""  # of that start
+        self._starting = threading.RLock()
+
+    @property
+    def has_app(self) -> bool:
+        return self._how() is not None
+
+    @property
+    def app_log(self) -> Path:
+        return self.tmp / "app.log"
+
+    def serve(self) -> str:
+        """The URL of the app, which now runs the code as it is and answers. Otherwise AppDown."""
+        with self._starting:
+            if not (how := self._how()):
+                raise AppDown(NOT_DETECTED if self._setting else NO_SERVER)
+            url = self._export(how)
+            if self._code != self._stamps() or not (self._failure or self._is_running()):
+                self.stop_app()
+                self._failure = self._start_app(how["command"], url, how.get("timeout", TIMEOUT))
+                self._code = self._stamps()
+            if self._failure:
+                raise AppDown(self._failure)
+            return url
+
+    def offer_app(self, starts_its_own: bool = False) -> str:
+        """Get ready for a command that may expect the app, or want its port. Gives why the app is down, if it is."""
+        if not (how := self._how()):
+            return ""
+        try:
+            if starts_its_own:
+                self._export(how)
+                self.stop_app()
+            else:
+                self.serve()
+        except AppDown as down:
+            return str(down)
+        return ""
+
+    def stop_app(self) -> None:
+        """End the server and all that it started, and nothing else."""
+        server, self._server = self._server, None
+        if server:
+            with suppress(OSError), server:
+                server.settimeout(PATIENCE)
+                server.shutdown(socket.SHUT_WR)
+                server.recv(16)  # the line ends, or brings an exit code, once the port is free
+
+    def stop(self) -> None:
+        super().stop()
+        self.stop_app()
+        self._code = None  # the next sandbox may have the package that was missing
+
+    def close(self) -> None:
+        super().close()
+        _ports.discard(self._port)
+
+    def _how(self) -> Mapping | None:
+        return detect_serve(self.root) if self._setting == "auto" else self._setting
+
+    def _export(self, how: Mapping) -> str:
+        url = re.sub(r"\$PORT\b|\$\{PORT\}", str(self._port), how.get("url", URL))
+        self.env |= {"PORT": str(self._port), "APP_URL": url}
+        return url
+
+    def _stamps(self) -> object:
+        return {path: stamp(self.root / path) for path in Files(self.root).list() if not DATA.search(path)}
+
+    def _is_running(self) -> bool:
+        if not (server := self._server):
+            return False
+        poll = select.poll()
+        poll.register(server, select.POLLIN)
+        return not poll.poll(0)
+
+    def _start_app(self, command: str, url: str, timeout: float) -> str:
+        """Gives what went wrong, if anything."""
+        if self._answers(url, 0, 1):
+            return f"Something else answers at {url} already. End it, and use $PORT in `serve` for a port of its own."
+        # The server's own shell opens the log, so a link left in that place leads nowhere outside the sandbox.
+        log = shlex.quote(str(self.app_log))
+        self._server = self.start(f"exec >{log} 2>&1\n{command}\ncode=$?; wait; exit $code", ENVIRONMENT)
+        deadline = time.monotonic() + timeout
+        while self._is_running() and (left := deadline - time.monotonic()) > 0:
+            if self._answers(url, 0.25, left):
+                return ""
+        what = f"did not answer at {url} within {timeout:g} s" if self._is_running() else "ended before it answered"
+        self.stop_app()
+        tail = self.run(f"tail -c {LOG_TAIL} {log}", 10).output.replace(f"{self.root}/", "").strip()
+        said = f"Its log ends:\n{tail}" if tail else "It printed nothing."
+        return f"The app did not start: `{command}` {what}. It must stay running and listen on $PORT. {said}"
+
+    def _answers(self, url: str, patience: float, timeout: float) -> bool:
+        parts = urlsplit(url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        words = [parts.hostname or "", str(port), parts.path or "/", parts.scheme, str(patience)]
+        python = [os.path.realpath(sys.executable), "-ISB", os.path.realpath(knock.__file__)]
+        return self.run(shlex.join([*python, *words]), patience + timeout).code == 0
+
+
+def _take_port() -> int:
+    with _choosing:
+        while True:
+            with socket.create_server(("127.0.0.1", 0)) as trial:
+                port: int = trial.getsockname()[1]
+            if port not in _ports:
+                _ports.add(port)
+                return port
