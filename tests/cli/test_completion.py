@@ -1,12 +1,14 @@
 """Tab completion, and what the quick commands import."""
 
 import os
+import re
 import subprocess
 import sys
 from contextlib import chdir
 
 import pytest
 from click.shell_completion import ShellComplete
+from click.testing import CliRunner
 from runs import Recording
 from terminal import Terminal
 
@@ -54,3 +56,9 @@ def test_a_quick_command_loads_no_library_but_click(make_host, command):
     after_site = done.stderr.partition("| site\n")[2].splitlines()
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in after_site}
     assert loaded - sys.stdlib_module_names - {"org"} == {"click", "pawl"}  # `copy` looks for Jython's org
+
+
+def test_help_lists_each_command_once_under_a_task_with_a_newcomers_five_first():
+    listed = re.findall(r"(?m)^  ([a-z]+)  ", CliRunner().invoke(pawl, ["--help"]).output)
+    assert listed[:5] == ["init", "add", "run", "status", "review"]
+    assert sorted(listed) == pawl.list_commands(None)

@@ -26,7 +26,7 @@ AWKWARD = "@file $(touch owned) <!channel> & \"so\" 'on'"
 STARTED = e.RunStarted("run", "a-model", {})
 BLOCKED = e.FeatureEnded("slug", "blocked", f"gave_up: {AWKWARD}")
 SEND = 'from pawl import tool\n\n@tool("write_gated")\ndef send(ctx):\n    """Send it."""\n'
-PAGE = (Path(__file__).parents[2] / "docs/notifications.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/running.md").read_text().partition("## Be notified")[2]
 NTFY, SLACK, DESKTOP = (yaml.safe_load(block)["notify"] for block in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
 
 

@@ -19,4 +19,5 @@ def command(description: str, after: tuple[str, ...], **fields: str | tuple[str,
     from pawl.workspace.places import find_root
 
     id = add_feature(find_root(), {"description": description, **dict(sorted(fields.items())), "depends_on": after})
-    show(f"Added {id}. The run takes it up; `pawl status` shows when." if is_run_going(find_root()) else f"Added {id}.")
+    then = "The run takes it up; `pawl status` shows when." if is_run_going(find_root()) else "`make agent` builds it."
+    show(f"Added {id}. {then}")

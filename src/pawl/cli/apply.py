@@ -12,4 +12,4 @@ def command(name: str) -> None:
     from pawl.commands.apply import apply
 
     ref, paths = apply(find_root(), name)
-    show(f"Applied {ref}, uncommitted: {', '.join(paths)}")
+    show(f"Applied {ref}, uncommitted: {', '.join(paths)}\nWhen you have finished it, run `pawl prove ID`.")

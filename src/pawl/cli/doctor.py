@@ -19,6 +19,9 @@ def command(as_json: bool) -> None:
         if not as_json:
             lines = "\n".join(filter(None, [finding.detail, finding.fix])).replace("\n", "\n" + " " * 20)
             show(f"{finding.result:<8} {finding.check:<10} {lines}".rstrip())
+    has_problem = any(finding.result == "problem" for finding in findings)
     if as_json:
         show_json(redact_json({"checks": [finding._asdict() for finding in findings]}))
-    sys.exit(2 if any(finding.result == "problem" for finding in findings) else 0)
+    else:
+        show("Mend each problem, and run `pawl doctor` again." if has_problem else "Ready for `make agent`.")
+    sys.exit(2 if has_problem else 0)

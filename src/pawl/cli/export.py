@@ -25,5 +25,4 @@ def command(branch: str, onto: str | None, pr: bool) -> None:
         warn(f"Left out, as they are not features: {some(f'{each.hash[:8]} {each.subject}' for each in done.left_out)}")
     if done.differs:
         warn(f"Run the tests on {branch}: it differs from the code that was proven in {some(done.differs)}.")
-    if pr:
-        show(open_pull_request(root, done))
+    show(open_pull_request(root, done) if pr else f"Look at it with `git log --stat {branch}`, and push it.")

@@ -13,6 +13,16 @@ import click
 from pawl.cli.output import fail
 from pawl.core.errors import Ended, PawlError, explain
 
+TASKS = {
+    "Start here": ("init", "add", "run", "status", "review"),
+    "Plan and check the set-up": ("plan", "doctor", "smoke"),
+    "Steer a run": ("tell", "stop", "questions", "answer", "approvals", "trace"),
+    "After a run": ("report", "reject", "retry", "apply", "export", "verify", "clean"),
+    "Work by hand": ("next", "prove", "ask"),
+    "Extend and evaluate": ("skills", "rules", "memory", "tool", "kit", "eval"),
+    "For other programs": ("mcp", "hook", "schema", "completion"),
+}
+
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -20,6 +30,13 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"pawl.cli.{cmd_name}"), "command", None) if cmd_name in _modules() else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for names in TASKS.values() for name in names)
+        for task, names in TASKS.items():
+            commands = [command for name in names if (command := self.get_command(ctx, name))]
+            with formatter.section(task):
+                formatter.write_dl([(f"{each.name:<{width}}", each.get_short_help_str(100)) for each in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -41,7 +58,11 @@ def _modules() -> list[str]:
     return sorted(name[:-3] for name in os.listdir(os.path.dirname(__file__)) if name.endswith(".py"))
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="`pawl COMMAND --help` says more about each.",
+)
 @click.version_option(package_name="pawl-kit")
 def pawl() -> None:
     """Work through feature_list.json: one commit per proven feature, under a cost ceiling."""

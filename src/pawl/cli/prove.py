@@ -17,4 +17,6 @@ def command(id: str, evidence: tuple[str, ...]) -> None:
         label, flags = prove(find_root(), id, evidence)
     except ToolError as rejection:
         fail(f"{id} is not proven. {rejection}", 1)
-    show("\n".join([f"{id} is done: {label}. Nothing was committed.", *(f"Flagged: {flag.text}" for flag in flags)]))
+    show(f"{id} is done: {label}. Nothing was committed: `git commit` the work with the list.")
+    for flag in flags:
+        show(f"Flagged: {flag.text}")

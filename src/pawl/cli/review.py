@@ -50,7 +50,8 @@ def command() -> None:
         verdicts.append(verdict)
     accepted, rejected = verdicts.count("accepted"), verdicts.count("rejected")
     left = len(items) - accepted - rejected
-    return show(f"\n{accepted} accepted, {rejected} rejected, {left} left" + (" for `pawl review`." if left else "."))
+    show(f"\n{accepted} accepted, {rejected} rejected, {left} left" + (" for `pawl review`." if left else "."))
+    return None if left or rejected else show("`pawl export BRANCH` makes a branch of them, to hand in.")
 
 
 def _line(item: "Unreviewed") -> str:

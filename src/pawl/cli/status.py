@@ -36,4 +36,16 @@ def command(as_json: bool) -> None:
         if row["status"] == "blocked":
             lines.append(f"{'':<11} {next_step(row['id'], row['reason'])}")
     total = ", ".join(f"{count} {status}" for status, count in counts.items())
-    return show("\n".join([*look_first(rows), *lines, total or 'The list is empty. Add to it with `pawl add "..."`.']))
+    return show("\n".join(filter(None, [*look_first(rows), *lines, total, _next_command(counts, bool(busy))])))
+
+
+def _next_command(counts: Counter[str], is_running: bool) -> str:
+    if not counts:
+        return 'The list is empty. Add to it with `pawl add "..."`.'
+    if counts["waiting"]:
+        return "`pawl questions` shows what waits for your answer."
+    if is_running:
+        return "`pawl trace --follow` shows the run step by step."
+    if counts["pending"] or counts["in_progress"]:
+        return "`make agent` builds what is open."
+    return "`pawl review` walks through any commits that you have not accepted." if counts["done"] else ""

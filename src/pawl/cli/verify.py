@@ -27,5 +27,13 @@ def command(fresh: bool, reopen: bool, commits: bool, as_json: bool) -> None:
     else:
         for finding in findings:
             show(f"{finding.result:<9} {finding.id}\n{textwrap.indent(finding.reason, ' ' * 10)}".rstrip())
-        show(f"{len(findings)} marked done, {failed} failing{', now reopened' * bool(reopen and failed)}.")
+        counts = f"{len(findings)} marked done, {failed} failing"
+        if not failed:
+            show(f"{counts}.")
+        elif reopen:
+            show(f"{counts}, now reopened. `make agent` builds them again.")
+        elif commits:
+            show(f"{counts}. `pawl reject ID REASON` reopens one.")
+        else:
+            show(f"{counts}. `pawl verify --reopen` reopens them.")
     sys.exit(1 if failed else 0)
