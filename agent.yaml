@@ -12,6 +12,7 @@ engine: api
 command: null
 architecture: react
 tool_calls: auto
+vision: null
 test: null
 test_timeout: 1800
 check: null

@@ -40,4 +40,6 @@ def repeats(steps: list[tuple[Call, Result]], gap: int) -> int:
 def same(call: Call, result: Result, other: Call, other_result: Result) -> bool:
     if (call.name, call.arguments, result.is_error) != (other.name, other.arguments, other_result.is_error):
         return False
+    if [image.data for image in result.images] != [image.data for image in other_result.images]:
+        return False
     return re.sub(NOISE, "", result.text) == re.sub(NOISE, "", other_result.text)

@@ -11,7 +11,9 @@ REST = "Read the files for the rest."
 def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | Skip | None:
     if not ctx.settings["review"] or candidate.attended:
         return Skip()
-    job = Job("reviewer", task(ctx, candidate))
+    images = [*candidate.mockups, *candidate.pictures]
+    about_images = f"\n\n{ctx.prompt('review_pictures')}" if images else ""
+    job = Job("reviewer", task(ctx, candidate) + about_images, images=images)
     (outcome,) = ctx.delegate(job, read_only=True, max_steps=LOCAL_STEPS if ctx.local else None)
     if outcome.stop != "done" or not isinstance(outcome.result, dict):
         return Flag("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")

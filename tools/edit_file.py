@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from pawl import ToolContext, ToolError, as_command, clip, tool
+from pawl import Notebook, ToolContext, ToolError, as_command, clip, tool
 
 LINE_END = r"\r\n|(?<!\r)\n"
 
@@ -22,14 +22,35 @@ def edit_file(ctx: ToolContext, path: str, old_string: str, new_string: str) -> 
     if old == new:
         raise ToolError("old_string and new_string are the same, so nothing would change.")
 
-    start, end = find_once(text, old, path)
-    edited = text[:start] + with_line_ends(new, text[start:end], line_end_at(text, start)) + text[end:]
+    if notebook := Notebook.parse(path, text):
+        index = find_cell(notebook.sources, old, path)
+        source, _ = replace_once(notebook.sources[index], old, new, f"cell {index + 1} of {path}")
+        edited, place = notebook.with_source(index, source), f"in cell {index + 1}"
+    else:
+        edited, start = replace_once(text, old, new, path)
+        place = f"at line {line_number(text, start)}"
     try:
         ctx.files.write(path, edited.encode(encoding, "surrogateescape"))
     except UnicodeEncodeError as error:
         character = ascii(error.object[error.start])
         raise ToolError(f"{path} is saved as {encoding}, which cannot hold {character}. Use an escape.") from None
-    return f"Edited {path} at line {line_number(text, start)}."
+    return f"Edited {path} {place}."
+
+
+def replace_once(text: str, old: list[str], new: list[str], path: str) -> tuple[str, int]:
+    start, end = find_once(text, old, path)
+    return text[:start] + with_line_ends(new, text[start:end], line_end_at(text, start)) + text[end:], start
+
+
+def find_cell(sources: list[str], old: list[str], path: str) -> int:
+    """The model quotes a cell as read_file showed it, not as JSON."""
+    found = [index for index, source in enumerate(sources) if "\n".join(old) in source.replace("\r\n", "\n")]
+    if not found:
+        raise ToolError(f"old_string is in no cell of {path}. Quote the source of one cell, as read_file shows it.")
+    if len(found) > 1:
+        cells = ", ".join(str(index + 1) for index in found)
+        raise ToolError(f"old_string is in cells {cells} of {path}. Add nearby text to make it unique.")
+    return found[0]
 
 
 def find_once(text: str, lines: list[str], path: str) -> tuple[int, int]:

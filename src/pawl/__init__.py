@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pawl.core.hooks import Stop as Stop
     from pawl.core.hooks import Verdict as Verdict
     from pawl.core.images import Image as Image
+    from pawl.core.notebook import Notebook as Notebook
     from pawl.core.text import clip as clip
     from pawl.core.text import decode as decode
     from pawl.core.tools import Call as Call
@@ -39,6 +40,7 @@ _EXPORTS = {
     "core.errors": ("PawlError", "ToolError"),
     "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Skip", "Stop", "Verdict"),
     "core.images": ("Image",),
+    "core.notebook": ("Notebook",),
     "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
     "extras.lsp.code": ("Code",),

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,6 +64,11 @@ def _command(kit: "Kit", tool: Tool) -> click.Command:
             raise click.UsageError(str(error)) from None
         result = use(kit, tool, call, person())
         (warn if result.is_error else show)(result.text)
+        for image in result.images:
+            suffix = image.media_type.replace("image/", ".")
+            with tempfile.NamedTemporaryFile(prefix="pawl-image-", suffix=suffix, delete=False) as file:
+                file.write(image.data)
+            show(f"Saved as {file.name}")
         sys.exit(int(result.is_error))
 
     options = [_option(key, name, schema) for key, name in names.items()]

@@ -21,6 +21,9 @@ def clean(root: Path, days: float) -> tuple[int, int]:
         old = {path for pattern in DISPOSABLE for path in state.glob(pattern) if path.stat().st_mtime < oldest}
         for path in (removed := old.difference(resumable(state))):
             path.unlink()
+        for images in state.glob("runs/*.images"):
+            if not images.with_suffix(".jsonl").exists():
+                remove(images)
         if (builds := cache_dir() / "sandbox" / repository_id(root)).exists() and not any(state.glob("runs/*")):
             remove(builds)  # compilers' caches, of no use until Pawl works here again
     return len(removed), checkouts

@@ -49,7 +49,8 @@ def _server(served: Served) -> Server[Any]:
         arguments = dict(params.arguments or {})
         result = await anyio.to_thread.run_sync(served.call, params.name, arguments, abandon_on_cancel=True)
         text = result.text.encode(errors="replace").decode()
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.is_error)
+        images = [types.ImageContent(data=image.base64, mime_type=image.media_type) for image in result.images]
+        return types.CallToolResult(content=[types.TextContent(text=text), *images], is_error=result.is_error)
 
     async def list_resources(ctx: Any, params: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(

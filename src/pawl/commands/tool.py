@@ -49,7 +49,7 @@ class ToolRunner:
             state.kept.clear()  # the caller may have lost a skill, and ask for it again
             state.unanswered.clear()
             state.history.clear()
-        return Result("\n\n".join([result.text, *notes]), result.is_error)
+        return Result("\n\n".join([result.text, *notes]), result.is_error, result.images)
 
     def close(self) -> None:
         self.session.resources.close()

@@ -6,10 +6,17 @@ Money is kept as decimal text.
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict
 
 FORMAT = 1
 KINDS: dict[str, type["Event"]] = {}
+
+
+class ImageRef(TypedDict):
+    file: str  # in the folder beside the journal
+    caption: str
+    width: int
+    height: int
 
 
 @dataclass(kw_only=True)
@@ -61,6 +68,7 @@ class SessionStarted(Event):
     feature: str = ""
     parent: str = ""
     continues: str = ""  # the session whose conversation goes on in this one
+    images: list[ImageRef] = field(default_factory=list)  # shown with the prompt
 
 
 @dataclass
@@ -81,6 +89,8 @@ class SessionEnded(Event):
     followed: dict[str, list[str]] = field(default_factory=dict)  # by feature: evidence that has moved or gone
     strength: str = ""  # how many breaks in the changed lines the evidence caught
     stages: list[str] = field(default_factory=list)  # those that examined the work, and had no objection
+    images: list[ImageRef] = field(default_factory=list)  # that the stages attached to work that passed
+    mockups: list[ImageRef] = field(default_factory=list)  # the spec's pictures, to compare those with
 
 
 @dataclass
@@ -175,6 +185,7 @@ class ToolFinished(Event):
     is_error: bool
     seconds: float = 0
     verbatim: bool = False  # False in journals of 0.1.0, which altered a closing tag in the text that it sent
+    images: list[ImageRef] = field(default_factory=list)
 
 
 @dataclass

@@ -15,7 +15,8 @@ FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 LONGEST_SIDE = 2000  # pixels; the service's limit once a request holds over 20 images
 MOST_PIXELS = 1_600_000  # about 2,000 tokens
-MOST_BYTES = 1_000_000
+MOST_BYTES = 500_000
+MOST_AT_ONCE = 12  # in one task or result
 TILE = 28  # pixels a side, for one token
 
 
@@ -24,8 +25,6 @@ class Image:
 
     `data`, `media_type`, `width` and `height` describe the shrunk picture, and `original_size` the one given.
     """
-
-    SUFFIXES = SUFFIXES
 
     def __init__(self, data: bytes, caption: str = "") -> None:
         picture = _decode(data, caption or "The picture")

@@ -22,6 +22,7 @@ from pawl.core.events import (
     RunEnded,
     RunStarted,
 )
+from pawl.core.image_store import ImageStore
 
 E = TypeVar("E", bound=Event)
 Listener = Callable[[Event], None]
@@ -33,6 +34,7 @@ class Journal:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path, self.id = path, path.stem if path else ""
+        self.images = ImageStore(path)
         self.events: list[Event] = []
         self.sessions: dict[str, list[Event]] = defaultdict(list)
         self.listeners: list[Listener] = []

@@ -1,8 +1,10 @@
 """What a tool is, and what passes in and out of one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
+
+from pawl.core.images import Image
 
 Privilege = Literal["read_only", "write", "network", "write_gated"]
 Check = Callable[[Path, Mapping[str, Any]], object]  # given the workspace and the settings
@@ -23,6 +25,7 @@ class Tool(NamedTuple):
 def tool(privilege: Privilege = "write", check: Check | None = None) -> Callable[[Callable[..., Any]], Tool]:
     """Make a typed function a tool. Its docstring describes it; a parameter named `ctx` gets the ToolContext.
 
+    It may return text, an Image, a list of both, or anything that JSON can hold.
     `check` runs before a run that offers the tool, and raises a PawlError if the tool could not work.
     """
     if privilege not in get_args(Privilege):  # a misspelt `write_gated` would run with nobody's approval
@@ -39,8 +42,9 @@ class Call(NamedTuple):
 
 
 class Result:
-    """A call's outcome. An `after_tool` hook may change `text` before the model sees it."""
+    """A call's outcome. An `after_tool` hook may change `text` and `images` before the model sees them."""
 
-    def __init__(self, text: str, is_error: bool = False) -> None:
+    def __init__(self, text: str, is_error: bool = False, images: Sequence[Image] = ()) -> None:
         self.text, self.is_error = text, is_error
+        self.images = list(images)  # each also has a line in `text`
         self.denied = False  # whether a hook refused the call, or the claim that it made

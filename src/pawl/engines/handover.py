@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -81,6 +82,7 @@ def launch(
     ours |= {"PAWL_MODEL": session.settings["model"], "PAWL_EFFORT": session.settings["effort"] or ""}
     seconds, answer = (session.settings.rails.max_minutes - session.ctx.minutes) * 60, shell.tmp / "answer"
     script = f"exec >{shlex.quote(str(answer))}\n{command}"
+    prompt += _image_paths(session, shell)
     done = shell.run(script, max(seconds, 1), env={**logins, **ours, **env}, stdin=prompt)
     shell.stop()  # nothing that it left running takes part in the proof
     if answer.is_symlink() or not answer.is_file():  # the agent can write there, and this is read outside
@@ -88,6 +90,17 @@ def launch(
     with answer.open("rb") as file:
         file.seek(max(answer.stat().st_size - MAX_ANSWER, 0))
         return done, file.read().decode(errors="replace")
+
+
+def _image_paths(session: Session, shell: Shell) -> str:
+    """Another program takes only text, so the task's images become files that it can open."""
+    lines = []
+    for image in session.assignment.images:
+        file, path = tempfile.mkstemp(image.media_type.replace("image/", "."), "image-", shell.tmp)
+        with open(file, "wb") as opened:
+            opened.write(image.data)
+        lines.append(f"\n{image} is at {path}")
+    return "".join(lines)
 
 
 def record_step(session: Session, text: str, stop: str, usage: dict[str, Any], cost: str, scripted: bool) -> None:

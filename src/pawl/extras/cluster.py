@@ -48,6 +48,7 @@ def on_a_worker(client: "Client", run: Run, attempt: Attempt) -> Result:
             report = run_cancellable(run.runtime.cancelled, _send, client, _order(run, attempt, Decimal(lent.reserved)))
             if report:
                 unbundle(run.repo, report.refs, saved_refs(run.repo, id))
+                journal.images.unpack(report.images)
                 for event in report.events:
                     journal.write(event)
                 journal.write(SliceReturned("", session=session))
@@ -79,7 +80,8 @@ def _order(run: Run, attempt: Attempt, money: Decimal) -> Order:
     minutes = run.settings.rails.max_minutes - journal.minutes()
     code = bundle(run.repo, saved_refs(run.repo, id), attempt.base)
     overrides, ticket = dict(run.options.overrides), os.urandom(8).hex()
-    return Order(journal.id, attempt, code, overrides, events, money, minutes, ticket, run.repo.prefix)
+    images = journal.images.pack(events)
+    return Order(journal.id, attempt, code, overrides, events, money, minutes, ticket, run.repo.prefix, images)
 
 
 def _send(client: "Client", order: Order) -> Report | None:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -31,6 +32,7 @@ class Order(NamedTuple):
     minutes: float
     ticket: str
     folder: str = ""  # the kit's, from the top of the repository
+    images: Mapping[str, bytes] = {}  # the files that `events` refer to
 
 
 class Report(NamedTuple):
@@ -39,6 +41,7 @@ class Report(NamedTuple):
     result: Result | None = None
     halt: tuple[str, str, int | None] | None = None
     error: str = ""
+    images: Mapping[str, bytes] = {}
 
 
 def fulfil(order: Order) -> Report | None:
@@ -50,6 +53,7 @@ def fulfil(order: Order) -> Report | None:
         return None
     journal = Journal()
     journal.id = order.run
+    journal.images.unpack(order.images)
     for event in (*order.events, RunStarted("run", "", {})):
         journal.write(event)
     with tempfile.TemporaryDirectory(prefix="pawl-worker-", ignore_cleanup_errors=True) as folder:
@@ -62,7 +66,8 @@ def fulfil(order: Order) -> Report | None:
         except (PawlError, OSError) as error:
             report = Report([], error=str(error))
         refs = bundle(repo.top, saved_refs(repo, order.attempt.feature.id), f"^{order.attempt.base}")
-        return report._replace(events=[replace(event, time=0) for event in journal.events[known:]], refs=refs)
+        events = [replace(event, time=0) for event in journal.events[known:]]
+        return report._replace(events=events, refs=refs, images=journal.images.pack(events))
 
 
 def _attempt(order: Order, repo: Repo, journal: Journal) -> Result:

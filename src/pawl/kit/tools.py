@@ -12,7 +12,8 @@ import docstring_parser
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from pawl.core.errors import PawlError, ToolError
-from pawl.core.tools import Call, Tool
+from pawl.core.images import MOST_AT_ONCE, Image
+from pawl.core.tools import Call, Result, Tool
 from pawl.kit.modules import describe, import_file
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
@@ -81,7 +82,7 @@ def validate(tool: Tool, call: Call, field: str = "reasoning") -> dict[str, Any]
     return {**arguments, **_own_reasoning(tool, call)}
 
 
-def invoke(tool: Tool, call: Call, ctx: object) -> str:
+def invoke(tool: Tool, call: Call, ctx: object) -> Result:
     """Run the tool. Whatever goes wrong in it is a ToolError, for the model to read."""
     arguments = validate(tool, call)
     wanted = inspect.signature(tool.function).parameters.get("ctx")
@@ -99,8 +100,16 @@ def invoke(tool: Tool, call: Call, ctx: object) -> str:
     except (Exception, SystemExit) as error:
         problem = describe(error, Path(tool.function.__code__.co_filename))
         raise ToolError(f"{tool.name} failed with {problem}. Try other arguments, or another way.") from None
-    if value is None:
-        return "Done."
+    parts = value if isinstance(value, list | tuple) else [value]
+    if not (images := [part for part in parts if isinstance(part, Image)]):
+        return Result("Done." if value is None else _as_text(value))
+    lines = [str(part) if isinstance(part, Image) else _as_text(part) for part in parts]
+    if len(images) > MOST_AT_ONCE:
+        lines.append(f"[Only the first {MOST_AT_ONCE} images are shown.]")
+    return Result("\n".join(lines), images=images[:MOST_AT_ONCE])
+
+
+def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 

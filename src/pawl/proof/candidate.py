@@ -12,6 +12,7 @@ from pawl.core.hooks import Verdict
 from pawl.core.images import Image
 from pawl.core.text import decode
 from pawl.features.feature import Feature
+from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import PATH, Proof, Survey
 from pawl.proof.protection import FeatureProtection
@@ -32,7 +33,7 @@ class Candidate:
     """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended`, `run`,
     `attach` and `pictures`.
 
-    A kit's stage also finds `spec`, `admissions`, `test_changes` and `old_failures` filled in.
+    A kit's stage also finds `spec`, `mockups`, `admissions`, `test_changes` and `old_failures` filled in.
     """
 
     features: Sequence[Feature]  # one, except in a batch that is landing
@@ -79,7 +80,14 @@ class Candidate:
     def spec(self) -> str:
         """The text of the feature's spec, if it has one."""
         path = self.feature.spec
-        return decode(self.checkout.repo.content(self.base, os.path.normpath(path)))[0] if path else ""
+        if not path or is_picture(path):
+            return ""
+        return decode(self.checkout.repo.content(self.base, os.path.normpath(path)))[0]
+
+    @property
+    def mockups(self) -> list[Image]:
+        """The first few pictures that the spec links to."""
+        return mockups(self.root, self.feature.spec)
 
     @property
     def proof(self) -> Proof:

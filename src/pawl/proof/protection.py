@@ -16,6 +16,7 @@ from pawl.core.settings import Settings
 from pawl.core.text import decode
 from pawl.features.current import list_paths
 from pawl.features.feature import Feature
+from pawl.features.spec_pictures import with_pictures
 from pawl.kit.command_hooks import own_scripts
 from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
@@ -115,7 +116,7 @@ class FeatureProtection(Protection):
                     literal(repo.relative(path)) for path in unwatched
                 ],
                 "it is a git hook": [literal(str(hooks.relative_to(repo.root)))] if repo.root in hooks.parents else [],
-                "it is a feature's spec": map(literal, {other.spec for other in features if other.spec}),
+                "it is a feature's spec": map(literal, with_pictures(repo.root, (other.spec for other in features))),
             }
         )
         self._configuration = []

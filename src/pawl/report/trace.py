@@ -73,6 +73,8 @@ def describe(event: e.Event) -> str | None:
     match event:
         case e.RunStarted():
             return f"pawl {event.command} with {event.model}"
+        case e.SessionStarted() if event.images:
+            return _entry("Shown", "\n".join(ref["caption"] or ref["file"] for ref in event.images))
         case e.ModelReplied():
             summary = "\n".join(block.get("thinking") or "" for block in event.content).strip()  # the service's own
             said = {"Thinking": summary, "Said": event.text}

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from pawl.core.redact import redact
 from pawl.core.text import clip, some
 from pawl.features.feature import Feature
+from pawl.features.spec_pictures import is_picture, mockups, pictures_of
 from pawl.kit.load import Kit
 from pawl.proof import excerpts
 from pawl.proof.evidence import Proof
@@ -74,8 +75,10 @@ def brief(
     parts = list(task)
     if opened := [*feature.may_change, *feature.replaces]:
         parts.append(f"This feature may change or replace: {', '.join(opened)}")
-    if feature.spec and (spec := text_of(repo, feature.spec)):
+    if feature.spec and not is_picture(feature.spec) and (spec := text_of(repo, feature.spec)):
         parts.append(f"The spec, {feature.spec}:\n{clip(spec, SPEC_BUDGET, 'Read the file for the rest.')}")
+    if pictures := pictures_of(repo.root, feature.spec):
+        parts.append(kit.prompt("spec_pictures", paths=some(pictures, 30)))
     parts.append(f"Files:\n{repository_map(repo.paths('ls-files'))}")
     if subjects := recent_subjects(repo, "HEAD")[:6]:
         parts.append("\n".join(["Recent commits:", *(PULL_REQUEST.sub("", subject)[:120] for subject in subjects)]))
@@ -86,7 +89,8 @@ def brief(
     # Other agents insist on reading a file themselves before they edit it.
     shown = found.excerpts if kit.settings["engine"] == "api" else []
     reads = [{"path": path, "offset": lines.start + 1, "limit": len(lines)} for path, lines in shown]
-    return replace(given, prompt="\n\n".join(filter(None, parts)), reads=reads)
+    images = mockups(repo.root, feature.spec) if kit.settings["engine"] == "api" else []
+    return replace(given, prompt="\n\n".join(filter(None, parts)), reads=reads, images=images)
 
 
 def repository_map(paths: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ from pawl.core.text import some
 from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList, read_list
+from pawl.features.spec_pictures import with_pictures
 from pawl.kit.command_hooks import own_scripts
 from pawl.kit.settings_cache import stamp
 from pawl.proof.evidence import Proof
@@ -120,4 +121,4 @@ def _named(root: Path, settings: Settings, features: Sequence[Feature]) -> set[s
     """The tests and specs of these features."""
     proof = Proof(root, settings)
     tests = {split_id(test)[0] for feature in features for test in proof.tests(feature)}
-    return tests | {os.path.normpath(feature.spec) for feature in features if feature.spec}
+    return tests | with_pictures(root, (feature.spec for feature in features))

@@ -243,6 +243,8 @@ class Work:
             ended.proof, ended.wrote_tests = candidate.label, bool(self.bench.unwritten)
             ended.strength = candidate.strength
             ended.stages = candidate.passed
+            if candidate.pictures:
+                ended.images, ended.mockups = map(self.journal.images.keep, (candidate.pictures, candidate.mockups))
             ended.no_test = feature.kind != self.bench.attempt.feature.kind
             ended.test_changes, ended.followed = candidate.test_changes, followed_evidence(candidate, candidate.after)
 

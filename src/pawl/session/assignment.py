@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pawl.core.errors import ToolError
 from pawl.core.events import Event, SessionEnded
 from pawl.core.hooks import Context, Note, Verdict
+from pawl.core.images import Image
 from pawl.core.settings import Settings
 from pawl.core.tools import Tool
 from pawl.models.provider import Provider
@@ -56,6 +57,7 @@ class Assignment:
     feature: str = ""  # whose ceiling it draws on
     notes: Sequence[Note] = ()  # told as it opens, even if it is being continued
     reads: Sequence[dict[str, Any]] = ()  # arguments of read_file, for what it is shown without having to ask
+    images: Sequence[Image] = ()  # shown with the prompt
     earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
     files: Sequence[str] = ()  # under `architecture: direct`, those that the model is to rewrite
     guided: bool = True  # whether a path's rules and skills are brought to whoever makes the calls

@@ -19,7 +19,8 @@ STATED_WINDOW = re.compile(r"(?:maximum context length is |available context siz
 def is_full(session: Session) -> bool:
     """A conversation that starts out nearly full is given some room all the same: compacting it would free none."""
     conversation, window = session.state.conversation, session.assignment.provider.window
-    return conversation.replies > 0 and conversation.tokens > max(window * FULL, conversation.opening + window * RECENT)
+    is_long = conversation.tokens > max(window * FULL, conversation.opening + window * RECENT)
+    return conversation.replies > 0 and (is_long or conversation.image_load > FULL)
 
 
 def output_room(session: Session) -> int:

@@ -14,7 +14,7 @@ from pawl.core.text import clip
 from pawl.core.tools import MAX_RESULT, Call, Result
 from pawl.kit.hooks import fire
 from pawl.kit.tools import invoke, validate
-from pawl.models.dialects import Native
+from pawl.models.dialects import Native, Text
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
 from pawl.session.state import State
@@ -34,7 +34,8 @@ class Session:
         self.runtime, self.kit, self.journal = runtime, runtime.kit, runtime.journal
         self.assignment, self.id, self.settings = assignment, assignment.id, assignment.settings
         self.dialect = dialect
-        self.state = State([*assignment.earlier, *self.journal.sessions.get(self.id, [])])
+        events = [*assignment.earlier, *self.journal.sessions.get(self.id, [])]
+        self.state = State(events, self.journal.images, "" if self._has_vision() else self.kit.prompt("image_unseen"))
         self.tools = {tool.name: tool for tool in assignment.tools}
         self.account = Account(runtime.ledger, self.id, assignment.feature, self.record, runtime.cancelled)
         self.resources = ExitStack()
@@ -43,6 +44,11 @@ class Session:
         self.compacting = False
         self._denied = False  # by a hook, during the current call
         self.ctx = context(self)
+
+    def _has_vision(self) -> bool:
+        if (stated := self.settings["vision"]) is not None:
+            return bool(stated)
+        return not (self.assignment.provider.local or isinstance(self.dialect, Text))
 
     def record(self, event: E) -> E:
         event.session = self.id
@@ -140,7 +146,8 @@ class Session:
     def finish(self, call: Call, result: Result, started: float) -> None:
         text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()  # a lone surrogate cannot be sent
         seconds = round(time.monotonic() - started, 3)
-        self.record(e.ToolFinished(call.id, text, result.is_error, seconds, verbatim=True))
+        images = self.journal.images.keep(result.images)
+        self.record(e.ToolFinished(call.id, text, result.is_error, seconds, verbatim=True, images=images))
 
     def _invoke(self, call: Call) -> Result:
         try:
@@ -150,7 +157,7 @@ class Session:
             denied = self.fire("before_tool", call)
             if not denied and call.privilege == "write_gated":
                 denied = self.ctx.approve(call, f"{call.name} needs a person's approval.")
-            return Result(denied.reason, is_error=True) if denied else Result(invoke(tool, call, self.ctx))
+            return Result(denied.reason, is_error=True) if denied else invoke(tool, call, self.ctx)
         except ToolError as error:
             return Result(str(error), is_error=True)
 
@@ -161,9 +168,9 @@ class Session:
         return self.dialect.system(self.settings["agent"], self.settings["goal"], limits)
 
     def _opening(self) -> e.SessionStarted:
-        given = self.assignment
+        given, images = self.assignment, self.journal.images.keep(self.assignment.images)
         if given.earlier:
             continues = given.earlier[-1].session
-            return e.SessionStarted(given.role, "", [], given.prompt, given.feature, given.parent, continues)
+            return e.SessionStarted(given.role, "", [], given.prompt, given.feature, given.parent, continues, images)
         tools = self.dialect.sent_tools()
-        return e.SessionStarted(given.role, self.system(), tools, given.prompt, given.feature, given.parent)
+        return e.SessionStarted(given.role, self.system(), tools, given.prompt, given.feature, given.parent, "", images)

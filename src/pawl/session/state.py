@@ -1,10 +1,12 @@
 """A session as its events leave it. Live and on resume the same events pass through `apply`, so the two agree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pawl.core import events as e
+from pawl.core.image_store import ImageStore
+from pawl.core.images import Image
 from pawl.core.tools import Call, Result
-from pawl.models.conversation import Conversation
+from pawl.models.conversation import Block, Conversation
 
 TEST_CYCLES = ("run_tests", "complete_task")
 WHOLE = ("end_turn", "tool_use", "stop_sequence", "pause_turn")  # a reply that stops for another reason is cut short
@@ -12,7 +14,11 @@ PER_TASK = ("plan", "critique")  # keys of the notes that lapse when a conversat
 
 
 class State:
-    def __init__(self, events: Iterable[e.Event]) -> None:
+    """`unseen` is what a model without vision is told in place of an image."""
+
+    def __init__(self, events: Iterable[e.Event], store: ImageStore, unseen: str = "") -> None:
+        self._store, self._unseen = store, unseen
+        self._task_images: list[Image] = []  # like the task's words, they survive compaction
         self.prompts: list[str] = []  # the first, and the latest follow-up
         self.conversation = Conversation("", [], "")
         self.steps = self.test_cycles = 0
@@ -33,13 +39,16 @@ class State:
             case e.SessionStarted() if event.continues:
                 self.prompts[1:] = [event.prompt]
                 self.conversation.add({"type": "text", "text": event.prompt})
+                self._task_images = self._store.load(event.images) or self._task_images
+                self.conversation.show(self._task_images if event.images else ())
                 self.steps = self.test_cycles = self.cut_replies = 0
                 self.history.clear()
                 self.kept = {key: text for key, text in self.kept.items() if key not in PER_TASK}
             case e.SessionStarted():
-                self.prompts, self.conversation = [event.prompt], Conversation(event.system, event.tools, event.prompt)
+                self.prompts, self._task_images = [event.prompt], self._store.load(event.images)
+                self._begin(event.system, event.tools, event.prompt)
             case e.Restarted():
-                self.conversation = Conversation(self.conversation.system, self.conversation.tools, event.prompt)
+                self._begin(self.conversation.system, self.conversation.tools, event.prompt)
                 self.summary = event.summary
                 self.unanswered.clear()
             case e.Told():
@@ -62,15 +71,20 @@ class State:
                     self.pending.insert(0, Call(event.id, event.name, event.arguments, event.reasoning))
             case e.ToolFinished():
                 call = next(call for call in self.pending if call.id == event.id)
-                self._finish(call, event.text, event.is_error, event.verbatim)
+                self._finish(call, event.text, event.is_error, event.verbatim, self._store.load(event.images))
             case e.Guarded(action="flag"):
                 self.flags.append(event.flag)
             case e.SessionEnded():
                 for call in list(self.pending) if event.exit_code is None else ():
                     self._finish(call, f"The session ended here ({event.stop}).", call.id not in self.begun)
 
-    def _finish(self, call: Call, text: str, is_error: bool, verbatim: bool = True) -> None:
+    def _begin(self, system: str, tools: list[Block], prompt: str) -> None:
+        self.conversation = Conversation(system, tools, prompt, self._task_images, self._unseen)
+
+    def _finish(
+        self, call: Call, text: str, is_error: bool, verbatim: bool = True, images: Sequence[Image] = ()
+    ) -> None:
         self.pending.remove(call)
-        self.history.append((call, Result(text, is_error)))
+        self.history.append((call, Result(text, is_error, images)))
         self.conversation.answer(*self.history[-1], verbatim)
         self.test_cycles += call.name in TEST_CYCLES and call.id in self.begun

@@ -15,7 +15,7 @@ from pawl.core.cancel import GRACE, start
 from pawl.core.errors import Ended, ToolError
 from pawl.core.events import Event, Guarded, SessionEnded, SessionStarted
 from pawl.core.hooks import Context
-from pawl.core.images import Image
+from pawl.core.images import MOST_AT_ONCE, Image
 from pawl.core.journal import Journal
 from pawl.core.settings import Settings
 from pawl.core.tools import Tool
@@ -105,6 +105,7 @@ class SubAgents:
             changes=list,
             notes=(),
             reads=(),
+            images=job.images[:MOST_AT_ONCE],
             earlier=conversation_of(parent.journal, f"{above.id}/{job.continues}") if job.continues else (),
             files=(),
             parent=above.id,

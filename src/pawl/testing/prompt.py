@@ -1,15 +1,19 @@
 """A request as the service reads it: a run of blocks, each of which fixes everything before it."""
 
+import base64
 import hashlib
+import io
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from pawl.core.images import tokens_for
 from pawl.testing.turns import Json
 
 SIGNED = "scripted."
 THINKING = ("thinking", "redacted_thinking")
 SHORTEST_CACHED = 512  # tokens
+MOST_IMAGE_TOKENS = 4784
 LOOKBACK = 20  # positions before a cache marker at which an entry is still found
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 
@@ -31,6 +35,22 @@ def text_of(content: Any) -> str:
     return "\n".join(filter(None, parts))
 
 
+def images_in(block: Json) -> list[Json]:
+    inner = blocks(block.get("content")) if block.get("type") == "tool_result" else [block]
+    return [each for each in inner if each.get("type") == "image"]
+
+
+def image_size(image: Json) -> tuple[int, int]:
+    """(0, 0) unless it holds a picture of the type that it states."""
+    from PIL import Image
+
+    try:
+        opened = Image.open(io.BytesIO(base64.b64decode(image["source"]["data"])))
+    except (KeyError, ValueError, OSError):
+        return 0, 0
+    return opened.size if opened.get_format_mimetype() == image["source"].get("media_type") else (0, 0)
+
+
 def count_tokens(value: Any) -> int:
     return len(_encode(value)) // 4 + 1
 
@@ -47,7 +67,9 @@ def read_prompt(request: Json) -> list[Position]:
     positions, running, tokens = [], hashlib.sha256(), 0
     for section, block in _in_order(request):
         encoded = _encode(plain(block))
-        tokens += len(encoded) // 4 + 1
+        images = images_in(block)
+        tokens += (len(encoded) - sum(len(image["source"].get("data", "")) for image in images)) // 4 + 1
+        tokens += sum(min(tokens_for(*image_size(image)), MOST_IMAGE_TOKENS) for image in images)
         if block.get("type") not in THINKING:
             running.update(f"{section}{encoded}".encode(errors="surrogatepass"))
         positions.append(Position(section, block, running.hexdigest()[:24], tokens))

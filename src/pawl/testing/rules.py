@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from pawl.testing.prompt import Position, blocks, broken_binding, markers
+from pawl.testing.prompt import Position, blocks, broken_binding, image_size, images_in, markers
 from pawl.testing.turns import Json
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
@@ -21,6 +21,7 @@ def problems(request: Json, prompt: list[Position]) -> Iterator[str]:
         yield from _options(request)
     yield from _tools(request.get("tools") or [])
     yield from _content(prompt)
+    yield from _images(prompt)
     yield from _pairs(request["messages"])
     yield from _markers(list(markers(request, prompt).values()))
     binding = (request.get("thinking") or {}).get("block_binding") or {}
@@ -64,6 +65,17 @@ def _content(prompt: list[Position]) -> Iterator[str]:
             yield "an assistant turn may not hold a document"
         if block.get("citations") and kind == "text" and section == "user":
             yield "user text may not have citations"
+
+
+def _images(prompt: list[Position]) -> Iterator[str]:
+    images = [image for position in prompt for image in images_in(position.block)]
+    sides = [max(image_size(image)) for image in images if image["source"].get("type") == "base64"]
+    if 0 in sides:
+        yield "an image's data must be a picture of its media_type"
+    if len(images) > 100:
+        yield "a request may hold at most 100 images"
+    if max(sides, default=0) > (2000 if len(images) > 20 else 8000):
+        yield "image_dimensions_too_large"
 
 
 def _pairs(messages: list[Json]) -> Iterator[str]:

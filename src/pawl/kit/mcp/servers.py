@@ -1,5 +1,6 @@
 """MCP servers' tools as the kit's own: listed once, when the kit is loaded, and called over a session's connection."""
 
+import base64
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pawl.core.errors import ToolError
+from pawl.core.images import Image
 from pawl.core.text import clip
 from pawl.core.tools import Tool
 from pawl.kit.mcp.entries import Entry, left_out, read_entries
@@ -111,7 +113,7 @@ def _watch(entry: Entry, root: Path) -> Callable[[Path], None]:
     return unchanged
 
 
-def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], None]) -> Callable[..., str]:
+def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], None]) -> Callable[..., Any]:
     from pawl.kit.mcp.link import Link
 
     def connect(workspace: Path) -> Link:
@@ -120,7 +122,7 @@ def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], Non
         env = {key: relocate(value, top_of(root), top_of(workspace)) for key, value in entry.env.items()}
         return Link(entry._replace(words=words, env=env), workspace, lambda: unchanged(workspace))
 
-    def call(ctx: Any, /, **arguments: Any) -> str:
+    def call(ctx: Any, /, **arguments: Any) -> str | list[str | Image]:
         link = ctx.hold(PREFIX + entry.name, lambda: closing(connect(ctx.root)))
         left = (ctx.settings.rails.max_minutes - ctx.minutes) * 60
         try:
@@ -128,19 +130,25 @@ def _caller(entry: Entry, name: str, root: Path, unchanged: Callable[[Path], Non
         except ToolError as error:
             advice = "A server that hung or died is started afresh by the next call. Check what this one did first."
             raise ToolError(f"The MCP server {entry.name} failed: {error}\n{advice}") from None
-        text = "\n".join(map(_text, result.content))
+        parts = [_part(block) for block in result.content]
+        text = "\n".join(map(str, parts))
         if not text and result.structured_content is not None:
             text = json.dumps(result.structured_content, ensure_ascii=False)
         if result.is_error:
             raise ToolError(text or f"{name} failed and gave no reason.")
-        return text
+        return parts if any(isinstance(part, Image) for part in parts) else text
 
     return call
 
 
-def _text(block: Any) -> str:
+def _part(block: Any) -> str | Image:
     block = getattr(block, "resource", block)
     if hasattr(block, "text"):
         return str(block.text)
     about = " ".join(str(getattr(block, field, None) or "") for field in ("mime_type", "uri")).strip()
-    return f"[{about}: not shown, as only text is passed on]"
+    if not about.startswith("image/") or not (encoded := getattr(block, "data", None) or getattr(block, "blob", None)):
+        return f"[{about}: not shown, as only text and images are passed on]"
+    try:
+        return Image(base64.b64decode(encoded))
+    except (ToolError, ValueError) as error:
+        return f"[{about}: not shown. {error}]"

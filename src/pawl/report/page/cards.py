@@ -1,14 +1,17 @@
 """A card for each feature: what the list says of it, and what this run did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from pawl.core import events as e
+from pawl.core.images import Image
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
 from pawl.report.flags import gravity
 from pawl.report.page.changes import Change
+
+MOST_PICTURE_BYTES = 30_000_000
 
 
 @dataclass
@@ -34,6 +37,8 @@ class Card:
     failure: str = ""  # its last failed call
     sittings: list[Sitting] = field(default_factory=list)
     flags: list[e.Guarded] = field(default_factory=list)
+    pictures: list[Image] = field(default_factory=list)  # the mock-ups, then the screenshots
+    pictures_left_out: int = 0
     after: list["Card"] = field(default_factory=list)
     before: list["Card"] = field(default_factory=list)
 
@@ -99,6 +104,17 @@ def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
         card.status = "waiting" if card.feature.question else card.status
         card.flags.sort(key=lambda each: gravity([each.flag]))
     return cards
+
+
+def add_pictures(journal: Journal, cards: Iterable[Card]) -> None:
+    """Those of the last work that passed, for as long as the page stays small enough to open."""
+    room = MOST_PICTURE_BYTES
+    for card in cards:
+        passed = [each.ended for each in card.sittings if each.ended and each.ended.proof]
+        refs = [*passed[-1].mockups, *passed[-1].images] if passed else []
+        card.pictures = journal.images.load(refs) if room > 0 else []
+        card.pictures_left_out = len(refs) - len(card.pictures)
+        room -= sum(len(image.data) for image in card.pictures)
 
 
 def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:

@@ -10,7 +10,7 @@ from pawl.features.current import list_paths
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
 from pawl.report.flags import gravity
-from pawl.report.page.cards import Card, deal
+from pawl.report.page.cards import Card, add_pictures, deal
 from pawl.report.page.changes import read_changes
 from pawl.session.answers import answered_list
 from pawl.session.approvals import Approval, waiting
@@ -74,6 +74,7 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
     except PawlError as error:
         notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
     cards = list(deal(journal, features).values())
+    add_pictures(journal, cards)
     names = {card: name for card in cards if (name := card.commit or card.saved)}
     changes = read_changes(Repo(root), list(names.values()), list_paths(root, path)) if names and git_dir(root) else {}
     for card, name in names.items():

@@ -1,0 +1,53 @@
+"""The pictures of a goal that is being planned, which must reach the sessions that build it."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from pawl.core.errors import PawlError, ToolError
+from pawl.core.images import Image
+from pawl.core.text import write_atomic
+from pawl.features.spec_pictures import MOST_SHOWN, links, pictures_of
+
+
+def goal_for(picture: Path) -> str:
+    """The spec for `pawl plan mockup.png`."""
+    return f"Build what this mock-up shows.\n\n![Mock-up]({quote(picture.name)})\n"
+
+
+class GoalPictures:
+    """`file` holds the goal. Without one, its links start from the current folder."""
+
+    def __init__(self, root: Path, goal: str, file: Path | None) -> None:
+        self._root, self._file = root, file
+        self._found: dict[str, Path] = {}  # by link
+        self.missing: list[str] = []
+        for link in links(goal):
+            places = [(file.parent if file else Path.cwd()) / link, root / link.lstrip("/")]
+            if place := next(filter(os.path.isfile, places), None):
+                self._found[link] = place.resolve()
+            else:
+                self.missing.append(link)
+
+    def images(self) -> list[Image]:
+        try:
+            return [Image(path.read_bytes(), link) for link, path in list(self._found.items())[:MOST_SHOWN]]
+        except ToolError as error:
+            raise PawlError(str(error)) from None
+
+    def are_in_place(self) -> bool:
+        """Whether the goal's own file leads a session to all of them."""
+        reached = pictures_of(self._root, os.path.relpath(self._file, self._root)) if self._file else []
+        return set(self._found.values()) <= {(self._root / path).resolve() for path in reached}
+
+    def copy_to(self, folder: Path) -> str:
+        """Returns the paragraph that links a spec in `folder` to the copies."""
+        lines = []
+        for link, path in self._found.items():
+            data = path.read_bytes()
+            name = f"{hashlib.sha256(data).hexdigest()[:8]}-{re.sub(r'[^A-Za-z0-9.]+', '-', Path(link).name)}"
+            write_atomic(folder / name, data)
+            lines.append(f"- `{link}`: ![]({name})")
+        return "\n".join(["Copies of the pictures:", *lines]) if lines else ""
