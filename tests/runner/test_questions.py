@@ -176,7 +176,7 @@ def test_a_yes_lands_the_changed_tests_with_no_new_test_session(make_host):
 KILL_AT = """
 import os, signal
 from pawl.cli.main import pawl
-from pawl.runner import questions
+from pawl.runner import steering
 
 def kill(*_):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -193,9 +193,9 @@ pawl(["run"])
 @pytest.mark.parametrize(
     "patch",
     [
-        "questions.questions_note = kill",  # the question is in the journal, and not in the list
-        "questions.apply_answers = after(questions.apply_answers)",  # the answer is in the list, and not parked
-        "questions.inbox.remove = kill",  # it is parked, and still in the inbox
+        "steering.questions_note = kill",  # the question is in the journal, and not in the list
+        "steering.apply_answers = after(steering.apply_answers)",  # the answer is in the list, and not parked
+        "steering.inbox.remove = kill",  # it is parked, and still in the inbox
     ],
 )
 def test_a_kill_neither_loses_nor_repeats_a_question_or_its_answer(make_host, patch):

@@ -6,7 +6,7 @@ import pytest
 from host import ADD, alive, bash, claim, feature, solve, unit_test, wait_until, write
 
 from pawl.features.feature import Feature
-from pawl.runner.wording import changes, wording
+from pawl.features.wording import changes, wording
 from pawl.session.runtime import Runtime
 from pawl.workspace.checkout import Checkout
 

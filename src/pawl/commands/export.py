@@ -1,35 +1,20 @@
 """`pawl export`: the feature commits alone, on a new branch. It touches no file of the user's."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from pawl.commands.blocks import WITH_BLOCKS, without_block
+from pawl.commands.commits import Commit, branch_tips, history
 from pawl.commands.init import list_name
 from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.features.current import list_paths
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
-from pawl.runner.following import AUTHOR
 from pawl.runner.messages import PLAN
 from pawl.workspace.branch import Branch
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
-
-KEYS = "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Rejected|Reverted|Note|Test-Change"
-TRAILER = re.compile(rf"(?m)^({KEYS}): (.*)\n?")
-
-
-class Commit(NamedTuple):
-    hash: str
-    author: dict[str, str]
-    message: str  # without Pawl's trailers
-    trailers: dict[str, list[str]]
-
-    @property
-    def subject(self) -> str:
-        return self.message.partition("\n")[0]
 
 
 class Export(NamedTuple):
@@ -46,8 +31,7 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
     ref, onto = _new_ref(repo, name), onto or _default_base(repo, listed)
     if not (base := repo.resolve(f"{onto}^{{commit}}")):
         raise PawlError(f"There is no commit {onto}.", "Give --onto a branch, such as origin/main, or a commit.")
-    branch = Branch(repo)
-    tips = list(filter(None, [branch.head(), *branch.waiting()[-1:]]))
+    tips = branch_tips(repo)
     copier = Copier(repo, base, listed)
     for commit in history(repo, [*tips, f"^{base}"]):
         copier.take(commit)
@@ -116,29 +100,6 @@ class Copier:
         if self._before.keys() & paths:
             return PawlError(problem, "It builds on a commit that is not a feature's. Give --onto a base that has it.")
         return PawlError(problem, "Rebase your branch on that base first, or give --onto an older one.")
-
-
-def history(repo: Repo, revisions: list[str]) -> list[Commit]:
-    """Oldest first, without merges, and without any commit that a later one reverts."""
-    options = ("--reverse", "--topo-order", "--no-merges", "--no-show-signature", "--format=%H%n%an%n%ae%n%aI%n%B")
-    kept: dict[str, Commit] = {}
-    for entry in repo.paths("log", *options, *revisions, "--"):
-        hash, *author, message = entry.split("\n", 4)
-        reverts = re.search(r"This reverts commit (\w+)", message)
-        if not (reverts and kept.pop(reverts[1], None)):
-            kept[hash] = Commit(hash, dict(zip(AUTHOR, author, strict=True)), *_split_trailers(message))
-    return list(kept.values())
-
-
-def _split_trailers(message: str) -> tuple[str, dict[str, list[str]]]:
-    """Those that a commit hook has added, such as Signed-off-by, stay in the message."""
-    text, found, block = message.rpartition("\n\nFeature: ")
-    if not found:
-        return message.strip(), {}
-    trailers: dict[str, list[str]] = {}
-    for key, value in TRAILER.findall(block := f"Feature: {block}"):
-        trailers.setdefault(key, []).append(value)
-    return f"{text}\n\n{TRAILER.sub('', block).strip()}".strip(), trailers
 
 
 def _new_ref(repo: Repo, name: str) -> str:

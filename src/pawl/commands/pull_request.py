@@ -5,7 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pawl.commands.export import Commit, Export
+from pawl.commands.commits import Commit
+from pawl.commands.export import Export
 from pawl.core.errors import PawlError
 from pawl.core.redact import redact
 from pawl.workspace.git import Repo

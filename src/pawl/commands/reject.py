@@ -6,8 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pawl.commands.export import Commit
-from pawl.commands.feature_commits import feature_commits
+from pawl.commands.commits import Commit, feature_commits
 from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.features.current import current_list, list_at, list_paths, with_list

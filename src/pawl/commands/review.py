@@ -5,8 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pawl.commands.export import Commit
-from pawl.commands.feature_commits import feature_commits
+from pawl.commands.commits import Commit, feature_commits
 from pawl.features.current import current_list, list_paths
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from pawl.commands.export import Commit, history
+from pawl.commands.commits import Commit, history
 from pawl.commands.prove import failing, is_of_tests, stages_without_a_model
 from pawl.commands.verify import Finding
 from pawl.core.hooks import Deny, Flag

@@ -6,14 +6,13 @@ from typing import Any
 
 from pawl.core.events import AttemptStarted, Guarded, SessionEnded
 from pawl.engines.run import recorded_end, run_session
+from pawl.features.wording import wording_at
 from pawl.runner.build import build_assignment
-from pawl.runner.held_out import HeldOut
-from pawl.runner.held_out_session import held_out_assignment, wants_held_out
-from pawl.runner.history import Attempt, Result, SetAside, guarded
-from pawl.runner.lesson import lesson, written_tests
-from pawl.runner.revised_work import revised_work, revision_note
+from pawl.runner.earlier_work import lesson, revised_work, revision_note, work_before_question, written_tests
+from pawl.runner.held_out.tests import HeldOut
+from pawl.runner.held_out.writer import held_out_assignment, wants_held_out
+from pawl.runner.history import Attempt, Result
 from pawl.runner.tests_first import tests_assignment
-from pawl.runner.wording import wording_at
 from pawl.runner.workbench import Workbench
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
@@ -47,7 +46,7 @@ def _sessions(bench: Workbench) -> SessionEnded:
     wording = wording_at(bench.checkout.repo, planned.base, planned.feature)
     runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung, wording))
     if planned.set_aside:
-        tests, begun = _take_up(bench, planned.set_aside)
+        tests, begun = work_before_question(bench, planned.set_aside)
         is_approved = planned.set_aside.had_passed and planned.feature.answers[-1].is_yes
         are_settled, note = bool(begun and is_approved), runtime.kit.prompt("answered")
     elif planned.revised:
@@ -75,19 +74,3 @@ def _sessions(bench: Workbench) -> SessionEnded:
         return tests
     note = runtime.kit.prompt("rewritten", summary=tests.message, evidence=", ".join(tests.evidence))
     return run(build_assignment, f"{planned.id}-again", tests=tests, earlier=built, note=note)
-
-
-def _take_up(bench: Workbench, set_aside: SetAside) -> tuple[SessionEnded | None, SessionEnded | None]:
-    """The test writer's work and the builder's, as far as they had got before the question. Their flags go on too."""
-    journal, feature, asked = bench.runtime.journal, bench.attempt.feature, set_aside.ended
-    known = {(each.flag, each.text) for each in guarded(journal, feature.id)}
-    for flag in [each for each in set_aside.flags if (each.flag, each.text) not in known]:
-        journal.write(replace(flag, feature=feature.id, session="", time=0))
-    if not all(map(bench.checkout.repo.resolve, filter(None, [asked.saved, asked.tests]))):
-        journal.notice(f"{feature.id}: the work from before its question has been deleted, so it starts afresh.")
-        return None, None
-    if not bench.needs_tests:  # the list names the evidence, and may have changed since
-        asked = replace(asked, evidence=list(feature.evidence), red={})
-    if asked.tests:
-        return replace(asked, stop="done", saved=asked.tests, tests=None), asked
-    return (replace(asked, evidence=[]), None) if bench.needs_tests else (None, asked)

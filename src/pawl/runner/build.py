@@ -10,7 +10,7 @@ from pawl.proof.excerpts import reached_sources
 from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.stages import all_stages
 from pawl.runner import briefing
-from pawl.runner.held_out_stage import with_held_out
+from pawl.runner.held_out.stage import with_held_out
 from pawl.runner.workbench import Work, Workbench
 from pawl.session.assignment import Assignment, Claim, Verdicts
 from pawl.session.subagents import conversation_of

@@ -17,13 +17,13 @@ from pawl.proof.evidence import Proof
 from pawl.proof.protection import FROZEN
 from pawl.proof.stages import ON_THE_TREE, prove
 from pawl.runner import history
-from pawl.runner.held_out_landing import unmet_on, with_tests
+from pawl.runner.held_out.landing import unmet_on, with_tests
 from pawl.runner.history import Attempt, Result
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
-from pawl.runner.questions import set_aside
 from pawl.runner.revisions import as_written, is_closed, is_outdated, revise
 from pawl.runner.run import Run
 from pawl.runner.saved_work import keep_most_complete
+from pawl.runner.steering import set_aside
 from pawl.session.steering import has_unheard_message
 from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest

@@ -18,13 +18,12 @@ from pawl.runner.following import follow_user, watch_user
 from pawl.runner.history import Attempt, Result
 from pawl.runner.jobs import Jobs
 from pawl.runner.landing import land
-from pawl.runner.questions import take_answers
 from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
 from pawl.runner.resume import recover_release
 from pawl.runner.revisions import follow_revisions
 from pawl.runner.run import Options, Run
-from pawl.runner.stopping import drop_stops, heed_stop
+from pawl.runner.steering import drop_stops, take_answers, take_stops
 from pawl.session import inbox
 from pawl.session.runtime import Confirm, Runtime
 from pawl.session.steering import take_messages
@@ -79,7 +78,7 @@ def work(run: Run, worker: Worker) -> int:
                 has_news = watch_user(run)
                 follow_user(run)  # reads their branch and their list again
                 take_answers(run)
-                heed_stop(run)
+                take_stops(run)
                 follow_revisions(run, jobs.attempts)
                 _start_attempts(run, jobs, worker)
                 if not jobs.attempts:

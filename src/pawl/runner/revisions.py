@@ -6,10 +6,10 @@ from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.features.wording import Wording, wording, wording_at
 from pawl.kit.settings_cache import stamp
 from pawl.runner.history import Attempt
 from pawl.runner.run import Run
-from pawl.runner.wording import Wording, wording, wording_at
 
 
 def follow_revisions(run: Run, running: Sequence[Attempt]) -> None:

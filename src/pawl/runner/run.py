@@ -9,10 +9,10 @@ from pawl.features.current import current_list, list_at, list_paths, with_list
 from pawl.features.feature import Feature
 from pawl.features.merge import merged
 from pawl.features.selection import asked_for, todo, waits_for
+from pawl.features.wording import Wording
 from pawl.runner.history import Attempt, next_attempt
 from pawl.runner.messages import bookkeeping_message
 from pawl.runner.plan import Plan
-from pawl.runner.wording import Wording
 from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch, short, work_branch_lock
 from pawl.workspace.checkouts import Checkouts

@@ -15,8 +15,8 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.excerpts import text_of
 from pawl.proof.results import split_id
 from pawl.runner.briefing import FILE_BUDGET, SPEC_BUDGET
-from pawl.runner.held_out import Failure, HeldOut
-from pawl.runner.held_out_session import sealed_assignment
+from pawl.runner.held_out.tests import Failure, HeldOut
+from pawl.runner.held_out.writer import sealed_assignment
 from pawl.runner.workbench import Work
 from pawl.session.assignment import Claim, Verdicts
 

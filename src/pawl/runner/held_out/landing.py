@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pawl.core.events import SessionEnded
 from pawl.proof.sealed import as_bytes
-from pawl.runner.held_out import HeldOut
+from pawl.runner.held_out.tests import HeldOut
 from pawl.runner.history import Attempt
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout

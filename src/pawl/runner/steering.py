@@ -1,4 +1,6 @@
-"""Setting a feature aside for its question, and taking in the answers. After a kill, each can safely be done again."""
+"""Questions, answers and `pawl stop`, as the outer loop sees them. After a kill, each step can be repeated."""
+
+from pathlib import Path
 
 from pawl.core import events as e
 from pawl.features.feature import Feature
@@ -33,3 +35,17 @@ def take_answers(run: Run) -> None:
             run.journal.notice(f"{item.feature} no longer waits on that question, so this is not used: {item.text}")
     for item in items:
         inbox.remove(run.repo.root, item)
+
+
+def take_stops(run: Run) -> None:
+    """After `pawl stop`, the run finishes the features that it has begun, with all their attempts."""
+    for item in inbox.waiting(run.repo.root, "stop"):
+        inbox.take(run.repo.root, item, run.journal)
+        run.is_stopping = True
+
+
+def drop_stops(root: Path, before: float) -> None:
+    """These were meant for a run that ended before it read them."""
+    for item in inbox.waiting(root, "stop"):
+        if item.time < before:
+            inbox.remove(root, item)

@@ -20,7 +20,7 @@ from pawl.proof.results import split_id
 from pawl.proof.sealed import as_bytes, as_text, lay_over, run_sealed, sealed_settings
 from pawl.proof.suite import is_test_file
 from pawl.runner import briefing
-from pawl.runner.held_out import last_written
+from pawl.runner.held_out.tests import last_written
 from pawl.runner.workbench import Work, Workbench
 from pawl.session.assignment import Assignment, Claim, Verdicts, run_target
 from pawl.workspace.packages.adding import Change

@@ -1,0 +1,1 @@
+"""Tests that judge a feature, and that its builder never sees."""
