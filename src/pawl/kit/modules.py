@@ -20,8 +20,10 @@ def is_builtin(path: Path) -> bool:
 
 
 def import_file(path: Path) -> ModuleType:
-    """Its folder becomes a package of its own, so `from ._helper import x` works and no name can clash."""
-    package = f"pawl_kit_{abs(hash(path.parent))}"
+    """Its kit becomes a package of its own, so `from ._x` and `from ..tools._x` import, and no name can clash."""
+    kit = f"pawl_kit_{abs(hash(path.parent.parent))}"
+    package = f"{kit}.{path.parent.name}"
+    sys.modules.setdefault(kit, ModuleType(kit)).__path__ = [str(path.parent.parent)]
     sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
     spec = spec_from_file_location(f"{package}.{path.stem}", path)
     assert spec and spec.loader

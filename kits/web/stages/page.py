@@ -1,0 +1,99 @@
+"""Open the app's pages without the work and with it: flag what has gone wrong, and keep pictures of what changed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pawl import Candidate, Context, Flag, Skip, ToolError
+
+from ..tools._remote import Remote, screenshot
+
+Seen = dict[str, Any]  # as driver/audit.py gives it
+Fault = dict[str, str]
+MOST_PAGES, MOST_PICTURED, MOST_NAMED = 8, 3, 3
+NAMED_PATH = re.compile(r"""(?:^|(?<=[\s(`'"]))/[\w/?=&%#.-]*[\w/](?![\w/]*[:{<*]\w)(?![\w/])""")  # not /notes/:id
+VISITED = re.compile(r"^Address: (/\S*)$", re.MULTILINE)
+ABSENT = (401, 403, 404, 405)
+
+
+def prove(ctx: Context, candidate: Candidate) -> list[Flag] | Skip:
+    paths = pages(ctx, candidate)
+    after = visit(ctx, candidate, paths, before=False)
+    if not after:
+        return Skip()
+    before = {path: seen for path, seen in visit(ctx, candidate, paths, before=True).items() if exists(seen)}
+    flags: list[Flag] = []
+    changed = []
+    for path, new in after.items():
+        old = before.get(path)
+        if "problem" in new:
+            flags.append(Flag("page_errors", f"{path} could not be checked: {new['problem']}"))
+        elif old or exists(new):
+            # A new page shares its layout and scripts, and so their old faults, with the other pages.
+            flags += compare(path, new, [old] if old else list(before.values()))
+            if not old or (old["png"], old["content"]) != (new["png"], new["content"]):
+                changed.append(path)
+    for path in changed[:MOST_PICTURED]:
+        if path in before:
+            candidate.attach(screenshot(before[path], f"Before: {path}"))
+        candidate.attach(screenshot(after[path], f"After: {path}"))
+    return flags if flags or changed else Skip()
+
+
+def pages(ctx: Context, candidate: Candidate) -> list[str]:
+    """The user's own, and up to MOST_PAGES more. Those that the description names come first, then the builder's."""
+    steps = [result.text for call, result in reversed(ctx.history) if call.name == "browser"]
+    visited = [found[1] for found in map(VISITED.search, steps) if found]
+    found = dict.fromkeys([*NAMED_PATH.findall(candidate.feature.description), *visited])
+    return list(dict.fromkeys([*list(found)[:MOST_PAGES], *ctx.settings["web"]["pages"]]))
+
+
+def visit(ctx: Context, candidate: Candidate, paths: Sequence[str], before: bool) -> dict[str, Seen]:
+    """Nothing if there is no app, or it does not start. The `serve` stage judges that."""
+    seen: dict[str, Seen] = {}
+    with suppress(ToolError), candidate.served(before=before) as app:
+        browser = Remote(ctx, app.run, app.url)
+        for path in paths:
+            try:
+                seen[path] = browser.ask("audit", path)
+            except ToolError as error:
+                if "Download is starting" not in str(error):
+                    seen[path] = {"problem": str(error)}
+    return seen
+
+
+def exists(seen: Seen) -> bool:
+    """A path in a description may be an API's, or no address at all."""
+    return "problem" not in seen and seen["status"] not in ABSENT and (seen["is_page"] or seen["status"] >= 500)
+
+
+def compare(path: str, new: Seen, olds: Sequence[Seen]) -> Iterator[Flag]:
+    known = {gist(error) for old in olds for error in old["errors"]}
+    if errors := [" ".join(error.split()) for error in new["errors"] if gist(error) not in known]:
+        yield Flag("page_errors", f"{path} has new errors in the browser: {listed(errors)}")
+    if faults := new_faults(new["faults"], [fault for old in olds for fault in old["faults"]]):
+        named = [f"{fault['problem']}: {fault['html']}" for fault in faults]
+        yield Flag("accessibility", f"{path} has new accessibility faults: {listed(named)}")
+
+
+def gist(error: str) -> str:
+    """Without what differs from one start of the app to the next: line numbers, ports, times and hashes."""
+    return re.sub(r"[\w-]*\d{4}[\w-]*|\?\S+", "", error.partition("\n")[0])
+
+
+def new_faults(faults: Sequence[Fault], olds: Sequence[Fault]) -> list[Fault]:
+    """An old fault excuses one new: the same element, which may have moved, or else the one in its place."""
+    left, unmatched = list(faults), list(olds)
+    for key in ("html", "selector"):
+        for fault in list(left):
+            if same := next((old for old in unmatched if (old["rule"], old[key]) == (fault["rule"], fault[key])), None):
+                left.remove(fault)
+                unmatched.remove(same)
+    return left
+
+
+def listed(lines: Sequence[str]) -> str:
+    distinct = [line[:200] for line in dict.fromkeys(lines)]
+    more = len(distinct) - MOST_NAMED
+    return "; ".join(distinct[:MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
