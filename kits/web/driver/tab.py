@@ -138,7 +138,10 @@ class Tab:
         if action == "press":
             focused = [node for node, _ in walk(tree) if node.get("active") and is_control(node)]
             said.append(f"Focus: {label(focused[-1]) if focused else 'on no control'}")
-        if action == "resize" and (excess := self.page.evaluate("document.documentElement.scrollWidth - innerWidth")) > 0:
+        if (
+            action == "resize"
+            and (excess := self.page.evaluate("document.documentElement.scrollWidth - innerWidth")) > 0
+        ):
             said.append(f"The page is {excess} pixels wider than the window.")
         said += ["", *pieces[self.part]] if pieces[0] else ["The page is empty."]
         if pieces[1:]:

@@ -21,7 +21,9 @@ USUAL = (
 def chromium(named: str | None) -> str:
     """The path of its program. `named` is the setting."""
     if not (find_spec("playwright") and find_spec("axe_playwright_python")):
-        raise PawlError("The web kit needs Playwright and axe-core.", 'In your clone of Pawl, run: pip install ".[web]"')
+        raise PawlError(
+            "The web kit needs Playwright and axe-core.", 'In your clone of Pawl, run: pip install ".[web]"'
+        )
     if not named:
         installed = filter(None, map(shutil.which, USUAL))
         usable = (path for path in installed if not path.startswith("/snap/"))  # a snap cannot start in a sandbox

@@ -1,5 +1,6 @@
 """Use the running app as a person would."""
 
+from contextlib import nullcontext
 from typing import Literal
 
 from pawl import Image, ToolContext, tool
@@ -23,5 +24,8 @@ def browser(ctx: ToolContext, action: Action, target: str = "", text: str = "") 
             the size for resize (375x667); a part number or words to look for; `full` for a whole-page screenshot;
             for dialog, `dismiss` or the answer to the next one, which is otherwise accepted.
     """
-    answer = Remote(ctx, ctx.run, ctx.serve()).ask(action, target, text)
+    app = ctx.hold("app's address", lambda: nullcontext(ctx.serve()))
+    if action in ("open", "reload"):  # not at other steps, where a restart would lose what the app has in memory
+        ctx.serve()
+    answer = Remote(ctx, ctx.run, app).ask(action, target, text)
     return [answer["text"], screenshot(answer, answer["address"])] if "png" in answer else str(answer["text"])

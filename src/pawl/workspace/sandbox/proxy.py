@@ -23,6 +23,8 @@ class Request(NamedTuple):
 
 
 class Proxy(Server):
+    """An HTTP proxy on a listening socket, which reaches only `hosts`. It has `port`, and the hosts `refused`."""
+
     def __init__(self, descriptor: int, hosts: Sequence[str]) -> None:
         self.hosts = hosts
         self.refused: list[str] = []
