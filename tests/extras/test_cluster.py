@@ -8,7 +8,10 @@ import psutil
 import pytest
 from clusters import Cluster
 from host import PRICE, alive, bash, wait_until
+from pictures import RED, colours, png
 from scripts import Scripts, assert_tidy, modules
+
+from pawl.testing import call
 
 pytestmark = pytest.mark.slow
 
@@ -41,13 +44,14 @@ def test_workers_build_with_their_own_key_and_one_that_is_lost_costs_its_slice_o
 
 def test_a_session_outgrows_its_slice_and_goes_on_until_the_runs_ceiling(make_host, cluster):
     tests, scripts = modules("one", "two")
-    host = make_host("one", "two", files=tests, rails={"max_cost_usd": 1.5})
+    host = make_host("one", "two", files={**tests, "a.png": png()}, rails={"max_cost_usd": 1.5})
     greedy = [replace(bash(f"echo {n} > note{n}"), output_tokens=10**6) for n in range(50)]
-    model = host.script(Scripts(one=greedy[:4] + scripts["one"], two=greedy))
+    model = host.script(Scripts(one=[call("read_file", path="a.png"), *greedy[:4]] + scripts["one"], two=greedy))
     cluster.add_worker(model.env)
     options = ("--cluster", cluster.address, "--jobs", "6")
     assert host.run(None, *options, "--feature", "one").exit_code == 0
     assert len(host.events("slice_lent")) > 1 and host.read("note0") == "0\n"
+    assert colours(model.requests[-1]) == [RED] and list(host.root.glob(".git/pawl/runs/*.images/*.png"))
     spent, result = model.bill(PRICE), host.run(None, *options)
     assert result.exit_code == 3 and model.bill(PRICE) - spent == Decimal(str(result.report["cost_usd"])) <= Decimal(
         "1.5"

@@ -13,8 +13,10 @@ from random import Random
 
 import pytest
 from host import alive, claim, solve, wait_until
+from pictures import png
 from repos import make_repo, pawl, put
 
+from pawl import Image
 from pawl.commands.tool import ToolRunner
 from pawl.core.tools import Call
 from pawl.kit.load import Kit
@@ -108,6 +110,7 @@ def test_a_server_that_hangs_or_dies_is_an_error_to_read_and_starts_afresh(tmp_p
         assert died.is_error and "exit code 1. out of cheese" in died.text
         assert use(desk, "mcp__s__echo", text="back").text == "back"
         assert "image/png: not shown" in use(desk, "mcp__s__picture").text
+        assert use(desk, "mcp__s__picture", data=Image(png()).base64).images[0].data == png()
         assert use(desk, tool_name("s", "odd.name/v2"), ctx="é").text == json.dumps({"ctx": "é"})
     assert not alive(marker)
 

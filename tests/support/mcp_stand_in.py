@@ -26,7 +26,7 @@ def call(name, arguments):
     if name == "die":
         sys.exit("out of cheese")
     if name == "picture":
-        return {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]}
+        return {"content": [{"type": "image", "data": arguments.get("data", "AAAA"), "mimeType": "image/png"}]}
     text = {"environment": json.dumps(dict(os.environ)), "pid": str(os.getpid())}.get(name, json.dumps(arguments))
     return {"content": [{"type": "text", "text": arguments.get("text", text)}], "isError": name == "fail"}
 
