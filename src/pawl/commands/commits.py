@@ -9,7 +9,10 @@ from pawl.runner.following import AUTHOR
 from pawl.workspace.branch import Branch
 from pawl.workspace.git import Repo
 
-KEYS = "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Rejected|Reverted|Note|Test-Change"
+KEYS = (
+    "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Test-Change"
+    "|Rejected|Reverted|Note|Question|Answer"
+)
 TRAILER = re.compile(rf"(?m)^({KEYS}): (.*)\n?")
 
 

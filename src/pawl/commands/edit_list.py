@@ -12,6 +12,7 @@ from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
 from pawl.runner.resume import require_settled
+from pawl.session import inbox
 
 
 def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
@@ -24,14 +25,16 @@ def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
 
 
 def reopen(root: Path, ids: Sequence[str], note: str | None = None) -> None:
+    inbox.require_user()
     added = [] if note is None else [Feedback("note", checked_words(note, "note"))]
     users = _open(root)
     current = current_list(root, Kit(root).settings["feature_list"])
     for feature in map(current.get, ids):
+        quoted = shlex.quote(feature.id)
         if feature.status == "done":
-            raise PawlError(
-                f"`{feature.id}` is done.", f"Reopen it with `pawl reject {shlex.quote(feature.id)} REASON`."
-            )
+            raise PawlError(f"`{feature.id}` is done.", f"Reopen it with `pawl reject {quoted} REASON`.")
+        if feature.question:
+            raise PawlError(f"`{feature.id}` waits for an answer.", f"Give it with `pawl answer {quoted} TEXT`.")
     for id in ids:
         # The file's notes will replace any that are only on pawl/work, so those are copied.
         notes = {key: value for key, value in current.get(id).notes.items() if key != "status"}

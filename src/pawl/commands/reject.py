@@ -15,6 +15,7 @@ from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
 from pawl.runner.resume import require_settled
+from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
@@ -27,6 +28,7 @@ class Rejection(NamedTuple):
 
 
 def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None]) -> Rejection:
+    inbox.require_user()
     require_settled(root)
     reason, repo = checked_words(reason, "reason"), Repo(root)
     with ExitStack() as stack:

@@ -12,6 +12,7 @@ from pawl.core.events import Received, SessionStarted, SliceReturned
 from pawl.extras.worker import Order, Report, bundle, fulfil, unbundle
 from pawl.runner.history import Attempt, Result, Turn, saved_refs
 from pawl.runner.run import Run
+from pawl.session.steering import take_messages
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -41,6 +42,7 @@ def on_a_worker(client: "Client", run: Run, attempt: Attempt) -> Result:
     session, losses = f"{id}#slice", 0
     wanted = max(ledger.budgets()[0].left / run.options.jobs, SMALLEST_SLICE)
     while losses < MOST_LOSSES:
+        take_messages(run.runtime, id)  # a session on another machine has no inbox to look in
         # A cent over the feature's own ceiling, so that the worker can tell which of the two it has met.
         lent, was_all = ledger.lend(session, min(wanted, ledger.budgets(id)[1].left + CENT))
         try:

@@ -2,7 +2,9 @@
 
 import hashlib
 
+from pawl.features.entry import as_text
 from pawl.features.feature import Feature
+from pawl.features.question import Question
 from pawl.workspace.git import Repo
 
 Wording = dict[str, str]
@@ -21,6 +23,11 @@ def wording(feature: Feature, spec: bytes) -> Wording:
 
 def wording_at(repo: Repo, commit: str, feature: Feature) -> Wording:
     return wording(feature, repo.content(commit, feature.spec) if feature.spec else b"")
+
+
+def without_answer(now: Wording, answered: Question) -> Wording:
+    """An answer joins the description, but is no change to the feature."""
+    return {**now, "description": now["description"].replace(f"\n\n{as_text(answered.exchange())}", "", 1)}
 
 
 def changes(before: Wording, now: Wording) -> list[str]:

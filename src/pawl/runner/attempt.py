@@ -6,7 +6,7 @@ from typing import Any
 
 from pawl.core.events import AttemptStarted, Guarded, SessionEnded
 from pawl.engines.run import recorded_end, run_session
-from pawl.features.wording import wording_at
+from pawl.features.wording import Wording, without_answer, wording_at
 from pawl.runner.build import build_assignment
 from pawl.runner.earlier_work import lesson, revised_work, revision_note, work_before_question, written_tests
 from pawl.runner.held_out.tests import HeldOut
@@ -22,11 +22,12 @@ from pawl.workspace.checkouts import Checkouts
 def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
     with checkouts.lease(planned.base, planned.feature.id) as checkout:
         bench = Workbench(runtime, checkout, planned)
+        wording = wording_at(checkout.repo, planned.base, planned.feature)  # as listed, whatever `_as_change` does
         if planned.feature.rejection and bench.red == {}:
             bench = Workbench(runtime, checkout, _as_change(planned))
         held_out = HeldOut(runtime.journal, checkout, planned.feature)  # a bad entry is refused before any session
         is_satisfied = bench.red == {} and not held_out.run()
-        return Result(planned, None if is_satisfied else _sessions(bench))
+        return Result(planned, None if is_satisfied else _sessions(bench, wording))
 
 
 def _as_change(planned: Attempt) -> Attempt:
@@ -36,22 +37,23 @@ def _as_change(planned: Attempt) -> Attempt:
     return replace(planned, feature=feature, listed=listed)
 
 
-def _sessions(bench: Workbench) -> SessionEnded:
+def _sessions(bench: Workbench, wording: Wording) -> SessionEnded:
     """The work travels from one session to the next under a ref. The builder may dispute the tests once."""
     planned, runtime = bench.attempt, bench.runtime
 
     def run(assign: Callable[..., Assignment], id: str, **given: Any) -> SessionEnded:
         return recorded_end(runtime, id) or run_session(runtime, assign(bench, id, **given))
 
-    wording = wording_at(bench.checkout.repo, planned.base, planned.feature)
     runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung, wording))
     if planned.set_aside:
         tests, begun = work_before_question(bench, planned.set_aside)
-        is_approved = planned.set_aside.had_passed and planned.feature.answers[-1].is_yes
-        are_settled, note = bool(begun and is_approved), runtime.kit.prompt("answered")
+        answer = planned.feature.answers[-1]
+        revision = revision_note(bench, planned.set_aside.wording, without_answer(wording, answer))
+        are_settled = bool(begun and planned.set_aside.had_passed and answer.is_yes and not revision)
+        note = f"{runtime.kit.prompt('answered')}\n\n{revision}".strip()
     elif planned.revised:
         tests, begun = revised_work(bench, planned.revised)
-        are_settled, note = False, revision_note(bench, planned.revised)
+        are_settled, note = False, revision_note(bench, planned.revised.before, wording)
     elif planned.draft:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
     else:
@@ -61,11 +63,10 @@ def _sessions(bench: Workbench) -> SessionEnded:
         tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
         return tests
-    if (
-        wants_held_out(bench)
-        and (held := run(held_out_assignment, f"{planned.id}/held-out", tests=tests)).stop == "refused"
-    ):
-        return held
+    if wants_held_out(bench):
+        held = run(held_out_assignment, f"{planned.id}/held-out", tests=tests)
+        if held.stop == "refused":
+            return held
     built = run(build_assignment, planned.id, tests=tests, earlier=begun, note=note)
     if not any(event.flag == "disputed" for event in runtime.journal.all(Guarded, built.session)):
         return built

@@ -7,7 +7,7 @@ from pawl.core import events as e
 from pawl.core.journal import Journal
 from pawl.core.redact import redact
 from pawl.core.text import clip, frame
-from pawl.features.wording import changes, wording_at
+from pawl.features.wording import Wording, changes
 from pawl.runner.history import SetAside, guarded, saved_ref
 from pawl.runner.workbench import Workbench
 from pawl.session.state import TEST_CYCLES
@@ -92,17 +92,21 @@ def revised_work(bench: Workbench, revised: e.Revised) -> TestsAndBuild:
     return tests if bench.needs_tests else None, built
 
 
-def revision_note(bench: Workbench, revised: e.Revised) -> str:
-    now = wording_at(bench.checkout.repo, bench.attempt.base, bench.attempt.feature)
-    return bench.runtime.kit.prompt("revised", changes="\n\n".join(changes(revised.before, now)))
+def revision_note(bench: Workbench, before: Wording, now: Wording) -> str:
+    """Empty if nothing has changed, or if the earlier words were not recorded."""
+    changed = changes(before, now) if before else []
+    return bench.runtime.kit.prompt("revised", changes="\n\n".join(changed)) if changed else ""
 
 
 def work_before_question(bench: Workbench, set_aside: SetAside) -> TestsAndBuild:
-    """The flags that the work has raised are carried over with it."""
+    """The work's flags and the user's messages about it are copied to this run's journal."""
     journal, feature, asked = bench.runtime.journal, bench.attempt.feature, set_aside.ended
     known = {(each.flag, each.text) for each in guarded(journal, feature.id)}
     for flag in [each for each in set_aside.flags if (each.flag, each.text) not in known]:
         journal.write(replace(flag, feature=feature.id, session="", time=0))
+    received = {each.id for each in journal.all(e.Received)}
+    for message in [each for each in set_aside.messages if each.id not in received]:
+        journal.write(replace(message, time=0))
     if not all(map(bench.checkout.repo.resolve, filter(None, [asked.saved, asked.tests]))):
         journal.notice(f"{feature.id}: the work from before its question has been deleted, so it starts afresh.")
         return None, None

@@ -10,6 +10,7 @@ from pawl.core import events as e
 from pawl.core.journal import Journal, journal_paths
 from pawl.core.text import clip
 from pawl.features.feature import Feature
+from pawl.features.wording import Wording
 from pawl.runner.ladder import Rung, rung_after
 from pawl.session.runtime import Runtime
 from pawl.workspace.git import Repo
@@ -24,6 +25,8 @@ class SetAside(NamedTuple):
 
     ended: e.SessionEnded
     flags: list[e.Guarded]
+    messages: list[e.Received]
+    wording: Wording  # as its sessions had it
     had_passed: bool  # a stage asked, about work that had passed the others
 
 
@@ -107,12 +110,19 @@ def _set_aside(runtime: Runtime, feature: str) -> SetAside | None:
     for journal in chain([runtime.journal], earlier):
         match [each for each in journal.events if isinstance(each, Turn | e.Asked) and each.feature == feature]:
             case [*_, e.Asked(last=session)] if ended := journal.last(e.SessionEnded, session):
-                call = journal.last(e.ToolCalled, session)
-                flags = [each for each in guarded(journal, feature) if each.flag]
-                return SetAside(ended, flags, had_passed=bool(call and call.name == "complete_task"))
+                return _at_question(journal, feature, ended)
             case [_, *_]:
                 break
     return None
+
+
+def _at_question(journal: Journal, feature: str, ended: e.SessionEnded) -> SetAside:
+    flags = [each for each in guarded(journal, feature) if each.flag]
+    messages = [each for each in journal.all(e.Received) if (each.kind, each.feature) == ("message", feature)]
+    starts = [each for each in journal.all(e.AttemptStarted) if each.feature == feature and each.time <= ended.time]
+    call = journal.last(e.ToolCalled, ended.session)
+    had_passed = bool(call and call.name == "complete_task")
+    return SetAside(ended, flags, messages, starts[-1].wording if starts else {}, had_passed)
 
 
 def _turns(journal: Journal, feature: str) -> list[Turn]:

@@ -26,7 +26,6 @@ from pawl.runner.run import Options, Run
 from pawl.runner.steering import drop_stops, take_answers, take_stops
 from pawl.session import inbox
 from pawl.session.runtime import Confirm, Runtime
-from pawl.session.steering import take_messages
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
@@ -106,5 +105,4 @@ def _start_attempts(run: Run, jobs: Jobs, worker: Worker) -> None:
     show_under_way(run.repo.root, [each.feature.id for each in (*jobs.attempts, *ready)])
     for planned in ready:
         run.begun.add(planned.feature.id)
-        take_messages(run.runtime, planned.feature.id)  # a session on another machine has no inbox to look in
         jobs.start(partial(worker, run), planned)

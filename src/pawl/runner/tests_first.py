@@ -37,5 +37,5 @@ def tests_assignment(
     task = briefing.tests_task(kit, feature, bench.unwritten, may_be_a_change, shown, objection)
     why = "answered_tests" if is_after_answer else "revised_tests" if is_revised else "retry_tests"
     again = kit.prompt(why, evidence=", ".join(shown))
-    parts = [task, again if shown and not objection else "", "" if is_after_answer else note]
+    parts = [task, again if shown and not objection else "", note]
     return briefing.brief(kit, assignment, bench.checkout.repo, feature, parts, shown, objection)
