@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from pawl.commands.ask import Answer, answer
+from pawl.commands.plan_pictures import GoalPictures, goal_for
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.hooks import Deny, Note
 from pawl.core.journal import Listener, continue_or_start
@@ -21,6 +22,7 @@ from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.question import Question, new_question
+from pawl.features.spec_pictures import is_picture
 from pawl.kit.load import Kit
 from pawl.proof.evidence import Proof
 from pawl.runner.briefing import repository_map
@@ -66,8 +68,9 @@ def _read_goal(goal: str) -> tuple[str, Path | None]:
             raise PawlError(f"Standard input is over {MAX_SPEC:,} bytes.", "Pipe in only what is to be built.")
         return plain_text(data, "Standard input"), None
     if os.path.isfile(goal):
-        return read_text(Path(goal), MAX_SPEC), Path(goal).resolve()
-    if goal.endswith((".md", ".txt", ".rst")) and " " not in goal:
+        file = Path(goal).resolve()
+        return goal_for(file) if is_picture(goal) else read_text(Path(goal), MAX_SPEC), file
+    if (goal.endswith((".md", ".txt", ".rst")) or is_picture(goal)) and " " not in goal:
         raise PawlError(f"There is no file {goal}.", "Check the path, or give the goal in words.")
     return goal, None
 
@@ -106,6 +109,8 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
     known = current_list(root, kit.settings["feature_list"]).features
     needs_setup = not Proof(root, kit.settings).suite.commands and not any(each.kind == "setup" for each in known)
 
+    pictures = GoalPictures(root, goal, file)
+
     def propose(ctx: ToolContext, features: list[Proposal]) -> str:
         """Add features to the list, in the order of work, and finish. Ids are short and hyphenated."""
         if not features or (needs_setup and features[0].kind != "setup"):
@@ -119,12 +124,13 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
             entry.setdefault("depends_on", [features[0].id])
         # Later sessions must see the goal and the answers, so they go in a file unless one here holds it all.
         text = "\n\n".join([goal, *_answers(ctx)])
-        copy = root / ".pawl/specs" / f"{_digest(text)}.md"
-        spec = file if file and file.is_relative_to(root) and text == goal else copy
+        copy = root / ".pawl/specs" / f"{_digest(text + pictures.paragraph())}.md"
+        spec = file if file and file.is_relative_to(root) and text == goal and pictures.are_in_place() else copy
         listed = FeatureList(root / kit.settings["feature_list"])
         ids = listed.add([{**entry, "spec": str(spec.relative_to(root))} for entry in entries])
         if not spec.exists():
-            write_atomic(spec, text.encode())
+            pictures.copy_to(spec.parent)
+            write_atomic(spec, (text + pictures.paragraph()).encode())
         ctx.end("done", "\n".join(_described(listed.get(id)) for id in ids))
 
     names = clip(", ".join(f"{each.id} ({each.status})" for each in known), 4000) or "nothing"
@@ -136,4 +142,5 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
         *([_asking_tool(ask)] if ask else []),
     ]
     unplanned = Deny("Nothing is planned yet. Call propose_features, or give up if there is nothing to add.")
-    return replace(in_users_tree(runtime, "plan", "plan", prompt, tools), judge=lambda *_: [("plan", unplanned)])
+    assignment = in_users_tree(runtime, "plan", "plan", prompt, tools)
+    return replace(assignment, judge=lambda *_: [("plan", unplanned)], images=pictures.images())

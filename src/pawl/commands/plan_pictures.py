@@ -37,17 +37,20 @@ class GoalPictures:
         except ToolError as error:
             raise PawlError(str(error)) from None
 
+    def paragraph(self) -> str:
+        """Links from a spec to the copies beside it."""
+        lines = [f"- `{link}`: ![]({self._copy_name(link)})" for link in self._found]
+        return "\n".join(["\n\nCopies of the pictures:", *lines, ""]) if lines else ""
+
     def are_in_place(self) -> bool:
         """Whether the goal's own file leads a session to all of them."""
         reached = pictures_of(self._root, os.path.relpath(self._file, self._root)) if self._file else []
         return set(self._found.values()) <= {(self._root / path).resolve() for path in reached}
 
-    def copy_to(self, folder: Path) -> str:
-        """Returns the paragraph that links a spec in `folder` to the copies."""
-        lines = []
+    def copy_to(self, folder: Path) -> None:
         for link, path in self._found.items():
-            data = path.read_bytes()
-            name = f"{hashlib.sha256(data).hexdigest()[:8]}-{re.sub(r'[^A-Za-z0-9.]+', '-', Path(link).name)}"
-            write_atomic(folder / name, data)
-            lines.append(f"- `{link}`: ![]({name})")
-        return "\n".join(["Copies of the pictures:", *lines]) if lines else ""
+            write_atomic(folder / self._copy_name(link), path.read_bytes())
+
+    def _copy_name(self, link: str) -> str:
+        digest = hashlib.sha256(self._found[link].read_bytes()).hexdigest()[:8]
+        return f"{digest}-{re.sub(r'[^A-Za-z0-9.]+', '-', Path(link).name)}"

@@ -65,7 +65,7 @@ def tokens_for(width: int, height: int) -> int:
 
 def _decode(data: bytes, name: str) -> "PIL.Image.Image":
     """The first frame, in RGB."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -73,7 +73,7 @@ def _decode(data: bytes, name: str) -> "PIL.Image.Image":
             return _opaque(ImageOps.exif_transpose(opened))
     except Image.DecompressionBombError:
         raise ToolError(f"{name} has too many pixels to open. Crop it or scale it down.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise ToolError(f"{name} is not a PNG, JPEG, GIF or WebP image. Save it as one of those.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise ToolError(f"{name} is a damaged image ({error}). Save it again.") from None
