@@ -14,12 +14,14 @@ def bash(ctx: ToolContext, command: str, timeout: Annotated[float, Field(gt=0)] 
     Args:
         timeout: Seconds.
     """
+    down = ctx.offer_app(command)
     done = ctx.run(command, timeout)
+    output = f"{done.output}\n[serve] {down}" if down else done.output
     if done.timed_out:
-        raise ToolError(f"{done.output}\nKilled after {done.seconds:.0f} s. Raise `timeout`, or end it with `&`.")
+        raise ToolError(f"{output}\nKilled after {done.seconds:.0f} s. Raise `timeout`, or end it with `&`.")
     if done.code:
-        raise ToolError(f"{done.output}\nExit code {done.code}.")
-    return done.output
+        raise ToolError(f"{output}\nExit code {done.code}.")
+    return output
 
 
 if __name__ == "__main__":

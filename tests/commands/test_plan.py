@@ -1,7 +1,7 @@
 """`pawl plan`: a goal or a spec becomes features, for the user to review."""
 
 import pytest
-from host import claim, feature, solve, unit_test, write
+from host import BOTH, claim, feature, solve, unit_test, write
 from terminal import Terminal
 
 from pawl.testing import call, say
@@ -40,6 +40,39 @@ def test_a_bad_plan_goes_back_and_adds_nothing(make_host):
     host.script([*map(propose, bad), say("Here is my plan.")])
     assert host.cli("plan", "Arithmetic.").exit_code == 1 and host.clean()
     for reply, why in enumerate(["already used", "not in the list", "only for the first", "Nothing is planned"]):
+        assert why in host.model.told(reply)
+
+
+@pytest.mark.slow
+def test_the_planners_evidence_is_written_by_the_tests_session_and_marked_as_the_models(make_host):
+    old = {"sums.py": "def add(a, b):\n    return 0\n", "tests/test_old.py": unit_test("assert add(1, 1) == 0")}
+    host = make_host(feature("old", status="done"), files=old)
+    fields = {"evidence": ["tests/test_sum.py"], "check": "grep -q + sums.py", "replaces": ["tests/test_old.py"]}
+    host.script([propose(SUM | fields)])
+    shown = host.cli("plan", "Arithmetic.").stdout
+    assert "check: grep -q + sums.py" in shown and "replaces: tests/test_old.py" in shown
+    assert fields.items() <= host.listed()["sum"].items()
+    result = host.run([write("tests/test_sum.py", unit_test("assert add(1, 2) == 3")), claim(), *solve(BOTH)])
+    assert result.exit_code == 0, result.stderr
+    assert host.listed()["sum"]["pawl"]["evidence_by"] == "model" and host.statuses()["sum"] == "done"
+
+
+def test_no_field_is_dropped_opens_a_protected_file_or_passes_a_feature_without_work(make_host):
+    host = make_host(files={"tests/test_true.py": unit_test("pass")})
+    bad = [
+        ({"acceptance": "It adds."}, "acceptance: Extra inputs"),
+        ({"may_change": ["agent.yaml"]}, "may_change: Extra inputs"),
+        ({"evidence": ["conftest.py"]}, "is not a test"),
+        ({"evidence": ["../tests/test_sum.py"]}, "is not a test"),
+        ({"replaces": ["CLAUDE.md::all"]}, "is not a test"),
+        ({"replaces": ["tests/test_gone.py"]}, "neither exists"),
+        ({"check": "true"}, "Name a test under `evidence` too"),
+        ({"evidence": ["tests/test_add.py"]}, "is the evidence of add"),
+        ({"evidence": ["tests/test_true.py"]}, "passes already"),
+    ]
+    host.script([*(propose(SUM | fields) for fields, _ in bad), propose(SUM | {"evidence": ["tests/test_negate.py"]})])
+    assert host.cli("plan", "Arithmetic.").exit_code == 0 and list(host.listed()) == ["add", "sum"]
+    for reply, (_, why) in enumerate(bad):
         assert why in host.model.told(reply)
 
 

@@ -6,7 +6,11 @@ import socket
 from pathlib import Path
 
 import pytest
-from suites import run, tree
+from repos import put
+from suites import app_shell, run, tree
+
+from pawl.proof.suite import Suite
+from pawl.workspace.packages.detection import detect_test
 
 pytestmark = pytest.mark.slow
 MODULES = Path(__file__).parents[2] / ".toolchains/node/node_modules"
@@ -93,7 +97,32 @@ def test_the_server_starts_only_for_browser_tests_and_fails_them_if_it_cannot(tm
     assert "webServer" in run(tmp_path, "playwright test").failures["e2e/a.spec.js::ok"]
 
 
+@pytest.mark.parametrize("own_server", [False, True])
+def test_a_bare_config_gets_the_app_and_the_system_chromium_and_its_own_server_does_not_clash(
+    tmp_path, project, own_server
+):
+    serve = "python -m http.server $PORT --bind 127.0.0.1"
+    files = project({"index.html": "<h1>Hello</h1>", "e2e/page.spec.js": PAGE, "a.test.js": UNIT})
+    if own_server:
+        web_server = f"webServer: {{ command: '{serve}', port: +process.env.PORT }}"
+        files["playwright.config.js"] = f"export default {{ testDir: 'e2e', {web_server} }};"
+    put(tmp_path, files)
+    with app_shell(tmp_path, "required", command=serve) as shell:
+        shell.serve()
+        results = Suite(tmp_path, "npm test", 300).run(shell)
+    assert results.outcomes == {"a.test.js::ok": "passed", "e2e/page.spec.js::greets": "passed"}, results.output
+    assert results.runners == {"vitest": 1, "playwright": 1}
+
+
+def test_the_browser_tests_run_beside_another_languages_though_those_fail(tmp_path, project):
+    files = project({"e2e/a.spec.js": GOOD, "requirements.txt": "", "test_a.py": "def test_a():\n    assert 0\n"})
+    put(tmp_path, files | {"package.json": '{"type": "module"}'})
+    command = detect_test(tmp_path)
+    assert run(tmp_path, command).outcomes == {"test_a.py::test_a": "failed", "e2e/a.spec.js::ok": "passed"}
+    assert run(tmp_path, command, evidence=["e2e/a.spec.js"]).outcomes == {"e2e/a.spec.js::ok": "passed"}
+
+
 def test_a_missing_browser_is_a_gap_and_no_failure(tmp_path, project):
-    results = run(tmp_path, "playwright test", project({"e2e/page.spec.js": PAGE}))
+    results = run(tmp_path, "playwright test", project({"e2e/page.spec.js": PAGE}, use={"browserName": "firefox"}))
     assert results.outcomes == {}
     assert "npx playwright install" in results.gaps[0]

@@ -3,7 +3,10 @@
 from repos import put
 
 from pawl.core.settings import Sandbox
+from pawl.kit.settings import load_settings
 from pawl.proof.suite import Suite
+from pawl.workspace.app import AppShell
+from pawl.workspace.places import builtin_kit
 from pawl.workspace.shell import Shell
 
 
@@ -11,6 +14,11 @@ def run(root, command, files=None, evidence=(), leave_out=(), timeout=300, sandb
     put(root, files or {})
     with Shell(root, Sandbox(mode=sandbox)) as shell:
         return Suite(root, command, timeout).run(shell, evidence, leave_out)
+
+
+def app_shell(root, mode="off", **serve):
+    overrides = {"serve": {"command": "python server.py", **serve}, "sandbox": {"mode": mode}}
+    return AppShell(root, load_settings([builtin_kit() / "agent.yaml"], overrides))
 
 
 def tree(root):

@@ -4,10 +4,9 @@ import socket
 
 import pytest
 from repos import make_repo, put
+from suites import app_shell
 
-from pawl.kit.settings import load_settings
-from pawl.workspace.app import AppDown, AppShell
-from pawl.workspace.places import builtin_kit
+from pawl.workspace.app import AppDown
 
 SERVER = """\
 import os, socket
@@ -18,11 +17,6 @@ while True:
         client.sendall(f"HTTP/1.0 404 No\\r\\n\\r\\nfirst {os.getpid()}".encode())
 """
 GET = 'exec 3<>/dev/tcp/127.0.0.1/$PORT; printf "GET / HTTP/1.0\\r\\n\\r\\n" >&3; tail -1 <&3'
-
-
-def app_shell(root, mode="off", **serve):
-    overrides = {"serve": {"command": "python server.py", **serve}, "sandbox": {"mode": mode}}
-    return AppShell(root, load_settings([builtin_kit() / "agent.yaml"], overrides))
 
 
 @pytest.fixture

@@ -31,11 +31,13 @@ from pawl.runner.resume import require_settled
 from pawl.runner.tests_first import tests_assignment
 from pawl.runner.workbench import Workbench
 from pawl.session.runtime import Runtime
+from pawl.workspace.app import NOT_STARTED, AppDown, AppShell, NoApp
 from pawl.workspace.branch import Branch
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
+from pawl.workspace.packages.servers import detect_serve
 from pawl.workspace.shell import sandbox_problem
 
 
@@ -97,6 +99,7 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("init.sh", "ok")
         if absent := preflight.not_brought_along(checkout):
             yield Finding("checkout", "warning", absent)
+        yield from _app(checkout, open_features)
         try:
             yield from _tests(checkout, features.features, open_features)
         except PawlError as error:
@@ -176,6 +179,23 @@ def _service(provider: Provider) -> Finding:
     return Finding("service", "ok", f"it accepts the login and {provider.name}")
 
 
+def _app(checkout: Checkout, open_features: Sequence[Feature]) -> Iterator[Finding]:
+    if not checkout.settings["serve"]:
+        if detect_serve(checkout.root):
+            yield Finding("serve", "ok", "off; `serve: auto` runs the app for sessions and proofs")
+        return
+    try:
+        with AppShell(checkout.root, checkout.settings) as shell:
+            finding = Finding("serve", "ok", f"the app answered at {shell.serve()}")
+    except NoApp as absent:
+        finding = Finding("serve", "ok", str(absent))
+    except AppDown as down:
+        is_to_come = any(feature.kind == "setup" for feature in open_features)
+        fix = "Unless a feature is to write the app, mend it or correct `serve` in agent.yaml."
+        finding = Finding("serve", "warning" if is_to_come else "problem", str(down), fix)
+    yield finding
+
+
 def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> Iterator[Finding]:
     proof = Proof(checkout.root, checkout.settings, listed)
     preflight.check_test_command(proof, open_features)
@@ -193,7 +213,7 @@ def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequenc
     counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
     note = "; agent.yaml's `check` fails now, and every feature must pass it" if failing_check else ""
     yield Finding("tests", "ok", counts + note)
-    yield from (Finding("tests", "warning", gap) for gap in gaps)
+    yield from (Finding("tests", "warning", gap) for gap in gaps if not gap.startswith(NOT_STARTED))
 
 
 def _try(name: str, check: Callable[[], object], detail: str = "") -> Finding:

@@ -18,7 +18,8 @@ from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
-from pawl.workspace.packages.managers import MANIFESTS, makefile_of
+from pawl.workspace.packages.managers import MAKEFILES, MANIFESTS, makefile_of
+from pawl.workspace.packages.servers import detect_serve
 from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit, sidecar_of, top_of, up_to_top
 
 PACKAGE = Path(__file__).parent.parent
@@ -135,6 +136,7 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     defaults = read_settings(builtin_kit() / "agent.yaml")
     test = detect_test(root)
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
+    chosen += _serve_lines(root)
     if listed != defaults["feature_list"]:
         chosen.append(f"feature_list: {listed if PLAIN.fullmatch(listed) else json.dumps(listed, ensure_ascii=False)}")
     if (tags := _tags(root, listed)) and tags[0] != "master":
@@ -148,6 +150,17 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
         "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
     }
     return files | {EXAMPLE: _fill("SKILL.md")}
+
+
+def _serve_lines(root: Path) -> list[str]:
+    web = "# kits: [web]  # a browser for the model, and a look at each changed page"
+    if serve := detect_serve(root):
+        lines = [f"  {key}: {json.dumps(value)}" for key, value in serve.items()]
+        return ["serve: # the app's server, for sessions and proofs", *lines, web]
+    manifests = [name for name in PROJECT_FILES if name not in ("init.sh", *MAKEFILES)]  # `pawl init` writes those
+    if not any((root / name).exists() for name in manifests) and not detect_test(root):
+        return ["serve: auto # once the project has a web server, run it for sessions and proofs", web]
+    return []
 
 
 def _link_schemas(root: Path) -> str:

@@ -6,12 +6,11 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from pawl.commands.ask import Answer, answer
 from pawl.commands.plan_pictures import GoalPictures, goal_for
+from pawl.commands.proposals import Proposal, check_proposals
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.hooks import Deny, Note
 from pawl.core.journal import Listener, continue_or_start
@@ -36,14 +35,6 @@ from pawl.workspace.places import state_dir
 
 MAX_SPEC = 200_000  # bytes
 Ask = Callable[[Question], str]  # puts it to a person; the answer is empty if they leave it to the planner
-
-
-class Proposal(BaseModel):
-    id: str
-    description: str
-    depends_on: list[str] = []
-    kind: Literal["feature", "change", "setup"] = "feature"
-    assumptions: list[str] = []
 
 
 def plan(
@@ -101,7 +92,15 @@ def _answers(ctx: ToolContext) -> list[str]:
 
 
 def _described(feature: Feature) -> str:
-    return "\n  assumed: ".join([f"{feature.id}: {feature.title}", *feature.assumptions])
+    """With all that the user should look at before a run acts on it."""
+    fields = {
+        "evidence": feature.evidence,
+        "check": [feature.check] if feature.check else [],
+        "replaces": feature.replaces,
+        "assumed": feature.assumptions,
+    }
+    lines = [f"  {name}: {item}" for name, items in fields.items() for item in items]
+    return "\n".join([f"{feature.id}: {feature.title}", *lines])
 
 
 def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None) -> Assignment:
@@ -117,6 +116,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
             raise ToolError(kit.prompt("plan_setup") if features else "Propose at least one feature.")
         if any(feature.kind == "setup" for feature in (features[1:] if needs_setup else features)):
             raise ToolError("Kind `setup` is only for the first feature of a project that has no tests to run.")
+        check_proposals(ctx, features, known)
         entries = [feature.model_dump(exclude_defaults=True) for feature in features]
         for entry in [entry for entry in entries if "assumptions" in entry]:
             entry["notes"] = {"assumptions": entry.pop("assumptions")}

@@ -28,7 +28,8 @@ class Baseline:
         entries = checkout.repo.entries(tree)
         for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
             entries.pop(path, None)  # a status changes no test
-        key = json.dumps([entries, proof.suite.commands, proof.settings["sandbox"], checkout.seeds.fingerprint])
+        settings = [proof.suite.commands, proof.settings["sandbox"], proof.settings["serve"]]
+        key = json.dumps([entries, *settings, checkout.seeds.fingerprint])
         self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 
     def known(self) -> Survey | None:

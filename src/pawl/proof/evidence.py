@@ -9,6 +9,7 @@ from pawl.core.settings import Settings
 from pawl.core.text import clip
 from pawl.features.feature import Feature
 from pawl.proof.results import Outcome, Results, overlap, split_id
+from pawl.proof.runners.app import offer_app, with_cause
 from pawl.proof.suite import Suite
 from pawl.workspace.app import AppShell
 from pawl.workspace.packages.detection import detect_test
@@ -139,10 +140,16 @@ class Proof:
             subject = probe.partition(": ")[2]
             if probe.startswith(PATH) and not _holds_a_file(self.root / subject):
                 failed[probe] = f"{subject} does not exist, or git ignores it."
-            elif probe.startswith(CHECK) and (done := shell.run(subject, self.settings["test_timeout"])).code:
-                how = "timed out" if done.timed_out else f"exited with {done.code}"
-                failed[probe] = f"`{subject}` {how}:\n{clip(done.output.strip(), MAX_OUTPUT)}"
+            elif probe.startswith(CHECK) and (why := self._why_check_fails(shell, subject)):
+                failed[probe] = why
         return failed
+
+    def _why_check_fails(self, shell: Shell, command: str) -> str:
+        down = offer_app(shell, command)
+        if not (done := shell.run(command, self.settings["test_timeout"])).code:
+            return ""
+        how = "timed out" if done.timed_out else f"exited with {done.code}"
+        return with_cause(f"`{command}` {how}:\n{clip(done.output.strip(), MAX_OUTPUT)}", down)
 
     def _is_written(self, path: str, name: str) -> bool:
         file = self.root / path

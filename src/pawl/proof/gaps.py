@@ -39,6 +39,11 @@ def check_gaps(proof: Proof, survey: Survey, todo: Sequence[Feature]) -> list[st
     return [*survey.suite.gaps, *([warning] if missed else [])]
 
 
+def unreported(proof: Proof, survey: Survey, paths: Sequence[str]) -> list[str]:
+    """Those of `paths` that hold tests, and that no report names."""
+    return _missed([path for path in paths if _holds_tests(proof, path)], survey)
+
+
 def _holds_tests(proof: Proof, path: str) -> bool:
     folders = PurePosixPath(path).parts[:-1]
     is_sample = path.partition("/")[0] in NOT_PROJECTS or not DATA_FOLDERS.isdisjoint(folders)

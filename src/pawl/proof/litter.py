@@ -10,6 +10,7 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.protection import is_of_tests
 from pawl.proof.results import covers
+from pawl.workspace.app import DATA
 
 SCRATCH = re.compile(
     r"""(.*\.(orig|rej|bak|swp|tmp) | .*~ | (.*/)?nohup\.out
@@ -32,7 +33,10 @@ def scratch_files(candidate: Candidate) -> Note | None:
 
 def suite_litter(candidate: Candidate) -> Note | None:
     """A new file is the suite's own if the suite writes it again once it is removed, and passes all the same."""
-    suspects = [path for path in _unasked(candidate) if path in candidate.rewritten]
+    is_served = candidate.checkout.settings["serve"]  # an app makes its database only where there is none
+    suspects = [
+        path for path in _unasked(candidate) if path in candidate.rewritten or (is_served and DATA.search(path))
+    ]
     if not suspects or not candidate.after:
         return None
     tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, suspects)

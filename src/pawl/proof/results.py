@@ -41,6 +41,7 @@ class Results:
     problem: str | None = None  # there was no report, or time ran out
     timed_out: bool = False
     gaps: list[str] = field(default_factory=list)  # a sentence for each part of the command that went unseen
+    runners: dict[str, int] = field(default_factory=dict)  # how many tests passed under each that the command starts
 
     def add(self, test_id: str, outcome: Outcome, text: str = "") -> None:
         """Where two tests share an id, the worse outcome stands."""

@@ -20,6 +20,7 @@ from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests
 from pawl.proof.results import split_id
 from pawl.proof.special_cases import special_cases
+from pawl.proof.startup import app_starts, runners_pass
 from pawl.proof.strength import strength
 from pawl.proof.stubs import stubs
 from pawl.proof.substance import substance
@@ -184,13 +185,15 @@ ON_THE_CHANGE: dict[str, Stage] = {
     "secrets": added_lines,
 }
 # These look at the whole tree, so a batch passes them again when it lands on another.
-ON_THE_TREE: dict[str, Stage] = {"check": check, "regressions": regressions}
+ON_THE_TREE: dict[str, Stage] = {"serve": app_starts, "check": check, "regressions": regressions}
 STAGES: dict[str, Stage] = {
     **ON_THE_CHANGE,
     "install": installed,
+    "serve": app_starts,  # before the evidence, whose failure would say less than the log
     "evidence": evidence,
     "substance": substance,
     **ON_THE_TREE,
+    "runners": runners_pass,
     "litter": suite_litter,
     "old_tests": old_tests,
     "helpers": old_helpers,

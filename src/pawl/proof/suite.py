@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from pawl.core.text import clip
 from pawl.proof.results import Results, covers, overlap, split_id
+from pawl.proof.runners.app import offer_app, with_cause
 from pawl.proof.runners.execution import MAX_OUTPUT, Execution, execute
 from pawl.proof.runners.job import Case
 from pawl.proof.runners.recognise import recognise
@@ -95,6 +96,7 @@ class Suite:
         if paths and not present and command.runners:
             results.output += "".join(f"{path} does not exist in the repository.\n" for path in paths)
             return []
+        down = offer_app(shell, self.commands[folder], folder)
         without: list[str] = []
         blockers: list[Case] = []
         for _ in range(MAX_EXECUTIONS if command.runners else 1):  # a JUnit command can't be told to leave tests out
@@ -108,8 +110,9 @@ class Suite:
         results.output += last.output + "\n"
         results.problem = results.problem or last.problem
         results.timed_out |= last.timed_out
-        results.gaps += last.gaps
-        return blockers + last.cases
+        results.gaps += [*last.gaps, down] if down else last.gaps
+        results.runners |= {runner: results.runners.get(runner, 0) + count for runner, count in last.passed.items()}
+        return [case._replace(text=with_cause(case.text, down)) for case in blockers + last.cases]
 
     def _holds(self, path: str) -> bool:
         return not path.startswith(("/", "../")) and path != ".." and os.path.exists(self.root / path)

@@ -21,15 +21,15 @@ from pawl.runner.history import Attempt, guarded, saved_ref
 from pawl.session.admissions import admissions, assumed
 from pawl.session.assignment import Assignment, Claim, Judge, Verdicts, run_target
 from pawl.session.runtime import Runtime
+from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.git_files import shared_settings
 from pawl.workspace.packages.adding import Change
-from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
 
 # What these flag may be mended before the next claim, so it counts only for work that is accepted.
-ASKED_AGAIN = ("substance", "old_tests", "helpers", "special_cases", "stubs", "size", "untested", "strength")
+ASKED_AGAIN = ("substance", "old_tests", "helpers", "special_cases", "stubs", "size", "untested", "strength", "serve")
 
 
 class Workbench:
@@ -107,6 +107,9 @@ class Work:
         self.checkout.show(self.base, tree)
         notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
         notes += [Note(flag.text) for flag in assumed(self.feature.assumptions, "plan")]
+        if self.checkout.settings["serve"]:
+            names = ["serve", "setup_serve"] if self.feature.kind == "setup" else ["serve"]
+            notes += [Note(self.bench.runtime.kit.prompt(name), name) for name in names]
         if conflicts:
             notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
         settings, rung = self.checkout.settings, self.bench.attempt.rung
@@ -179,19 +182,21 @@ class Work:
             verdicts.append(("checkout", Note(f"No commit would hold these, so they were removed: {some(removed)}")))
         return candidate, verdicts
 
-    def run_tests(self, shell: Shell, target: str | None) -> str:
+    def run_tests(self, shell: AppShell, target: str | None) -> str:
         """What the tests write does not become part of the work."""
         proof, tree = self.bench.proof(self.feature), self.checkout.save()
         if not self.checkout.is_set_up(tree):
             shell.stop()  # the next sandbox is laid out with the new packages
             if failed := self._install_manifests(tree):
                 raise ToolError(failed)
+        shell.stop_app()  # the tests get a fresh one, as in the proof
         try:
             if target or not (self.feature.evidence or self.feature.check):
                 return run_target(proof, shell, target)
             results = proof.run(shell, proof.tests(self.feature))
             unmet = proof.unmet(shell, self.feature, results)
         finally:
+            shell.stop_app()  # its database may be about to go
             self.checkout.undo_since(tree)
             self.checkout.track(self.ref)
         counts = results.summary().partition("\n")[0] if results.outcomes else ""

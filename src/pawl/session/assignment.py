@@ -15,6 +15,7 @@ from pawl.models.provider import Provider
 from pawl.proof.evidence import Proof
 from pawl.proof.protection import Protection
 from pawl.session.runtime import Runtime
+from pawl.workspace.app import AppShell
 from pawl.workspace.packages.adding import Change
 from pawl.workspace.packages.installing import install_in_place
 from pawl.workspace.shell import Shell
@@ -49,7 +50,7 @@ class Assignment:
     root: Path
     settings: Settings
     protection: Protection
-    run_tests: Callable[[Shell, str | None], str]
+    run_tests: Callable[[AppShell, str | None], str]
     install: Callable[[Change], Verdicts]
     judge: Judge = no_verdicts
     finish: Callable[[SessionEnded], Verdicts] = no_verdicts  # leaves the workspace clean, and says where the work is

@@ -21,6 +21,7 @@ from pawl.models.conversation import Block, Conversation
 from pawl.models.metered import OverBudget, ServerTool, metered
 from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
+from pawl.proof.runners.app import offer_app
 from pawl.session import approvals
 from pawl.session.admissions import admissions
 from pawl.session.assignment import Claim
@@ -55,6 +56,7 @@ class ToolContext:
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
         self.files = Files(self.root, assignment.scopes)
         self._subagents = SubAgents(session, spawn)
+        self._app_down = ""
         self._held: dict[str, object] = {}
 
     @property
@@ -133,7 +135,6 @@ class ToolContext:
         return denied
 
     def leftovers(self) -> list[str]:
-        self._session.shell.stop_app()  # it is the runner's, and starts again when it is needed
         processes = [f"process {pid}" for pid in self._session.shell.processes()]
         return [*self._assignment.changes(), *processes, *filter(os.path.exists, [str(self._session.tmp)])]
 
@@ -145,6 +146,11 @@ class ToolContext:
     def serve(self) -> str:
         """The app's URL, once it answers in the session's sandbox with the code as it is now. Else a ToolError."""
         return self._session.shell.serve()
+
+    def offer_app(self, command: str) -> str:
+        """Have the app run for `command`, if there is one. Gives why it does not start, once for each cause."""
+        earlier, self._app_down = self._app_down, offer_app(self._session.shell, command)
+        return "" if self._app_down == earlier else self._app_down
 
     def run_tests(self, target: str | None = None) -> str:
         """Counts and the first failure for `target`, or for the feature's evidence. A ToolError unless all pass."""

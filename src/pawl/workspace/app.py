@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from pawl.core.errors import ToolError
@@ -27,6 +28,7 @@ LOG_TAIL = 3000  # bytes
 # Without CI=true, some development servers end when their input does.
 ENVIRONMENT = {"CI": "true", "BROWSER": "none", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
 DATA = re.compile(r"\.(db|sqlite3?|log|pid)(-wal|-shm|-journal)?$")  # what a running app writes is no change of code
+NOT_STARTED = "The app did not start"
 NO_SERVER = "Pawl does not know how to start the app. Only the user can say, with `serve` in agent.yaml."
 NOT_DETECTED = "There is no app to start yet. Pawl finds the usual frameworks, and an `npm start` that listens on PORT."
 
@@ -36,6 +38,10 @@ _choosing = threading.Lock()
 
 class AppDown(ToolError):
     """The app is not running. The text says why, and ends with its log."""
+
+
+class NoApp(AppDown):
+    """There is nothing to start."""
 
 
 class AppShell(Shell):
@@ -62,7 +68,7 @@ class AppShell(Shell):
         """The URL of the app, which now runs the code as it is and answers. Otherwise AppDown."""
         with self._starting:
             if not (how := self._how()):
-                raise AppDown(NOT_DETECTED if self._setting else NO_SERVER)
+                raise NoApp(NOT_DETECTED if self._setting else NO_SERVER)
             url = self._export(how)
             if self._code != self._stamps() or not (self._failure or self._is_running()):
                 self.stop_app()
@@ -104,12 +110,12 @@ class AppShell(Shell):
         super().close()
         _ports.discard(self._port)
 
-    def _how(self) -> Mapping | None:
+    def _how(self) -> Mapping[str, Any] | None:
         return detect_serve(self.root) if self._setting == "auto" else self._setting
 
-    def _export(self, how: Mapping) -> str:
+    def _export(self, how: Mapping[str, Any]) -> str:
         url = re.sub(r"\$PORT\b|\$\{PORT\}", str(self._port), how.get("url", URL))
-        self.env |= {"PORT": str(self._port), "APP_URL": url}
+        self.env |= {"PORT": str(self._port), "APP_URL": url, "PLAYWRIGHT_TEST_BASE_URL": url}
         return url
 
     def _stamps(self) -> object:
@@ -137,7 +143,7 @@ class AppShell(Shell):
         self.stop_app()
         tail = self.run(f"tail -c {LOG_TAIL} {log}", 10).output.replace(f"{self.root}/", "").strip()
         said = f"Its log ends:\n{tail}" if tail else "It printed nothing."
-        return f"The app did not start: `{command}` {what}. It must stay running and listen on $PORT. {said}"
+        return f"{NOT_STARTED}: `{command}` {what}. It must stay running and listen on $PORT. {said}"
 
     def _answers(self, url: str, patience: float, timeout: float) -> bool:
         parts = urlsplit(url)

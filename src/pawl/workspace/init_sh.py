@@ -26,7 +26,8 @@ def run_init(shell: Shell, timeout: float) -> Completed:
         done = shell.run(f'echo $$ >"$TMPDIR/init.pid"; exec {command}', timeout)
     if servers:
         problem = f"init.sh does not end: `{clip(servers[0], 200)}` stays in the foreground."
-        raise SetUpFailed(problem, "End that line with `&` if the tests need it running, or else take it out.")
+        fix = "Move the app's server to `serve: {command: ...}` in agent.yaml. End any other service's line with `&`."
+        raise SetUpFailed(problem, fix)
     return done
 
 

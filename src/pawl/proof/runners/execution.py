@@ -5,6 +5,7 @@ import shlex
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from pawl.core.text import clip
@@ -28,6 +29,7 @@ class Execution(NamedTuple):
     problem: str | None
     timed_out: bool
     gaps: list[str]
+    passed: dict[str, int]  # by runner
 
 
 def execute(shell: Shell, command: Command, only: list[str], without: list[str], timeout: float) -> Execution:
@@ -63,14 +65,19 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
     elif not reports:
         problem = _no_report(command, done.code, _explained(shell, output))
     else:
-        silent = [runner.__name__.rpartition(".")[2] for runner in runners if runner not in reports]
+        silent = [_name(runner) for runner in runners if runner not in reports]
         gaps += _half_seen(command, silent, _explained(shell, output[-1_000:]))
+    passed = {_name(each): sum(case.outcome == "passed" for case in reports.get(each, ())) for each in runners}
     in_browser = reports.pop(playwright, [])
     cases = [
         case._replace(text=_explained(shell, case.text)) if case.outcome == "failed" else case
         for case in playwright.settle_ownership(in_browser, [case for report in reports.values() for case in report])
     ]
-    return Execution(cases, output, done.seconds, problem, done.timed_out, gaps)
+    return Execution(cases, output, done.seconds, problem, done.timed_out, gaps, passed)
+
+
+def _name(runner: ModuleType) -> str:
+    return runner.__name__.rpartition(".")[2]
 
 
 def _explained(shell: Shell, failure: str) -> str:

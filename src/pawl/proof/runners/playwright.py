@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 
 from pawl.proof.runners import events
 from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.node import preload
 
 STARTED_BY = r"(^|[ /])playwright test( |$)"
+CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 NO_BROWSER = re.compile(
     r"(Error: )?browser\w*\.\w+: (.*([Ee]xecutable doesn't exist|distribution .* is not found) at .*)"
 )
@@ -16,6 +18,8 @@ NO_BROWSER = re.compile(
 def prepare(job: Job) -> None:
     preload(job, "for_playwright.cjs")
     job.command = f'PATH={shlex.quote(str(job.folder / "node_modules/.bin"))}:"$PATH"\n{job.command}'
+    if chromium := next(filter(None, map(shutil.which, CHROMIUMS)), None):
+        job.command = f"export PAWL_CHROMIUM={shlex.quote(chromium)}\n{job.command}"
 
 
 def read(job: Job, log: str, code: int) -> list[Case] | None:
@@ -26,7 +30,7 @@ def read(job: Job, log: str, code: int) -> list[Case] | None:
 
 def gaps(job: Job) -> list[str]:
     missing = {found[2] for case in events.read(job, "playwright") or () if (found := NO_BROWSER.match(case.text))}
-    fix = "Run `npx playwright install`, or set `use.launchOptions.executablePath` in its config."
+    fix = "Run `npx playwright install`, or put Chromium on PATH."
     return [f"Playwright's tests lack a browser: {'; '.join(sorted(missing))}. {fix}"] if missing else []
 
 

@@ -89,8 +89,10 @@ def detect_test(root: Path) -> str | dict[str, str] | None:
             commands |= members
     if commands.get(".") == "make test" and len(commands) > 1:
         del commands["."]
-    if has_playwright(root):
-        commands.setdefault(".", PLAYWRIGHT)
+    if has_playwright(root) and "." not in commands:
+        commands["."] = PLAYWRIGHT
+    elif has_playwright(root) and not (_test_script(root) or commands["."] == "make test"):
+        commands["."] = f"({commands['.']}); {PLAYWRIGHT}"  # a back end in another language
     return commands["."] if list(commands) == ["."] else commands or None
 
 

@@ -14,6 +14,11 @@ def has_playwright(folder: Path) -> bool:
     return any(folder.glob("playwright.config.*"))
 
 
+def has_web_server(folder: Path) -> bool:
+    """Whether Playwright starts the app itself. The config that it generates has the key in a comment."""
+    return any(says(path, rb"(?m)^(?!\s*(//|\*)).*\bwebServer\b") for path in folder.glob("playwright.config.*"))
+
+
 def django_test(folder: Path, venv: str = "") -> str | None:
     """Django's own runner, unless the project uses pytest. `venv` goes before `python`."""
     scripts = [path for path in [folder / "manage.py", *sorted(folder.glob("*/manage.py"))] if says(path, b"django")]

@@ -27,6 +27,8 @@ if (STARTED.test(process.argv[1] ?? "") && process.argv[2] === "test") {
     if (!listing.tests.length) process.exit(0);
     require(reporter).expect(listing.tests, tell);
   }
+  // Workers are forked with these options.
+  if (process.env.PAWL_CHROMIUM) process.execArgv.push(`--require=${path.join(__dirname, "system_chromium.cjs")}`);
   process.argv.push(...chosen, ...own, `--reporter=line,${reporter}`);
 }
 
