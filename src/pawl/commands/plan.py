@@ -131,6 +131,8 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
         if not spec.exists():
             pictures.copy_to(spec.parent)
             write_atomic(spec, (text + pictures.paragraph()).encode())
+        for link in pictures.missing:
+            runtime.journal.notice(f"warning: The goal links to {link}, which is not there. Check the path.")
         ctx.end("done", "\n".join(_described(listed.get(id)) for id in ids))
 
     names = clip(", ".join(f"{each.id} ({each.status})" for each in known), 4000) or "nothing"

@@ -63,7 +63,7 @@ def direct_prompt(kit: Kit, repo: Repo, feature: Feature, tests: Sequence[str], 
 
 
 def direct_held_out(kit: Kit, repo: Repo, feature: Feature, tests: Sequence[str], path: str) -> str:
-    spec = clip(text_of(repo, feature.spec), SPEC_BUDGET) if feature.spec else ""
+    spec = clip(spec_text(repo, feature), SPEC_BUDGET)
     shown = fenced(repo, [split_id(test)[0] for test in tests])
     return kit.prompt("held_out_direct", description=f"{feature.description}\n{spec}".strip(), tests=shown, path=path)
 
@@ -75,7 +75,7 @@ def brief(
     parts = list(task)
     if opened := [*feature.may_change, *feature.replaces]:
         parts.append(f"This feature may change or replace: {', '.join(opened)}")
-    if feature.spec and not is_picture(feature.spec) and (spec := text_of(repo, feature.spec)):
+    if spec := spec_text(repo, feature):
         parts.append(f"The spec, {feature.spec}:\n{clip(spec, SPEC_BUDGET, 'Read the file for the rest.')}")
     if pictures := pictures_of(repo.root, feature.spec):
         parts.append(kit.prompt("spec_pictures", paths=some(pictures, 30)))
@@ -91,6 +91,10 @@ def brief(
     reads = [{"path": path, "offset": lines.start + 1, "limit": len(lines)} for path, lines in shown]
     images = mockups(repo.root, feature.spec) if kit.settings["engine"] == "api" else []
     return replace(given, prompt="\n\n".join(filter(None, parts)), reads=reads, images=images)
+
+
+def spec_text(repo: Repo, feature: Feature) -> str:
+    return text_of(repo, feature.spec) if feature.spec and not is_picture(feature.spec) else ""
 
 
 def repository_map(paths: Sequence[str]) -> str:
