@@ -37,7 +37,7 @@ lint: ## ruff, strict mypy and the direction of imports
 	"$(BIN)/lint-imports" --no-logo
 
 bench: setup ## The figures in bench/README.md, on Linux with node and go; ONLY="peers scaling" chooses
-	for name in $(or $(ONLY),peers scaling stress parallel checkouts soak hook_start feature_list skills injection wrong); do \
+	for name in $(or $(ONLY),peers scaling stress parallel checkouts soak hook_start feature_list skills browser injection wrong); do \
 		"$(BIN)/python" bench/$$name.py || exit 1; done
 
 lock: setup ## Resolve requirements.lock again

@@ -64,7 +64,7 @@ def lines(node: Node) -> list[str]:
         return [f"{label(node)}: {options(below)}"]
     if is_control(node) and not any(is_control(each) for each, _ in walk(node)):
         return [label(node)]
-    inner = [node["text"]] if node.get("text") else [line for child in below for line in lines(child)]
+    inner = [node["text"]] if node.get("text") else [line for child in unrepeated(below) for line in lines(child)]
     if not inner and role in UNNAMED and node.get("name"):
         inner = [node["name"]]
     if role == "row":
@@ -76,6 +76,14 @@ def lines(node: Node) -> list[str]:
     if len(inner) == 1:
         return [f"{label(node)}: {inner[0]}"]
     return [f"{label(node)}:", *(f" {line}" for line in inner)] if inner else [label(node)]
+
+
+def unrepeated(nodes: Sequence[Node]) -> list[Node]:
+    """Without the text of a label, which the control beside it has as its name."""
+    names = {node.get("name") for node in nodes if is_control(node)}
+    return [
+        node for node in nodes if is_control(node) or node["role"] not in UNNAMED or node.get("text", "") not in names
+    ]
 
 
 def joined(pieces: list[str], always: bool) -> list[str]:
