@@ -38,11 +38,8 @@ def before_tool(ctx: Context, call: Call) -> Deny | None:
     found = list(commands(script))
     looks_up_names = any(words[0] in ("pgrep", "pidof") for words in found) or {"ps", "grep"} <= {w[0] for w in found}
     for program, *arguments in found:
-        if (
-            reason := git_objection(arguments)
-            if program == "git"
-            else kill_objection(program, arguments, looks_up_names)
-        ):
+        reason = git_objection(arguments) if program == "git" else kill_objection(program, arguments, looks_up_names)
+        if reason:
             return Deny(f"The command was not run. {reason}")
     return None
 
@@ -50,9 +47,8 @@ def before_tool(ctx: Context, call: Call) -> Deny | None:
 def git_objection(arguments: list[str]) -> str | None:
     action, *rest = after_options(arguments, GIT_OPTIONS) or [""]
     options = rest[: rest.index("--")] if "--" in rest else rest
-    letters = "".join(
-        option[1:].partition("e")[0] for option in options if re.match(r"-\w", option)
-    )  # -e takes a value
+    # What follows -e is its value.
+    letters = "".join(option[1:].partition("e")[0] for option in options if re.match(r"-\w", option))
     if action == "push" and "--help" not in options:
         return "`git push` publishes work, and that is for the user to decide. Leave it here."
     if action == "reset" and "--hard" in options:
@@ -91,7 +87,9 @@ def unwrap(words: list[str]) -> list[str]:
         if program in ("uv", "poetry") and words[1:2] == ["run"]:
             words = after_options(words[2:], "--with --project --directory")
         elif program in WRAPPERS and words[:2] not in (["command", "-v"], ["command", "-V"]):
-            words = after_options(words[1:], WRAPPERS[program])[program == "timeout" :]  # it takes a duration first
+            words = after_options(words[1:], WRAPPERS[program])
+            if program == "timeout":  # it takes a duration first
+                words = words[1:]
         else:
             return [program, *words[1:]]
     return []

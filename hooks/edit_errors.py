@@ -31,7 +31,7 @@ def after_tool(ctx: Context, call: Call, result: Result) -> Note | None:
 
 
 def code_for(ctx: Context, call: Call) -> "Code | None":
-    """None under Claude Code, where a hook is a process of a moment and can hold no server."""
+    """None under Claude Code, where each hook call is a new process and cannot keep a server running."""
     if call.name not in EDITS or not hasattr(ctx, "hold") or not ctx.settings["language_servers"]:
         return None
     from pawl import Code

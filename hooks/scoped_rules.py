@@ -10,7 +10,7 @@ import pawl
 from pawl import Call, Context, Deny, Verdict
 
 WRITES = ("write_file", "edit_file")
-# Programs that only read. Any other might write, and to wait for a rule costs just one step.
+# Programs that only read. Any other might write, and delaying a call for a rule costs just one step.
 READERS = r"(?:cd|ls|cat|head|tail|wc|grep|rg|diff|stat|pwd|echo|true|git (?:status|log|diff|show|blame))(?:\s|$)"
 
 

@@ -12,7 +12,7 @@ from pawl import PawlError
 from pawl.evaluation.figures import compare, figures, interval
 from pawl.evaluation.matching import fits, numbers
 from pawl.evaluation.scenarios import read_suite, select
-from pawl.evaluation.targets import hold
+from pawl.evaluation.targets import check_targets
 
 ROOT = Path(__file__).parents[2]
 ONE = "scenarios:\n  - id: one\n    ask: Why?\n"
@@ -98,7 +98,7 @@ def test_a_comparison_counts_only_shared_scenarios_and_tells_a_change_from_chanc
 def test_targets_are_floors_or_ceilings_and_one_that_is_just_reached_is_met():
     found = figures(rows(**{f"a{n}": "+" * 7 + "-" * 3 for n in range(3)}))
     targets = {"completion": 0.7, "a": 0.71, "median_steps": 5, "max_cost_usd": 0.1, "uncited_statements": 0, "b": 1}
-    assert [each["met"] for each in hold(targets, found)] == [True, False, False, True, None, None]
+    assert [each["met"] for each in check_targets(targets, found)] == [True, False, False, True, None, None]
 
 
 def read(tmp_path, text):

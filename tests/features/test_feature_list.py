@@ -290,4 +290,4 @@ def test_lists_are_merged_by_feature(tmp_path, versions):
     base, ours, theirs, result = ({"id": "a", "passes": False, **version} for version in versions)
     gone, added = {"id": "gone", "passes": False}, {"id": "added", "passes": False}
     lists = in_memory(tmp_path, base, gone), in_memory(tmp_path, ours, gone), in_memory(tmp_path, added, theirs)
-    assert json.loads(merged(*lists).data) == [added, result] and not (tmp_path / "list.json").exists()
+    assert json.loads(merged(*lists).contents[0]) == [added, result] and not (tmp_path / "list.json").exists()

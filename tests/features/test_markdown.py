@@ -237,7 +237,7 @@ def test_progress_merges_with_the_users_edits(load):
     ours.update("T005", status="blocked", notes={"reason": "hard"})
     edited = SPEC_KIT.replace("- [ ] T002", "- [ ] T010 Earlier\n- [ ] T002").replace("Search\n", "Find\n")
     result = merged(base, ours, load(edited, [{"id": "T002", "check": "true"}]))
-    assert result.data.decode() == edited.replace("[ ] T002", "[X] T002")
+    assert result.contents[0].decode() == edited.replace("[ ] T002", "[X] T002")
     assert (result.get("T002").evidence, result.get("T002").check) == (("tests/test_price.py",), "true")
     assert (result.get("T005").status, result.get("T005").depends_on) == ("blocked", ("T001", "T010", "T002"))
 
@@ -263,7 +263,7 @@ def test_however_it_is_saved_it_loads_the_same_and_only_boxes_change(tmp_path, t
             wanted[id] = rng.choice(["pending", "in_progress", "done", "blocked", "skipped"])
             features.update(id, status=wanted[id], notes={"n": rng.random()})
         assert statuses(features.copy()) == wanted
-        assert features.data.translate(None, b" xX-\xc2\xa0") == data.translate(None, b" xX-\xc2\xa0")
+        assert features.contents[0].translate(None, b" xX-\xc2\xa0") == data.translate(None, b" xX-\xc2\xa0")
 
 
 def test_init_takes_the_likeliest_list_and_names_the_others(tmp_path):

@@ -75,7 +75,7 @@ def ask(
 
 
 def ask_assignment(runtime: Runtime, task: str) -> Assignment:
-    """No commit stands behind the agent's own set-up here, so a copy of it does."""
+    """There is no commit to restore the protected set-up files from, so they are copied first."""
     root, assignment = runtime.kit.root, in_users_tree(runtime, "ask", "ask", task, runtime.kit.offered())
     patterns = [Path(each.strip("/")).parts for each in assignment.protection.set_up]
     copies = Copies(root, lambda: [path for pattern in patterns for path in walk(root, pattern)])

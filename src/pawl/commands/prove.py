@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pawl.commands.verify import as_it_stands
+from pawl.commands.verify import working_tree
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.hooks import Deny, Flag
 from pawl.core.journal import Journal
@@ -81,11 +81,13 @@ def prove(root: Path, id: str, evidence: Sequence[str]) -> tuple[str, list[Flag]
 
 
 def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature]) -> tuple[str, list[Flag]]:
-    head, tree = repo.resolve("HEAD"), as_it_stands(repo)
+    head, tree = repo.resolve("HEAD"), working_tree(repo)
     changed = list(repo.changes(head, tree))
-    files = [path for path, _ in map(split_id, Proof(repo.root, kit.settings).tests(feature)) if path[-3:] != ".rs"]
+    files = [
+        path for path, _ in map(split_id, Proof(repo.root, kit.settings).tests(feature)) if not path.endswith(".rs")
+    ]
     own_tests = [path for path in changed if any(covers(file, path) for file in files)]
-    tests = [path for path in changed if path in own_tests or is_of_tests(path)]
+    tests = [path for path in changed if path in own_tests or belongs_to_tests(path)]
     plan = split_changes(repo.root, kit.settings, changed)[0]
     base = repo.store(repo.with_paths(head, tree, set(plan).difference(tests)), head, "The plan")
     with Checkouts(repo, kit.settings) as checkouts, checkouts.lease(base) as checkout:
@@ -94,7 +96,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
         baseline.forget_if_stale()
         candidate = Candidate([feature], listed, checkout, base, tree, baseline, baseline.survey(), attended=True)
         checkout.show(base, repo.with_paths(base, tree, tests))
-        red = candidate.red = failing(proof, feature)
+        red = candidate.red = failing_evidence(proof, feature)
         frozen = repo.with_paths(base, tree, [*plan, *own_tests])
         candidate.protection = FeatureProtection(kit, checkout.repo, frozen, proof, feature, writes_tests=True)
         checkout.set_up(base, tree)
@@ -108,7 +110,7 @@ def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature
     return "checked" if red or feature.rejection else "already satisfied", flags
 
 
-def failing(proof: Proof, feature: Feature) -> dict[str, str]:
+def failing_evidence(proof: Proof, feature: Feature) -> dict[str, str]:
     with proof.shell() as shell:
         return proof.unmet(shell, feature) if feature.kind == "feature" else {}
 
@@ -133,5 +135,5 @@ def _pass_stages(kit: Kit, checkout: Checkout, candidate: Candidate) -> list[Fla
     return [verdict for verdict in verdicts if isinstance(verdict, Flag)]
 
 
-def is_of_tests(path: str) -> bool:
+def belongs_to_tests(path: str) -> bool:
     return is_test_file(path) or path.endswith("conftest.py") or not TEST_FOLDERS.isdisjoint(Path(path).parts[:-1])

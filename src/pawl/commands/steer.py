@@ -15,7 +15,7 @@ from pawl.workspace.places import state_dir
 from pawl.workspace.under_way import under_way
 
 LONGEST_MESSAGE = 12_000  # characters; a message stays in the conversation word for word
-PATIENCE = 30  # seconds for a stopped run to save its work
+STOP_TIMEOUT = 30  # seconds for a stopped run to save its work
 
 
 def tell(root: Path, text: str, id: str | None) -> str:
@@ -48,10 +48,10 @@ def stop(root: Path, now: bool) -> str:
         after = f"after {some(busy)}" if (busy := under_way(root)) else "before it starts another feature"
         return f"The run will end {after}. `pawl stop --now` ends it at once, and saves the work."
     os.kill(held.process, signal.SIGTERM)
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + STOP_TIMEOUT
     while holder(state_dir(root)) == held:
         if time.monotonic() > deadline:
-            problem = f"`pawl {held.command}` has not ended after {PATIENCE} seconds."
+            problem = f"`pawl {held.command}` has not ended after {STOP_TIMEOUT} seconds."
             raise PawlError(problem, f"`kill -9 {held.process}` ends it, and the next run recovers its work.")
         time.sleep(0.1)
     return f"Stopped. `pawl {held.command}` carries on from there."

@@ -17,9 +17,8 @@ from pawl.workspace.places import state_dir
 class Thread:
     def __init__(self, root: Path, id: str, kit: Path | None) -> None:
         # Hashed, so that any id is a file name, and `a` is not `A` on a disk that ignores case.
-        self._path = (
-            state_dir(root) / "threads" / f"{hashlib.sha256(id.encode(errors='replace')).hexdigest()[:24]}.jsonl"
-        )
+        name = hashlib.sha256(id.encode(errors="replace")).hexdigest()[:24]
+        self._path = state_dir(root) / "threads" / f"{name}.jsonl"
         self._kit = kit.name if kit else ""
         # Its system prompt and tools are those that it began with, and another kit could not answer those calls.
         if Journal(self._path).events and (begun := self._header().get("kit", self._kit)) != self._kit:

@@ -32,13 +32,13 @@ class ToolRunner:
         assignment = in_users_tree(runtime, "by-hand", "ask", "", tools)
         assignment = replace(assignment, judge=lambda *_: [("by-hand", NO_FEATURE)], guided=guided)
         self.session = Session(runtime, assignment, Native(kit, [definition(tool) for tool in tools]), ToolContext)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._numbers = itertools.count()
 
     def use(self, call: Call) -> Result:
         """What the runner would have told a model follows the result."""
         state, events = self.session.state, self.session.runtime.journal.events
-        with self._turn:
+        with self._lock:
             known = len(events)
             try:
                 result = self.session.use(call._replace(id=f"{call.id}-{next(self._numbers)}"))
@@ -56,7 +56,7 @@ class ToolRunner:
 
 
 def use(kit: Kit, tool: Tool, call: Call, confirm: Confirm | None = None) -> Result:
-    """A person knows the rules, and has no second try in which to have read them."""
+    """Scoped rules are not shown: they would hold the call back, and a person's call is made only once."""
     with closing(ToolRunner(kit, [tool], confirm, guided=False)) as runner:
         return runner.use(call)
 

@@ -22,7 +22,7 @@ def uninstall(root: Path) -> dict[str, str]:
     if not git_dir(root):
         return {}
     outcomes = {
-        claude_setup.SETTINGS: _leave(root, claude_setup.SETTINGS, claude_setup.settings_with_hooks(root, False))
+        claude_setup.SETTINGS: _rewrite(root, claude_setup.SETTINGS, claude_setup.settings_with_hooks(root, False))
     }
     outcomes[claude_setup.LINKS] = "removed" if claude_setup.unlink_skills(root) else ""
     outcomes[".pawl/schemas/*"] = "removed" if links.unlink(root, [root / name for name in SCHEMA_LINKS]) else ""
@@ -30,9 +30,9 @@ def uninstall(root: Path) -> dict[str, str]:
     for name in [name for name in dict.fromkeys([*untouched, *OURS_ALONE]) if (root / name).is_file()]:
         text = read_or_empty(root / name).replace("\r\n", "\n")  # git may have checked it out with those
         ours = name in OURS_ALONE or text == untouched[name] or (name in VARIED and is_as_released(text))
-        outcomes[name] = _leave(root, name, None) if ours else "kept"
+        outcomes[name] = _rewrite(root, name, None) if ours else "kept"
     for name in [name for name in WITH_BLOCKS if name in os.listdir(root) and (root / name).is_file()]:
-        outcomes[name] = _leave(root, name, without_block((root / name).read_bytes()))
+        outcomes[name] = _rewrite(root, name, without_block((root / name).read_bytes()))
     if not _has_other_kit(repo := Repo(root)):
         (repo.common_dir / "pawl/python").unlink(missing_ok=True)
     shutil.rmtree(state_dir(root) / "claude", ignore_errors=True)
@@ -47,7 +47,8 @@ def _has_other_kit(repo: Repo) -> bool:
     return any(has_kit(folder) for folder in {(repo.top.root / path).parent for path in found} - {repo.root})
 
 
-def _leave(root: Path, name: str, data: bytes | None) -> str:
+def _rewrite(root: Path, name: str, data: bytes | None) -> str:
+    """None removes the file. Returns what was done, which is empty if nothing was."""
     path = root / name
     if not path.exists() or path.read_bytes() == data:
         return ""

@@ -51,7 +51,7 @@ def _checkout(repo: Repo, settings: Settings, fresh: bool) -> Iterator[Checkout]
     if not fresh:
         with (
             Checkouts(repo, settings) as checkouts,
-            checkouts.lease(repo.store(as_it_stands(repo), head, "")) as checkout,
+            checkouts.lease(repo.store(working_tree(repo), head, "")) as checkout,
         ):
             yield checkout
         return
@@ -65,7 +65,7 @@ def _checkout(repo: Repo, settings: Settings, fresh: bool) -> Iterator[Checkout]
         remove_checkouts(repo, folder)
 
 
-def as_it_stands(repo: Repo) -> str:
+def working_tree(repo: Repo) -> str:
     """The tree that the user would commit with `git add --all`."""
     changed = [path for path in repo.status()[0] if not is_litter(repo.root, path) and not path.endswith("/")]
     return repo.with_files(repo.resolve("HEAD"), changed)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pawl.commands.commits import Commit, history
-from pawl.commands.prove import failing, is_of_tests, stages_without_a_model
+from pawl.commands.prove import belongs_to_tests, failing_evidence, stages_without_a_model
 from pawl.commands.verify import Finding
 from pawl.core.hooks import Deny, Flag
 from pawl.features.current import list_at, list_paths
@@ -73,9 +73,9 @@ def _candidate(kit: Kit, checkout: Checkout, feature: Feature, base: str, tree: 
     baseline = Baseline(checkout, proof, base)
     baseline.forget_if_stale()
     candidate = Candidate([feature], listed, checkout, base, tree, baseline, baseline.survey(), attended=True)
-    with_tests = repo.with_paths(base, tree, list(filter(is_of_tests, candidate.changes)))
+    with_tests = repo.with_paths(base, tree, list(filter(belongs_to_tests, candidate.changes)))
     checkout.show(base, with_tests)
-    candidate.red = failing(proof, feature)
+    candidate.red = failing_evidence(proof, feature)
     candidate.protection = FeatureProtection(kit, repo, with_tests, proof, feature, writes_tests=True)
     checkout.set_up(base, tree)
     return candidate

@@ -18,7 +18,7 @@ from pawl.session.subagents import read_result
 from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.shell import Completed
 
-UNPRICED = Price.parse({"input": 0, "output": 0})  # its bill is out of Pawl's sight
+UNPRICED = Price.parse({"input": 0, "output": 0})  # Pawl cannot see what it spends
 CANNOT_RUN = (75, 126, 127)  # exit codes: try again later, not executable, not found
 ENGINE = "The engine's command"
 PI_REFUSAL = "An unknown error occurred"  # all that pi prints for a reply that stops with `refusal`
@@ -56,10 +56,9 @@ def _check_ending(session: Session, done: Completed, answer: str) -> str:
     """Returns what it said of a usage limit, if it met one. A refusal, or an agent that cannot work, raises `Ended`."""
     words = _last_words(done, answer)
     said = f"it exited with {done.code}. {words[-500:]}"
-    is_idle = (
-        bool(session.assignment.feature) and session.assignment.role != "review" and not session.assignment.changes()
-    )
-    # Some agents exit with 0 whatever happened. One that calls a tool of the runner's is speaking for itself.
+    assignment = session.assignment
+    is_idle = bool(assignment.feature) and assignment.role != "review" and not assignment.changes()
+    # Some agents exit with 0 whatever happened. One that calls a tool of the runner's has not failed.
     has_failed = bool(done.code or is_idle) and not CALL.search(answer) and not _is_result(session, answer)
     if has_failed and (refusal := in_words(words)):
         raise refused(session, refusal)

@@ -79,7 +79,7 @@ def _close(session: Session, ended: SessionEnded) -> None:
     session.runtime.ledger.write_off(session.id)
     session.obey(assignment.finish(ended), "session_end")
     session.record(ended)
-    if assignment.feature and not assignment.parent:  # one ask's answer is no business of the next
+    if assignment.feature and not assignment.parent:  # `pawl ask` leaves no history
         stop = "tests written" if ended.stop == "done" and not ended.proof else ended.stop
         Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, stop, ended.message)
     session.fire("session_end")

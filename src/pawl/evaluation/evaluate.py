@@ -16,7 +16,7 @@ from pawl.core.text import read_text, write_atomic
 from pawl.engines.readiness import uses_api
 from pawl.evaluation.figures import compare, figures
 from pawl.evaluation.scenarios import Json, Scenario, merged, read_suite, select, suite_places
-from pawl.evaluation.targets import hold, read_targets
+from pawl.evaluation.targets import check_targets, read_targets
 from pawl.evaluation.trial import Trial
 from pawl.evaluation.trials import run_trials
 from pawl.kit.load import Kit
@@ -128,11 +128,10 @@ def _new_folder(root: Path) -> Path:
 
 def _result(rows: list[Json], targets: dict[str, float], scripted: bool) -> Json:
     models, found = sorted({row["model"] for row in rows}), figures(rows)
-    held = hold(targets, found)
+    checked = check_targets(targets, found)
     # A script is written to pass, or to fail, so there any surprise is a fault, whatever the targets allow.
-    missed = any(each["met"] is False for each in held) or (
-        scripted and any(r["passed"] == r["must_fail"] for r in rows)
-    )
+    is_unexpected = scripted and any(row["passed"] == row["must_fail"] for row in rows)
+    missed = is_unexpected or any(each["met"] is False for each in checked)
     return {
         "format": FORMAT,
         "models": models,
@@ -141,7 +140,7 @@ def _result(rows: list[Json], targets: dict[str, float], scripted: bool) -> Json
         "exit_code": max(int(missed), *(row["code"] for row in rows)),
         "cost_usd": float(sum(usd(row["cost_usd"]) for row in rows)),
         "figures": found,
-        "targets": held,
+        "targets": checked,
         "trials": rows,
     }
 

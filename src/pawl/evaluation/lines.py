@@ -14,7 +14,7 @@ SIGNIFICANT = 0.05
 
 def progress_line(row: Json) -> str:
     word = {True: "pass", False: "fail", None: "unscored"}[row["passed"]]
-    note = ", must fail" * row["must_fail"]
+    note = ", must fail" if row["must_fail"] else ""
     return f"{word:<9}{row['scenario']} #{row['repeat']}  ({row['model']}, steps: {row['steps']}{note})"
 
 
@@ -42,7 +42,7 @@ def _surprises(rows: list[Json]) -> Iterator[str]:
             alike[f"Failed: {row['scenario']}", why].append(row)
     for (heading, why), same in alike.items():
         trace = [f"pawl trace {shlex.quote(row['trace'])}" for row in same if row["trace"]][:1]
-        yield heading + f" ({len(same)} trials)" * (len(same) > 1)
+        yield f"{heading} ({len(same)} trials)" if len(same) > 1 else heading
         yield textwrap.indent("\n".join([why.strip(), *trace]), "  ") + "\n"
 
 

@@ -1,4 +1,4 @@
-"""Holding a finished trial against its scenario's expectations."""
+"""Comparing a finished trial with its scenario's expectations."""
 
 import json
 import re

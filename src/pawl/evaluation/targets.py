@@ -1,4 +1,4 @@
-"""Holding the figures against `evaluation:` in agent.yaml."""
+"""Comparing the figures with `evaluation:` in agent.yaml."""
 
 from collections.abc import Collection
 
@@ -21,11 +21,13 @@ def read_targets(settings: Settings, tags: Collection[str]) -> dict[str, float]:
     return targets
 
 
-def hold(targets: dict[str, float], figures: Json) -> list[Json]:
+def check_targets(targets: dict[str, float], figures: Json) -> list[Json]:
     """`met` is None where nothing measured the figure."""
     rows = []
     for name, target in targets.items():
         value = figures[name] if name in FIGURES else figures["groups"].get(name, {}).get("completion")
-        met = None if value is None else value <= target if name in AT_MOST else value >= target
+        met = None
+        if value is not None:
+            met = value <= target if name in AT_MOST else value >= target
         rows.append({"name": name, "target": target, "value": value, "met": met})
     return rows

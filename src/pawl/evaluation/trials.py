@@ -50,7 +50,7 @@ class Running:
 
 
 def run_trials(trials: Sequence[Trial], jobs: int, ceiling: Decimal, report: Callable[[Json], None]) -> list[Json]:
-    """A row for each trial. Once money, the service or the user's patience runs out, no more are started."""
+    """A row for each trial. None is started after the ceiling is reached, the service fails or a signal comes."""
     waiting, free = deque(trials), ceiling
     halt: Json = {}  # the verdict on those that are not started
     running: dict[int, Running] = {}

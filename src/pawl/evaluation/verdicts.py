@@ -49,5 +49,5 @@ def _met_a_time_limit(journal: Journal, end: e.SessionEnded, failures: list[str]
 
 
 def _overloaded() -> bool:
-    """Then slow work of the model's cannot be told from waiting for a core. The longer mean recalls earlier limits."""
+    """Under load, slow code cannot be told from a busy machine. The five-minute mean covers an earlier timeout."""
     return max(os.getloadavg()[:2]) > (os.cpu_count() or 1)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pawl.core.cancel import run_cancellable
 from pawl.core.errors import Ended, PawlError
 from pawl.core.events import Received, SessionStarted, SliceReturned
+from pawl.core.extras import require_extra
 from pawl.extras.worker import Order, Report, bundle, fulfil, unbundle
 from pawl.runner.history import Attempt, Result, Turn, saved_refs
 from pawl.runner.run import Run
@@ -23,10 +24,9 @@ MOST_LOSSES = 3  # of workers, on one feature
 
 @contextmanager
 def connect(address: str) -> Iterator["Client"]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise PawlError("--cluster needs Dask.", 'In a clone of Pawl, run: pip install ".[cluster]"') from None
+    require_extra("cluster", "distributed")
+    from distributed import Client
+
     try:
         client: Client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -52,9 +52,8 @@ class Entry:
             # Beside a status, `completed` is as likely a date.
             self.keys = {field: key for field, key in self.keys.items() if field != "passes"}
         for name, pattern in OURS.items():
-            if name in self.keys and not (
-                isinstance(value := self.get(name), str) and pattern.fullmatch(value.strip())
-            ):
+            value = self.get(name)
+            if name in self.keys and not (isinstance(value, str) and pattern.fullmatch(value.strip())):
                 self.keys = {field: key for field, key in self.keys.items() if field != name}
 
     def get(self, field: str) -> Any:

@@ -18,6 +18,7 @@ from pawl.kit.nearest import suggest
 from pawl.workspace.places import find_root, sidecar_of
 
 File = ListFile | MarkdownFile
+PLAIN_ITEM = re.compile(r"(?m)^([-*+]|\d+\.) +[^\s[]")  # a Markdown list item with no checkbox
 
 
 class FeatureList:
@@ -30,11 +31,7 @@ class FeatureList:
         self.path, self._root, self._in_memory = path, find_root(path.parent), bool(contents)
         self._sidecar = sidecar_of(path)
         self._load(contents or read_list(path))
-        if (
-            not (contents or self.features)
-            and self._sidecar
-            and re.search(r"(?m)^([-*+]|\d+\.) +[^\s[]", self._file.text)
-        ):
+        if self._sidecar and not (contents or self.features) and PLAIN_ITEM.search(self._file.text):
             raise PawlError(f"{path} has a list, but no checkboxes.", "Start each task with `- [ ]`.")
         self._first = self._entries  # they show a spelling that the updates since may have removed
 
@@ -47,11 +44,6 @@ class FeatureList:
     @property
     def contents(self) -> Contents:
         return self._file.contents
-
-    @property
-    def data(self) -> bytes:
-        """The list's own file. To store a list, use `contents`."""
-        return self.contents[0]
 
     @property
     def tags(self) -> list[str]:

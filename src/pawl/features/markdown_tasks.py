@@ -70,7 +70,12 @@ def dependencies(tasks: list[Task], skipped: Collection[str]) -> dict[str, list[
     stories: list[str] = []
     for phase, group in groupby(tasks, _phase):
         members, is_story = list(group), STORY.search(phase)
-        waits = [] if not phase else base if is_story else stories or base
+        if not phase:
+            waits = []
+        elif is_story:
+            waits = base
+        else:
+            waits = stories or base
         for task in members:
             words = re.findall(r"[\w.-]*\w", " ".join(DEPENDS.findall(task.description)))
             named = [word for word in words if word in result and not word.isalpha()]

@@ -31,7 +31,9 @@ MEANINGS = READ_ONLY | {fold(word): status for status, words in WORDS.items() fo
 def meaning(value: Any) -> Status | None:
     if isinstance(value, str):
         return MEANINGS.get(fold(value))
-    return "done" if value in (True, 1) else "pending" if value in (False, 0, None) else None
+    if value in (True, 1):
+        return "done"
+    return "pending" if value in (False, 0, None) else None
 
 
 def spell(status: Status, seen: Sequence[Any]) -> Any:
@@ -45,4 +47,6 @@ def spell(status: Status, seen: Sequence[Any]) -> Any:
     pairs = OPPOSITES | {done: pending for pending, done in OPPOSITES.items()}
     word = next((pairs[fold(each)] for each in words if meaning(pairs.get(fold(each), "?")) == status), status)
     word = word.replace("_", next((mark for mark in "- " if mark in "".join(words)), "_"))
-    return word.upper() if words[0].isupper() else word.capitalize() if words[0][0].isupper() else word
+    if words[0].isupper():
+        return word.upper()
+    return word.capitalize() if words[0][0].isupper() else word

@@ -1,4 +1,4 @@
-"""The runner's own record of each session. It lies outside the tree, so a lesson outlives its rollback."""
+"""The runner's own record of each session. It lies outside the tree, so a failed attempt's record is kept."""
 
 import json
 import os

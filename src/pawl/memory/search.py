@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
+MOST_RESULTS = 8
 
-def rank(query: str, documents: Sequence[tuple[str, str]], limit: int = 8) -> list[int]:
+
+def rank(query: str, documents: Sequence[tuple[str, str]]) -> list[int]:
     """The positions of the (title, text) pairs that best match any word of `query`, best first."""
     import sqlite3
 
@@ -17,9 +19,11 @@ def rank(query: str, documents: Sequence[tuple[str, str]], limit: int = 8) -> li
         database.executemany("INSERT INTO d VALUES (?, ?)", documents)
         rows = database.execute(
             "SELECT rowid - 1 FROM d WHERE d MATCH ? ORDER BY bm25(d, 5, 1) LIMIT ?",
-            (" OR ".join(f'"{word}"' for word in words), limit),
+            (" OR ".join(f'"{word}"' for word in words), MOST_RESULTS),
         )
         found = [number for (number,) in rows]
     # FTS5 finds neither part of a word nor words in scripts that are written without spaces.
     phrase = query.strip().casefold()
-    return found or [n for n, document in enumerate(documents) if phrase in " ".join(document).casefold()][:limit]
+    return (
+        found or [n for n, document in enumerate(documents) if phrase in " ".join(document).casefold()][:MOST_RESULTS]
+    )

@@ -49,17 +49,19 @@ def _sessions(bench: Workbench, wording: Wording) -> SessionEnded:
         tests, begun = work_before_question(bench, planned.set_aside)
         answer = planned.feature.answers[-1]
         revision = revision_note(bench, planned.set_aside.wording, without_answer(wording, answer))
-        are_settled = bool(begun and planned.set_aside.had_passed and answer.is_yes and not revision)
+        are_tests_ready = bool(begun and planned.set_aside.had_passed and answer.is_yes and not revision)
         note = f"{runtime.kit.prompt('answered')}\n\n{revision}".strip()
     elif planned.revised:
         tests, begun = revised_work(bench, planned.revised)
-        are_settled, note = False, revision_note(bench, planned.revised.before, wording)
+        are_tests_ready, note = False, revision_note(bench, planned.revised.before, wording)
     elif planned.draft:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
     else:
         tests, begun, note = written_tests(bench), None, lesson(bench)
-        are_settled = bool(tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base)  # seen red there
-    if bench.needs_tests and not are_settled:
+        are_tests_ready = bool(
+            tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base
+        )  # seen red there
+    if bench.needs_tests and not are_tests_ready:
         tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
         return tests

@@ -46,7 +46,7 @@ class Jobs:
     def start(self, worker: Callable[[Attempt], Result], attempt: Attempt) -> None:
         self._running[start(worker, attempt)] = attempt
 
-    def wait(self, has_news: Callable[[], bool] = bool) -> list[Result]:
+    def wait(self, has_news: Callable[[], bool]) -> list[Result]:
         """All that have finished, once one has, or none as soon as there is news.
 
         Work that was sent back comes first, or it could lose every race.

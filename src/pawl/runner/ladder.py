@@ -32,10 +32,11 @@ def _rung(runtime: Runtime, number: int, *layers: Mapping[str, Any]) -> Rung:
     """The first layer to name a key decides it. An effort that is written beside its model is always sent."""
     providers = runtime.providers
     default = {"model": providers.main.name, "effort": runtime.kit.settings["effort"]}
-    names_model, names_effort = (next((each for each in layers if each.get(key)), default) for key in default)
-    model = providers.named(names_model["model"]).name
-    is_sent = names_effort is names_model or TAKES_EFFORT.search(model)
-    return Rung(number, model, names_effort["effort"] if is_sent else None)
+    model_layer = next((each for each in layers if each.get("model")), default)
+    effort_layer = next((each for each in layers if each.get("effort")), default)
+    model = providers.named(model_layer["model"]).name
+    is_sent = effort_layer is model_layer or TAKES_EFFORT.search(model)
+    return Rung(number, model, effort_layer["effort"] if is_sent else None)
 
 
 def rung_after(runtime: Runtime, feature: Feature, failures: int) -> Rung:

@@ -29,7 +29,7 @@ from pawl.workspace.checkout import Checkout, CommitRefused, SetUpFailed
 from pawl.workspace.packages.managers import is_manifest
 
 MOST_RETURNS = 3
-HOPELESS = ("cost_cap", "refused")  # another attempt would end the same way
+NO_RETRY = ("cost_cap", "refused")  # another attempt would end the same way
 
 
 class Rejected(Exception):
@@ -72,7 +72,7 @@ def _is_last_attempt(run: Run, feature: Feature, ended: e.SessionEnded) -> bool:
     calls = run.journal.all(e.ToolCalled, ended.session)
     is_final = ended.stop == "gave_up" and any(call.arguments.get("final") for call in calls[-1:])
     is_spent = history.failures(run.journal, feature.id) + 1 >= run.settings.rails.max_attempts
-    return is_final or is_spent or ended.stop in HOPELESS
+    return is_final or is_spent or ended.stop in NO_RETRY
 
 
 def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
@@ -81,14 +81,17 @@ def _land_or_halve(run: Run, batch: Sequence[Passed]) -> None:
             commits = _add_held_out(run, checkout, batch, _commit_batch(run, checkout, batch))
     except (Rejected, CommitRefused) as rejection:
         if len(batch) == 1:
-            return _send_back(run, batch[0], str(rejection))
-        _land_or_halve(run, batch[: len(batch) // 2])
-        return _land_or_halve(run, batch[len(batch) // 2 :])
-    return None if _has_user_spoken(run, batch) else _move_tip(run, batch, commits)
+            _send_back(run, batch[0], str(rejection))
+        else:
+            _land_or_halve(run, batch[: len(batch) // 2])
+            _land_or_halve(run, batch[len(batch) // 2 :])
+        return
+    if not _has_new_input(run, batch):
+        _move_tip(run, batch, commits)
 
 
-def _has_user_spoken(run: Run, batch: Sequence[Passed]) -> bool:
-    """The proof may have taken minutes. If they have, the loop reads what they wrote, and comes back to this work."""
+def _has_new_input(run: Run, batch: Sequence[Passed]) -> bool:
+    """Whether the user edited these features or sent a message during the proof. The loop reads that first."""
     written, ids = as_written(run), [passed.feature.id for passed in batch]
     return any(written.get(id) != run.written.get(id) or has_unheard_message(run.runtime, id) for id in ids)
 
@@ -138,7 +141,7 @@ def _is_proven(run: Run, checkout: Checkout, batch: Sequence[Passed], commit: st
     def demands(listed: Sequence[Feature]) -> list[Any]:
         return [(each.evidence, each.check) for each in listed if each.status == "done" or each.id == feature.id]
 
-    if batch[1:] or not ended.saved or demands(attempt.listed) != demands(run.features.features):
+    if len(batch) > 1 or not ended.saved or demands(attempt.listed) != demands(run.features.features):
         return False
     same_code = not set(run.repo.changes(ended.saved, commit)) - run.list_paths
     return same_code and bool(Baseline(checkout, Proof(checkout.root, checkout.settings), commit).known())
@@ -224,5 +227,6 @@ def _mark(run: Run, attempt: Attempt, status: Status, why: str) -> None:
     run.features.update(id, status=status, notes={**notes, "retry": None})
     run.park()
     run.concluded[id] = attempt.feature
-    commit, saved = (run.top, None) if status == "done" else (None, keep_most_complete(run, id))
+    commit = run.top if status == "done" else None
+    saved = keep_most_complete(run, id) if status == "blocked" else None
     run.journal.write(e.FeatureEnded(id, status, why, commit, attempt.number, saved))

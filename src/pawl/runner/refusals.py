@@ -20,7 +20,8 @@ def stop_on_refusals(run: Run) -> None:
     """The features are reopened, so their next sessions start afresh, from whatever the user has mended."""
     ends, earlier = _ends(run.journal)
     blocks = [(end, refusal) for end, refusal in ends if refusal]
-    latest = blocks[len(blocks) - len(list(takewhile(lambda each: each[1], reversed(ends)))) :]
+    streak = len(list(takewhile(lambda each: each[1], reversed(ends))))  # how many of the last ends were refusals
+    latest = blocks[len(blocks) - streak :]
     in_a_row = [(end, refusal) for end, refusal in latest if end.feature not in earlier]
     if by_prompt := [(end, refusal) for end, refusal in blocks if refusal.category == OWN_PROMPT]:
         raise _reopen(run, by_prompt, MEND_PROMPT)

@@ -1,4 +1,4 @@
-"""Nothing lands under words that it never saw. When the user changes a feature, its attempt gives way to another."""
+"""When the user changes a feature, its attempt ends and another starts, so no work lands under outdated text."""
 
 from collections.abc import Sequence
 

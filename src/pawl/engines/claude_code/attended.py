@@ -17,8 +17,9 @@ from pawl.engines.claude_code.transcript import Json, Transcript, price_of
 from pawl.kit.hooks import fire, load_hook
 from pawl.kit.modules import python_files
 
-PATIENCE = 1  # seconds for a reply to reach the transcript
-HISTORY, LONGEST = 12, 2000  # calls that the record keeps, and characters of each text in them
+TRANSCRIPT_TIMEOUT = 1  # seconds for a reply to reach the transcript
+HISTORY = 12  # calls that the record keeps
+LONGEST = 2000  # characters of each text in them
 MAX_TOKENS = 16_000  # Claude Code chooses its own; a hook that lowers this changes nothing
 EXPERTISE = ".pawl/memory/read-only"  # spelt out, since `pawl.memory` is slow to import
 HOW_TO_GO_ON = {"cost_cap": "To go on, raise that in agent.yaml, or start a new session with /clear."}
@@ -27,7 +28,9 @@ HOW_TO_GO_ON = {"cost_cap": "To go on, raise that in agent.yaml, or start a new 
 class Attended:
     """Both the adapter's `Host` and the hooks' `Context`. Steps count from the last prompt, money from the start."""
 
-    attended, test_cycles, minutes = True, 0, 0.0
+    attended = True
+    test_cycles = 0
+    minutes = 0.0
 
     def __init__(self, root: Path, settings: Settings, layers: list[Path], event: Json, record: Json) -> None:
         self.root, self.settings, self.session_id = root, settings, event["session_id"]
@@ -85,7 +88,7 @@ class Attended:
         self.call_times[:] = [*(sent for sent in self.call_times if sent > time.time() - 60), time.time()]
 
     def after_model(self, reply: Reply) -> None:
-        self._count(self._transcript.read_on(reply.calls[0].id if reply.calls else "", PATIENCE))
+        self._count(self._transcript.read_on(reply.calls[0].id if reply.calls else "", TRANSCRIPT_TIMEOUT))
         self._record["steps"] = self.steps + 1
         self.fire("after_model", reply)
 
@@ -98,7 +101,7 @@ class Attended:
         if forged := self.list.undo_unproven():
             self._carry_out("after_tool", forged)
         self.fire("after_tool", call, result)
-        # Too long a call is kept as a stand-in that equals no other.
+        # A very long call is stored without its arguments, and so never counts as a repeat.
         kept = call if len(json.dumps(call)) < 4 * LONGEST else call._replace(arguments={"omitted": call.id})
         entry = [kept, [result.text[:LONGEST], result.is_error]]
         self._record["history"] = [*self._record.get("history", []), entry][-HISTORY:]
@@ -124,11 +127,13 @@ class Attended:
         match verdict:
             case Note() if verdict.key not in said:
                 self.for_model.append(verdict.text)
-                said += [verdict.key] * bool(verdict.key)
+                if verdict.key:
+                    said.append(verdict.key)
             case Flag():
                 self.for_model.append(verdict.text)
                 self.for_user.append(verdict.text)
-                self.flags += {verdict.kind} - set(self.flags)
+                if verdict.kind not in self.flags:
+                    self.flags.append(verdict.kind)
             case Deny() if event in ("before_tool", "stop"):
                 return verdict
             case Deny():

@@ -40,7 +40,7 @@ def run_claude(session: Session) -> NoReturn:
     id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.assignment.root}/{session.ctx.session_id}/{started.time}"))
     drop_pending(session)
     if session.settings.sandbox.private:  # the builder's Claude Code can read this checkout's transcripts
-        session.resources.callback(_forget, id)
+        session.resources.callback(_delete_transcript, id)
     host = Unattended(session, _transcript(id))
     if host.transcript.path and not session.state.steps:  # stopped so early that it may not hold the task
         os.unlink(host.transcript.path)
@@ -82,7 +82,7 @@ def _turn(
             while not running.done():
                 listener.handle_request()
         finally:
-            while not running.done():  # again, if it had not even started
+            while not running.done():  # repeated, since the command may not have started yet
                 shell.stop()
                 with suppress(TimeoutError):
                     running.exception(0.1)
@@ -112,7 +112,7 @@ def _result(output: str) -> Json:
     return {}
 
 
-def _forget(id: str) -> None:
+def _delete_transcript(id: str) -> None:
     for path in claude_home().glob(f"projects/*/{id}*"):
         delete(path)
 

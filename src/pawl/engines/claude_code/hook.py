@@ -23,7 +23,7 @@ def main() -> None:
         return
     try:
         event = json.loads(sys.stdin.buffer.read())
-        answer = _in_turn(find_root(Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])), event)
+        answer = _answer_under_lock(find_root(Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])), event)
     except (PawlError, OSError) as error:
         answer = {"systemMessage": f"Pawl's hooks did not run. {error}"}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -32,8 +32,8 @@ def main() -> None:
         print(json.dumps(answer))
 
 
-def _in_turn(root: Path, event: Json) -> Json:
-    """Hooks run side by side, and twice where both the plugin and the settings name them: the first to come serves."""
+def _answer_under_lock(root: Path, event: Json) -> Json:
+    """Hooks run side by side, and twice where both the plugin and the settings name them: the first caller answers."""
     (folder := state_dir(root) / "claude").mkdir(exist_ok=True)
     with open(folder / f"{os.path.basename(event['session_id'])}.json", "a+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -54,7 +54,8 @@ def _in_turn(root: Path, event: Json) -> Json:
 def _answer(root: Path, event: Json, record: Json) -> Json:
     name = event["hook_event_name"]
     settings, layers, problems = _settings(root)
-    ctx, answer = Attended(root, settings, layers, event, record), dict[str, object]()
+    ctx = Attended(root, settings, layers, event, record)
+    answer: Json = {}
     if name == "UserPromptSubmit":
         ctx.prompted(event["prompt"])
         ctx.for_user += problems
@@ -63,14 +64,18 @@ def _answer(root: Path, event: Json, record: Json) -> Json:
     if name == "SessionEnd":
         ctx.fire("session_end")
     elif name == "Stop":
-        answer |= {"decision": "block", "reason": denied.reason} if (denied := ctx.fire("stop")) else {}
-        repeated, record["report"] = record.get("report") == ctx.for_user, ctx.for_user
-        ctx.for_user = [] if repeated else ctx.for_user
+        if denied := ctx.fire("stop"):
+            answer |= {"decision": "block", "reason": denied.reason}
+        if record.get("report") == ctx.for_user:  # the user was shown this at the last stop
+            ctx.for_user = []
+        else:
+            record["report"] = ctx.for_user
     else:
         specific = respond(ctx, event)
         if ctx.question:
             specific = {"permissionDecision": "ask", "permissionDecisionReason": f"Pawl: {ctx.question}"} | specific
-        answer |= {"hookSpecificOutput": specific} if len(specific) > 1 else {}
+        if len(specific) > 1:  # more than the event's name
+            answer["hookSpecificOutput"] = specific
     if record.get("stop") and name in CAN_STOP:
         answer |= {"continue": False, "stopReason": f"Pawl: {record['stop']}"}
         ctx.for_user.append(record["stop"])  # headless, the reason alone is not shown

@@ -9,13 +9,14 @@ from socketserver import TCPServer
 
 from pawl.engines.claude_code.transcript import Json
 
-PATIENCE = 3600  # seconds that Claude Code waits for an answer; a hook may be asking a person
+HOOK_TIMEOUT = 3600  # seconds that Claude Code waits for an answer; a hook may be asking a person
 
 
 class Listener(TCPServer):
     """`handle_request` serves one event in the caller's thread, so a hook's `Ended` unwinds the session as usual."""
 
-    timeout, request_queue_size = 0.05, 128
+    timeout = 0.05
+    request_queue_size = 128
 
     def __init__(self, answer: Callable[[Json], Json]) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -24,7 +25,7 @@ class Listener(TCPServer):
 
     def settings(self, events: Sequence[str]) -> Json:
         url = f"http://127.0.0.1:{self.port}{self.secret}"
-        hook = {"type": "http", "url": url, "timeout": PATIENCE, "onFailure": "block"}
+        hook = {"type": "http", "url": url, "timeout": HOOK_TIMEOUT, "onFailure": "block"}
         return {"disableAllHooks": False, "hooks": {event: [{"hooks": [hook]}] for event in events}}
 
     def handle_error(self, *_: object) -> None:

@@ -1,4 +1,4 @@
-"""Keeping `done` honest in a session that Pawl does not run: the agent may edit the list, but not mark in it."""
+"""In a session that Pawl does not run, the agent may edit the list, but not mark a feature done."""
 
 import os
 from contextlib import suppress
@@ -19,7 +19,7 @@ def receipts(root: Path) -> Path:
 
 
 class ListWatch:
-    """While the list stays as it is, this costs one `stat`. What a person marks between calls is their affair."""
+    """While the list stays as it is, this costs one `stat`. A person may mark features between calls."""
 
     def __init__(self, root: Path, name: str, record: dict[str, Any]) -> None:
         self.root, self.path, self._name, self._record = root, root / name, name, record

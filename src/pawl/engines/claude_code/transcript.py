@@ -23,9 +23,9 @@ class Transcript:
         self.path, self.files, self.calls = path, marks.setdefault("files", {}), marks.setdefault("calls", [])
         self.errors: list[Json] = []  # the messages that Claude Code writes itself, in place of a reply
 
-    def read_on(self, until_call: str = "", patience: float = 0) -> list[Json]:
+    def read_on(self, until_call: str = "", timeout: float = 0) -> list[Json]:
         """The new replies, oldest first. A tool starts before its reply is written down, hence the wait."""
-        deadline, found = time.monotonic() + patience, list[Json]()
+        deadline, found = time.monotonic() + timeout, list[Json]()
         while True:
             found += [entry for path in self._paths() for entry in self._read(path)]
             if not until_call or until_call in self.calls or time.monotonic() > deadline:

@@ -16,7 +16,7 @@ from pawl.session.session import Session
 from pawl.session.steering import hear_user
 
 BEFORE_A_STEP = ("UserPromptSubmit", "PostToolBatch")
-PATIENCE = 600  # seconds for the rest of a reply to stream, once its first call is whole
+REPLY_TIMEOUT = 600  # seconds for the rest of a reply to stream, once its first call is whole
 WRITE_DELAY = 0.5  # seconds for Claude Code to write a sub-agent's last message to its transcript
 
 
@@ -34,8 +34,8 @@ class Unattended:
             hear_user(self.session)
         return {"hookSpecificOutput": respond(self, event)}
 
-    def catch_up(self, until_call: str = "", patience: float = 0) -> None:
-        self._record(self.transcript.read_on(until_call, patience))
+    def catch_up(self, until_call: str = "", timeout: float = 0) -> None:
+        self._record(self.transcript.read_on(until_call, timeout))
 
     def end_if_refused(self) -> None:
         """A sub-agent's refusal counts too: its parent would otherwise ask again in other words."""
@@ -62,7 +62,7 @@ class Unattended:
         self.session.fire("after_model", reply)
 
     def before_tool(self, call: Call) -> Deny | None:
-        self.catch_up(call.id, PATIENCE)
+        self.catch_up(call.id, REPLY_TIMEOUT)
         self.end_if_refused()
         self._begin(call)
         denied, ours = self.session.fire("before_tool", call), self.session.tools.get(call.name)

@@ -71,12 +71,14 @@ class Code:
         """Those whose name contains `query`, in any case."""
         lines, more = [], False
         for name, paths in self._servers.files(path).items():
-            if paths := self._holding(paths, f"(?i:{re.escape(query)})"):
+            if paths := self._containing(paths, f"(?i:{re.escape(query)})"):
                 more |= len(paths) > MAX_FILES
                 with self._servers.using(name) as server:
                     found = [each for each in self._outlines(server, paths) if query.lower() in each.names[-1].lower()]
                 lines += [f"{s.spot.path}:{s.spot.line + 1}: {s.kind} {'.'.join(s.names)}" for s in sorted(found)]
-        return [*lines, *[f"Only {MAX_FILES} files were searched. Narrow it with a path."] * more]
+        if more:
+            lines.append(f"Only {MAX_FILES} files were searched. Narrow it with a path.")
+        return lines
 
     def before_edit(self, path: str) -> None:
         """Note the errors that are there already, in the file and in some that seem to import it."""
@@ -86,7 +88,7 @@ class Code:
             file = PurePosixPath(path)
             module = file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem
             others = [other for other in self._servers.files().get(name, []) if other != path]
-            checked = [path, *self._holding(others, rf"{IMPORTS}\b{re.escape(module)}\b")[:MAX_USERS]]
+            checked = [path, *self._containing(others, rf"{IMPORTS}\b{re.escape(module)}\b")[:MAX_USERS]]
             self._before[path] = checked, self._errors(checked)
 
     def new_errors(self, path: str) -> list[str]:
@@ -112,7 +114,7 @@ class Code:
             raise ToolError("Give a symbol's name, such as `parse` or `Parser.parse`.")
         lines, more = [], False
         for name, paths in self._servers.files(path).items():
-            if paths := self._holding(paths, rf"(?<![\w$]){re.escape(names[-1])}(?![\w$])"):
+            if paths := self._containing(paths, rf"(?<![\w$]){re.escape(names[-1])}(?![\w$])"):
                 with self._servers.using(name) as server:
                     meanings: dict[Spot, Spot] = {}
                     named = self._naming(server, paths, names)
@@ -123,7 +125,9 @@ class Code:
                 more |= len(paths) > MAX_FILES or len(named) > MAX_MEANINGS
         if not lines:
             raise ToolError(f"No symbol {symbol} was found in {path or 'the workspace'}. Try find_symbols, or grep.")
-        return [*lines, *["The name is common, so there may be more. Narrow it with a path."] * more]
+        if more:
+            lines.append("The name is common, so there may be more. Narrow it with a path.")
+        return lines
 
     def _naming(self, server: Server, paths: list[str], names: tuple[str, ...]) -> list[Spot]:
         """Where the name is declared. Failing that, as for a library's or a parameter, where it is first used."""
@@ -142,7 +146,7 @@ class Code:
         for path in [path for path in paths[:MAX_FILES] if server.show(path)]:
             yield from outline(path, source(self._files, path), server.ask("documentSymbol", path))
 
-    def _holding(self, paths: list[str], pattern: str) -> list[str]:
+    def _containing(self, paths: list[str], pattern: str) -> list[str]:
         """The files in which `pattern` occurs, those that seem to declare it first."""
         undeclared = {}
         for path in paths:
@@ -155,7 +159,7 @@ class Code:
         return f"{spot.path}:{spot.line + 1}: {self._line(spot.path, spot.line)[:200]}".removesuffix(": ")
 
     def _line(self, path: str, number: int) -> str:
-        """Empty outside the workspace: a server's word is no reason to read a file there."""
+        """Empty outside the workspace: a file there is not read, even if a server names it."""
         with suppress(ToolError, IndexError):
             return lines_of(source(self._files, path))[number].strip()
         return ""

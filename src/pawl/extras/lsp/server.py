@@ -13,7 +13,9 @@ from pawl.extras.lsp.rpc import Lost, Message, Refused, Rpc
 from pawl.workspace.files import Files
 from pawl.workspace.program import Program
 
-TIMEOUT, PATIENCE, QUIET = 60, 10, 0.3  # seconds: for an answer, for errors to be published, and for more of them
+TIMEOUT = 60  # seconds for an answer
+PUBLISH_TIMEOUT = 10  # seconds for errors to be published
+QUIET = 0.3  # seconds to wait for more of them
 CREATED, CHANGED, DELETED = 1, 2, 3
 TSSERVER = "typescript.tsserverRequest"
 # No downloads of types, and no half answers from a second process while the project loads.
@@ -64,18 +66,18 @@ class Server:
         self._program = Program(files.root, entry["command"], sandbox)
         self._rpc = Rpc(self._program, entry.get("timeout", TIMEOUT), self._hear)
 
-    def greet(self) -> None:
+    def initialize(self) -> None:
         root = self._files.root
         scripts = any(language(name).startswith(("typescript", "javascript")) for name in self._entry["extensions"])
-        greeting = {
-            "processId": None,  # ours cannot be seen from the sandbox, and a server would take that for our death
+        params = {
+            "processId": None,  # ours cannot be seen from the sandbox, and a server exits when its parent seems gone
             "rootUri": root.as_uri(),
             "workspaceFolders": [{"uri": root.as_uri(), "name": root.name}],
             "capabilities": CAPABILITIES,
             "initializationOptions": (TYPESCRIPT if scripts else {}) | self._entry.get("options", {}),
         }
         try:
-            self._abilities = self._rpc.request("initialize", greeting)["capabilities"]
+            self._abilities = self._rpc.request("initialize", params)["capabilities"]
         except Refused as refusal:
             raise Lost(f"it would not start: {refusal}") from None
         self._rpc.notify("initialized", {})
@@ -91,7 +93,8 @@ class Server:
             with suppress(OSError):
                 stat = os.stat(self._files.root / path)
                 stamps[path] = stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
-        before, self._stamps = stamps if self._stamps is None else self._stamps, stamps
+        before = stamps if self._stamps is None else self._stamps
+        self._stamps = stamps
         changes = [
             {**self._document(path), "type": DELETED if path not in stamps else CHANGED if path in before else CREATED}
             for path in sorted(stamps.keys() | before.keys())
@@ -143,7 +146,7 @@ class Server:
         ]
 
     def _await(self, paths: Sequence[str]) -> None:
-        self._rpc.wait(lambda: not self._awaited.keys() & paths, PATIENCE)
+        self._rpc.wait(lambda: not self._awaited.keys() & paths, PUBLISH_TIMEOUT)
         self._awaited.clear()  # some servers publish nothing where nothing has changed
         self._rpc.wait(lambda: False, QUIET)
 

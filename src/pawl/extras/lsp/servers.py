@@ -40,7 +40,7 @@ class Servers:
         try:
             if name not in self._running:
                 self._running[name] = Server(self._files, self._entries[name], self._sandbox)
-                self._running[name].greet()
+                self._running[name].initialize()
                 self.lost.discard(name)
             self._running[name].catch_up(self.files().get(name, []))
             yield self._running[name]

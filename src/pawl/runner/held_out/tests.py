@@ -60,8 +60,8 @@ class HeldOut:
 
     def to_commit(self) -> dict[str, str]:
         """The model's files in which no test was dropped."""
-        spoilt = {split_id(test)[0] for test in self.dropped}
-        files = {path: text for path, text in self.written.items() if path not in spoilt and path not in self.users}
+        left_out = {*self.users, *(split_id(test)[0] for test in self.dropped)}
+        files = {path: text for path, text in self.written.items() if path not in left_out}
         return files if any(map(is_test_file, files)) else {}
 
 

@@ -127,7 +127,7 @@ class Writer:
     def judge(self, ctx: Context, claim: Claim) -> Verdicts:
         files = self.files()
         try:
-            problem = self._problem(files) or self._complaint(files)
+            problem = self._problem(files) or self._check_failure(files)
         finally:
             self._checkout.show(self._work.base, self._work.frozen)
             lay_over(self._checkout.root, files)
@@ -174,7 +174,7 @@ class Writer:
             return "These all pass without the feature, so they say nothing about it. Test what it adds."
         return ""
 
-    def _complaint(self, files: Mapping[str, str]) -> str:
+    def _check_failure(self, files: Mapping[str, str]) -> str:
         """What `check` says of the files, once. It may only be that the feature is missing."""
         if self._was_checked or not self._checkout.settings["check"]:
             return ""
