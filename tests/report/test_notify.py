@@ -74,6 +74,15 @@ def test_questions_and_limits_say_what_to_do_and_hold_no_secret(tmp_path):
     assert "Raise the ceiling" in ceiling["text"]
 
 
+def test_a_run_that_ends_with_a_question_says_so_and_repeats_no_old_approval(tmp_path):
+    carried_over = e.Guarded("approval", "flag", "send waits in `pawl approvals`.", "approval", "a")
+    hear(tmp_path, "(cat; echo) >> log.ignored", carried_over, e.Asked("a", "Which?", [], "a#1"), e.RunEnded(1))
+    question, ended = logged(tmp_path)
+    assert question["event"] == "question"
+    assert "1 waiting" in ended["text"]
+    assert "pawl questions" in ended["text"]
+
+
 def test_an_approval_at_the_terminal_and_a_crash_are_notified(tmp_path):
     (tmp_path / "agent.yaml").write_text("notify: (cat; echo) >> log.ignored")
     with pytest.raises(ZeroDivisionError), notify.Notifier(tmp_path, lambda event: None) as notifier:

@@ -22,6 +22,7 @@ from pawl.session.runtime import Confirm
 
 TIME_LIMIT = 15  # seconds for each event
 LONGEST = 1500  # characters of text
+SEE_QUESTIONS = "`pawl questions` shows what it has asked."
 
 
 class Message(NamedTuple):
@@ -109,14 +110,15 @@ def messages(event: e.Event, progress: Progress) -> Iterator[Message]:
             options = "".join(f"\n{number}. {option}" for number, option in enumerate(event.options, 1))
             how = f"Answer with `pawl answer {shlex.quote(event.feature)} TEXT`."
             yield Message("question", feature, f"{feature} asks: {event.question}{options}\n{how}")
-        case e.Guarded(flag="approval"):
+        case e.Guarded(flag="approval") if event.session:  # with none, it is an old flag carried over a question
             yield Message("approval", feature, event.text)
         case e.Paused():
             yield Message("limit", feature, f"{event.reason} Sleeping until {clock_time(event.until)}.")
         case e.RunEnded():
             if event.code == 3:
                 yield Message("limit", None, stopped(event))
-            counts = ", ".join(f"{count} {status}" for status, count in Counter(progress.ended.values()).items())
+            statuses = progress.ended | dict.fromkeys(progress.asking, "waiting")
+            counts = ", ".join(f"{count} {status}" for status, count in Counter(statuses.values()).items())
             bill = dollars(progress.spent) + (" (scripted model)" if progress.scripted else "")
-            how = stopped(event) or "`pawl review` walks through its commits."
+            how = stopped(event) or (SEE_QUESTIONS if progress.asking else "`pawl review` walks through its commits.")
             yield Message("run_ended", None, f"The run ended: {counts or 'no feature finished'}, {bill}.\n{how}")
