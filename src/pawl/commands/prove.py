@@ -83,9 +83,8 @@ def prove(root: Path, id: str, evidence: Sequence[str]) -> tuple[str, list[Flag]
 def _prove_tree(kit: Kit, repo: Repo, feature: Feature, listed: Sequence[Feature]) -> tuple[str, list[Flag]]:
     head, tree = repo.resolve("HEAD"), working_tree(repo)
     changed = list(repo.changes(head, tree))
-    files = [
-        path for path, _ in map(split_id, Proof(repo.root, kit.settings).tests(feature)) if not path.endswith(".rs")
-    ]
+    named = [split_id(test)[0] for test in Proof(repo.root, kit.settings).tests(feature)]
+    files = [path for path in named if not path.endswith(".rs")]  # Rust's tests can sit in the source file
     own_tests = [path for path in changed if any(covers(file, path) for file in files)]
     tests = [path for path in changed if path in own_tests or belongs_to_tests(path)]
     plan = split_changes(repo.root, kit.settings, changed)[0]

@@ -24,6 +24,5 @@ def rank(query: str, documents: Sequence[tuple[str, str]]) -> list[int]:
         found = [number for (number,) in rows]
     # FTS5 finds neither part of a word nor words in scripts that are written without spaces.
     phrase = query.strip().casefold()
-    return (
-        found or [n for n, document in enumerate(documents) if phrase in " ".join(document).casefold()][:MOST_RESULTS]
-    )
+    found = found or [n for n, document in enumerate(documents) if phrase in " ".join(document).casefold()]
+    return found[:MOST_RESULTS]

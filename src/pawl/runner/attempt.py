@@ -58,9 +58,8 @@ def _sessions(bench: Workbench, wording: Wording) -> SessionEnded:
         return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
     else:
         tests, begun, note = written_tests(bench), None, lesson(bench)
-        are_tests_ready = bool(
-            tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base
-        )  # seen red there
+        # Tests that were seen to fail on this same base need no second look.
+        are_tests_ready = bool(tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base)
     if bench.needs_tests and not are_tests_ready:
         tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
     if tests and (tests.stop != "done" or tests.no_test):
