@@ -1,5 +1,6 @@
 """`pawl mcp`, through the official SDK's client and through real Claude Code with a scripted model."""
 
+import base64
 import json
 import os
 import re
@@ -11,6 +12,7 @@ from contextlib import closing
 import anyio
 import pytest
 from host import STUBS, alive, wait_until
+from pictures import png
 from real_agents import chat, tool, use_real_claude
 from repos import make_repo, pawl, put
 
@@ -18,6 +20,7 @@ from pawl.commands.mcp import Served
 from pawl.testing import call, say
 
 FILES = {
+    "a.png": png(),
     "agent.yaml": "sandbox: {mode: 'off'}\ntools: [read_file, write_file, {name: bash, privilege: write_gated}]\n",
     "feature_list.json": json.dumps([{"id": "greet", "description": "Say héllo.", "status": "pending"}]),
     ".claude/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: How to deploy.\n---\nNever on Fridays.\n",
@@ -74,6 +77,8 @@ async def try_out(client):
         assert found.content[0].text == "a.py:1: def greet():\n  a.py:5: greet()"
         failed = await client.call_tool("read_file", {"reasoning": "To see.", "path": "b.py"})
         assert failed.is_error and "does not exist" in failed.content[0].text
+        seen = await client.call_tool("read_file", {"reasoning": "To see.", "path": "a.png"})
+        assert base64.b64decode(seen.content[1].data) == png()
         assert "pawl://skills/deploy" in [each.uri for each in (await client.list_resources()).resources]
         assert "Say héllo." in (await client.read_resource("pawl://features")).contents[0].text
         with pytest.raises(MCPError, match="There is no resource"):

@@ -67,7 +67,8 @@ def test_a_scope_limits_writes_even_through_a_link(root):
     [
         ("pipe", "not an ordinary file"),
         ("src", "is a folder"),
-        ("image.png", "binary file"),
+        ("image.png", "is not a PNG"),
+        ("a.out", "binary file"),
         ("big", "the limit is 10,000,000"),
         ("min.js", "has 50,000 characters.*offset=2"),
         ("calc.py", "Did you mean src/calc.py"),
@@ -78,6 +79,7 @@ def test_a_scope_limits_writes_even_through_a_link(root):
     ],
 )
 def test_what_cannot_be_read_gets_a_useful_error(root, path, message):
+    put(root, {"a.out": b"ELF\0"})
     put(root, {"src/calc.py": "x", "image.png": b"\x89PNG\0\0", "min.js": "x" * 50_000 + "\nb\n", "big": ""})
     os.truncate(root / "big", MAX_FILE + 1)
     os.mkfifo(root / "pipe")

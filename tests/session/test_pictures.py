@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from host import alive, bash, feature, solve, wait_until, write
 from pictures import BLUE, RED, colours, noise, png
+from repos import put
 
+from pawl.features.spec_pictures import mockups
 from pawl.testing import call, say
 
 LOOK = call("read_file", path="a.png")
@@ -85,6 +87,29 @@ def test_a_notebook_is_read_and_edited_as_cells(make_host):
     assert '[Cell 2: code]\n4\tx = "a"' in told(0) and "\tTypeError: no" in told(0) and "is not a PNG" in told(0)
     assert colours(host.model.requests[1]) == [RED] and "cells 2, 3" in told(1) and '{"cells": [3]}' in told(3)
     assert host.read("n.ipynb") == text.replace(r"\"a\"", r"\"b\"")
+
+
+PLAN = call("propose_features", features=[{"id": "home", "description": "The home page."}])
+
+
+@pytest.mark.parametrize("goal", ["spec.md", "the home.png"])
+def test_the_pictures_of_a_goal_from_elsewhere_are_copied_with_it(make_host, tmp_path_factory, goal):
+    host, elsewhere = make_host(), tmp_path_factory.mktemp("elsewhere")
+    put(elsewhere, {"spec.md": '<img src="the home.png"> ![](gone.png)', "the home.png": png()})
+    host.script([PLAN])
+    result = host.cli("plan", str(elsewhere / goal))
+    assert result.exit_code == 0 and colours(host.model.requests[0]) == [RED]
+    assert ("gone.png, which is not there" in result.output) == (goal == "spec.md")
+    assert [image.data for image in mockups(host.root, host.listed()["home"]["spec"])] == [png()]
+
+
+def test_a_mockup_in_the_repository_is_its_own_spec_and_a_bad_one_costs_nothing(make_host):
+    host = make_host(files={"home.png": png(), "bad.png": "no"})
+    host.script([PLAN])
+    assert "bad.png is not a PNG" in host.cli("plan", "bad.png").output and not host.model.requests
+    assert "There is no file hom.png" in host.cli("plan", "hom.png").output
+    assert host.cli("plan", "home.png").exit_code == 0 and host.listed()["home"]["spec"] == "home.png"
+    assert [image.data for image in mockups(host.root, "home.png")] == [png()]
 
 
 def mocked_up(make_host, **settings):

@@ -12,9 +12,8 @@ from pawl.core.redact import redact
 from pawl.core.text import clip
 from pawl.engines.run import run_session
 from pawl.proof.candidate import Candidate, Stage
-from pawl.proof.excerpts import text_of
 from pawl.proof.results import split_id
-from pawl.runner.briefing import FILE_BUDGET, SPEC_BUDGET
+from pawl.runner.briefing import FILE_BUDGET, SPEC_BUDGET, spec_text
 from pawl.runner.held_out.tests import Failure, HeldOut
 from pawl.runner.held_out.writer import sealed_assignment
 from pawl.runner.workbench import Work
@@ -65,7 +64,7 @@ def _rule(work: Work, candidate: Candidate, tests: HeldOut, doubted: Sequence[Fa
         "held_out_ruling",
         id=feature.id,
         description=feature.description,
-        spec=clip(text_of(checkout.repo, feature.spec), SPEC_BUDGET) if feature.spec else "",
+        spec=clip(spec_text(checkout.repo, feature), SPEC_BUDGET),
         tests="\n\n".join(f"{path}\n{clip(tests.files[path], FILE_BUDGET)}" for path in paths),
         failures=redact("\n\n".join(failures)),
     )
