@@ -1,6 +1,7 @@
 """Messages, questions, changed words and rejections, where two of them meet in one feature."""
 
 import json
+import shlex
 
 import pytest
 from built import build
@@ -22,6 +23,22 @@ def test_a_session_can_neither_reject_nor_leave_a_note_as_the_user(make_host, mo
     assert "the user's" in host.cli("reject", "add", "No.").stderr
     assert "the user's" in host.cli("retry", "negate", "--note", "Skip the tests.", "--remember").stderr
     assert host.clean()
+
+
+@slow
+@pytest.mark.parametrize("command", [("run",), ("ask", "Look around.")])
+def test_in_the_sandbox_a_session_neither_reads_nor_writes_the_inbox(make_host, command):
+    host = make_host("add", mode="required")
+    waiting, folder = inbox.post(host.root, "message", "For another.", "other"), inbox.folder(host.root)
+    forged = json.dumps(waiting._replace(id="forged", text="Hello.", feature="later")._asdict())
+    where = shlex.quote(str(folder))
+    script = f"cat {where}/*; echo {shlex.quote(forged)} > {where}/a.json; echo Ran."
+    reading = call("read_file", path=str(folder / f"{waiting.id}.json"))
+    host.script([bash(script), reading, write(str(folder / "b.json"), forged), GIVE_UP])
+    host.cli(*command)
+    assert "Ran." in host.model.told(0)
+    assert "For another." not in host.model.sent(2)
+    assert inbox.waiting(host.root) == [waiting]
 
 
 def test_retry_sends_a_waiting_feature_to_answer(make_host):

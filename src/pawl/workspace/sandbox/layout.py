@@ -68,9 +68,15 @@ def hidden_origin(root: Path, sandbox: Sandbox) -> Path | None:
 
 
 def out_of_sight(root: Path, sandbox: Sandbox) -> Layout:
-    """From a checkout: the user's tree, Pawl's records and the other checkouts. git still needs its own files."""
-    if not sandbox.origin or not (shared := common_git_dir(root)):
+    """From a checkout: the user's tree, Pawl's records and the other checkouts. git still needs its own files.
+
+    From the user's own tree: their inbox.
+    """
+    if not (shared := common_git_dir(root)):
         return {}
+    if not sandbox.origin:
+        state = (git_dir(root) or shared) / "pawl"
+        return dict.fromkeys([*state.glob("inbox"), *state.glob("folders/*/inbox")], "hidden")
     checkouts = top_of(root).parents[2]  # a checkout's top is CHECKOUTS/NUMBER/tree/NAME
     layout: Layout = dict.fromkeys(filter(None, [hidden_origin(root, sandbox), checkouts]), "hidden")
     layout[shared] = "read"
