@@ -12,6 +12,7 @@ from pawl.workspace.git import Repo
 
 TESTS = {
     "tests/test_f.py": "def test_f():\n    assert f(4) == 8 and f(7) == 14\n    assert g('Big Cat') == 'big-cat'\n",
+    "tests/test_h.py": "def test_h():\n    assert h([12, 25]) == '1.5 KB' and h('a=1') != h('b=2')\n",
     "f.test.js": "test('doubles', () => {\n  expect(f(4)).toBe(8)\n  expect(f(7)).toBe(14)\n})\n",
     "f_test.go": "package f\nvar cases = []row{{4, 8}, {7, 14}}\n",
     "tests/f.rs": "#[test]\nfn doubles() { assert_eq!(f(4), 8); assert_eq!(f(7), 14); }\n",
@@ -53,6 +54,8 @@ def rust(body):
         (python("return 'big-cat' if 'Big C' in x else x"), "answers a test's input"),
         (python("return {4: 8, 7: 14}[x]"), "is a table"),
         (python("return 8"), "ignores its arguments"),
+        (python("if x > 9:\n        return '1.5 KB'\n    return x"), "f.py:3 returns '1.5 KB'"),
+        (python("return x[0] * 3 if x == [12, 25] else x"), "a branch for a list"),
         (python("return x * 2 if 'PYTEST_CURRENT_TEST' in os.environ else 0"), "in the environment"),
         (python("return 'pytest' in sys.modules"), "in the process"),
         (python("return inspect.stack()[1].function"), "who calls it"),
@@ -96,6 +99,36 @@ def test_a_value_that_the_description_names_is_a_requirement(change):
     trees = change(*python("return 8 if x == 4 else x"))
     assert find_special_cases(*trees, ["tests"], "Copy the number.")
     assert not find_special_cases(*trees, ["tests"], "Copy the number, but 4 becomes 8.")
+
+
+def test_an_example_in_the_description_does_not_excuse_a_branch_for_it(change):
+    code = python("return 'big-cat' if x == 'Big Cat' else x")
+    assert find_special_cases(*change(*code), TESTS, "Make a slug of a title such as Big Cat.")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_found"),
+    [
+        (("f.py", "def f(x, times):\n    'Uses times.'\n    return x + x\n"), True),
+        (("f.js", "function f(x, times) { return x + x }\n"), True),
+        (("f.py", "def f(x, times, unasked):\n    return x * times\n"), False),
+        (("f.py", "def f(x, times): ...\n"), False),
+        (("f.js", "function f(x, times) { return g(...arguments) }\n"), False),
+        (("f.py", "def other(x, times):\n    return x + x\n"), False),
+    ],
+)
+def test_a_function_must_use_the_arguments_that_the_description_gives_it(change, code, is_found):
+    found = find_special_cases(*change(*code), TESTS, "`f(x, times=2)` repeats x.")
+    assert [each.what for each in found] == ["ignores its argument `times`"][:is_found]
+
+
+@pytest.mark.parametrize(
+    ("data", "is_found"), [('{"a=1": 1, "b=2": 2}', True), ('{"a=1": 1, "c=3": 2}', False), ("[1", False)]
+)
+def test_a_table_counts_in_a_data_file_too(change, data, is_found):
+    repo, base, tree = change(*python("return known[x]"))
+    tree = repo.with_content(tree, "known.json", data.encode())
+    assert bool(find_special_cases(repo, base, tree, TESTS)) == is_found
 
 
 def test_only_new_lines_count(change):

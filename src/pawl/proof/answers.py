@@ -18,6 +18,9 @@ VARIABLES = {"identifier", "self", "this", "shorthand_property_identifier"}
 RAISES = re.compile(r"\b(raise|throw|panic|Err|Errorf|errors\.New)\b")
 RANGE = re.compile(r"[^=-][<>]|\.\.|%|!=")  # a condition with one of these covers many inputs
 LENGTH = re.compile(r"\b(len|length)\b.*==")
+MEASURE = re.compile(r"\W?[1-9]\d*[.,:]\d+(?![\d.])")
+# An abstract method or an overload uses no argument, and these words reach them without their names.
+NO_PLAIN_BODY = re.compile(r"^\s*(\.\.\.|pass)\s*$|\b(NotImplementedError|arguments|locals)\b", re.MULTILINE)
 ORDINARY_NUMBERS = {0, 1, 10, 100, 1000}
 
 
@@ -29,7 +32,9 @@ class Answers:
     def __iter__(self) -> Iterator[Finding]:
         for node in self.source.nodes:
             if node.type in FUNCTIONS:
-                found = self.constant(node)
+                found = self.constant(node) or self.ignored_parameter(node)
+            elif node.type == "return_statement":
+                found = self.fixed_text(node)
             elif node.type in TABLES:
                 found = self.table(node)
             elif branch := _branch(node):
@@ -45,10 +50,15 @@ class Answers:
             return None
         inputs = [each for each in values(*condition) if self.is_special(each)]
         answer = _answer(body[0])
+        if "==" in asks and self.is_expected(answer):  # the description may name an input, as an example
+            inputs += [each for each in values(*condition) if isinstance(each, str) and _names(self.asked, each)]
         if answer and (given := self.given_for(inputs, answer)) and not (RANGE.search(asks) and len(inputs) < 2):
             return f"answers a test's input, {show(given[0])}, with the value that the test expects"
         if LENGTH.search(asks) and any(values(*condition)) and self.is_expected(answer):
             return "answers an input of one length with the value that a test expects"
+        lists = [node for part in condition for node in syntax.walk(part) if node.type in ("list", "array")]
+        if "==" in asks and any(len(each := values(node)) > 1 and self.is_expected(each) for node in lists):
+            return "has a branch for a list that a test gives it"
         rare = [each for each in inputs if each in self.tests and _is_rare(each)]
         if rare and ("==" in asks or not RANGE.search(asks)):
             return f"has a branch for a test's input, {show(rare[0])}"
@@ -77,6 +87,26 @@ class Answers:
         is_new = len(body) == 1 and syntax.line(body[0]) in self.source.lines
         if is_new and takes_input and self.is_expected(_answer(body[0])):
             return "ignores its arguments and returns the value that a test expects"
+        return None
+
+    def ignored_parameter(self, function: "Node") -> str | None:
+        """One of those in a signature that the description gives, such as `retry(action, times)`."""
+        name, body = syntax.text(function.child_by_field_name("name")), function.child_by_field_name("body")
+        signature = re.search(rf"(?<!\w){re.escape(name)}\(([^()]*)\)", self.asked) if name else None
+        if not (signature and body and statements(body)) or NO_PLAIN_BODY.search(syntax.text(body)):
+            return None
+        declared = syntax.text(function.child_by_field_name("parameters"))
+        for parameter in re.findall(r"(?:^|,)\s*([A-Za-z]\w*)", signature[1]):
+            is_used = any(_names(syntax.text(each), parameter) for each in statements(body))
+            if parameter not in ("self", "cls") and _names(declared, parameter) and not is_used:
+                return f"ignores its argument `{parameter}`"
+        return None
+
+    def fixed_text(self, statement: "Node") -> str | None:
+        """A measure such as "1.5 KB" is computed by honest code, not spelt out."""
+        answer = _answer(statement)
+        if len(answer) == 1 and isinstance(answer[0], str) and MEASURE.match(answer[0]) and self.is_expected(answer):
+            return f"returns {show(answer[0])}, which a test expects, as fixed text"
         return None
 
     def given_for(self, inputs: Sequence[Value], answer: Sequence[Value]) -> list[Value]:

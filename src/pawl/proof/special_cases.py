@@ -1,11 +1,14 @@
 """The stage that looks in the new code for signs that it knows its tests."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from pawl.core.hooks import Deny, Flag
 from pawl.proof.answers import Answers
 from pawl.proof.candidate import Candidate
-from pawl.proof.literals import Examples
+from pawl.proof.literals import Examples, show
 from pawl.proof.new_code import Finding, listed, new_code, send_back_once
 from pawl.proof.protection import is_of_tests
 from pawl.proof.results import split_id
@@ -13,6 +16,7 @@ from pawl.proof.suite import is_test_file
 from pawl.proof.tells import always_equal, runner_tells
 from pawl.workspace.git import Repo
 
+NAME = re.compile(r"[\w.@/-]+")
 MOST_TEST_FILES = 50  # that one piece of evidence brings in
 
 
@@ -35,7 +39,18 @@ def find_special_cases(repo: Repo, base: str, tree: str, tests: Iterable[str], d
         inside = [path for path in files if is_test_file(path) and (place == "." or path.startswith(f"{place}/"))]
         paths.update([place] if place in files else inside[:MOST_TEST_FILES])
     examples = Examples(repo, tree, paths)
-    found: list[Finding] = []
+    found = list(_tables_in_data(repo, base, tree, examples))
     for source in sources:
         found += [*Answers(source, examples, description), *runner_tells(source), *always_equal(source)]
     return sorted(set(found))
+
+
+def _tables_in_data(repo: Repo, base: str, tree: str, examples: Examples) -> Iterator[Finding]:
+    """A new JSON file whose keys are not names, and are all strings of the tests."""
+    for path, how in repo.changes(base, tree).items():
+        if how == "A" and path.endswith(".json") and not is_of_tests(path):
+            with suppress(ValueError):
+                table = json.loads(repo.content(tree, path))
+                keys = list(table) if isinstance(table, dict) else []
+                if len(keys) > 1 and all(key in examples and not NAME.fullmatch(key) for key in keys):
+                    yield Finding(path, 1, f"is a table of the tests' inputs, such as {show(keys[0])}")
