@@ -66,6 +66,8 @@ def test_a_revert_takes_back_every_commit_and_the_models_tests(make_host):
     tests = [write("tests/test_new.py", FILES["tests/test_add.py"]), claim(evidence=["tests/test_new.py"])]
     host.run([*tests, *solve()])
     host.cli("reject", "add", "Put b first.")
+    early = host.cli("export", "early", "--onto", host.git("log", "--format=%H", "--", "agent.yaml"))
+    assert "It holds work that you rejected: add." in early.stderr
     assert host.run(solve(SWAPPED)).features["add"]["evidence_by"] == "model"
     assert host.cli("reject", "add", "Start again.", "--revert").exit_code == 0
     assert (host.read("sums.py"), host.listed()["add"]["evidence"]) == (FILES["sums.py"], [])

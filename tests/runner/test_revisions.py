@@ -112,3 +112,25 @@ def test_a_feature_that_is_taken_off_the_list_costs_no_further_step(make_host, r
     model = host.meanwhile(lambda: [relist(host), wait_until(lambda: runtimes[0].outdated)], solve(), before=0)
     assert "its work is only saved" in host.run().stderr
     assert len(model.requests) == 1
+
+
+@pytest.mark.slow
+def test_the_builder_hears_of_conflicts_in_work_that_is_carried_over_new_tests(make_host, runtimes):
+    host = make_host(feature("add", evidence=[]))
+
+    def edit():
+        host.put({"sums.py": host.read("sums.py").replace("raise NotImplementedError", "return None")})
+        relist(host, feature("add", evidence=[], description="Add, and then add one."))
+        host.commit()
+        wait_until(lambda: runtimes[0].outdated)
+
+    def tests(total):
+        return [
+            write("tests/test_new.py", unit_test(f"assert add(1, 1) == {total}")),
+            claim(evidence=["tests/test_new.py"]),
+        ]
+
+    script = [*tests(2), write("sums.py", ADD), bash("true"), *tests(3), *solve(PLUS_ONE)]
+    model = host.meanwhile(edit, script, before=3)
+    assert host.run().exit_code == 0
+    assert "Resolve the conflict markers in: sums.py" in model.sent(6)

@@ -23,6 +23,8 @@ def command(branch: str, onto: str | None, pr: bool) -> None:
     show("\n  ".join([f"{branch} holds, on top of {done.onto}:", *(commit.subject for commit in done.commits)]))
     if done.left_out:
         warn(f"Left out, as they are not features: {some(f'{each.hash[:8]} {each.subject}' for each in done.left_out)}")
+    if done.reopened:
+        warn(f"It holds work that you rejected: {some(done.reopened)}. `make agent` reworks it; then export again.")
     if done.differs:
         warn(f"Run the tests on {branch}: it differs from the code that was proven in {some(done.differs)}.")
     show(open_pull_request(root, done) if pr else f"Look at it with `git log --stat {branch}`, and push it.")

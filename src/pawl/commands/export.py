@@ -8,7 +8,7 @@ from pawl.commands.commits import Commit, branch_tips, history
 from pawl.commands.init import list_name
 from pawl.core.errors import PawlError
 from pawl.core.text import some
-from pawl.features.current import list_paths
+from pawl.features.current import current_list, list_paths
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.runner.messages import PLAN
@@ -23,6 +23,7 @@ class Export(NamedTuple):
     commits: list[Commit]
     left_out: list[Commit]  # the user's own
     differs: list[str]  # where the branch is not the code that was proven
+    reopened: list[str]  # the features on it that the user has rejected, and that are not reworked yet
 
 
 def export(root: Path, name: str, onto: str | None = None) -> Export:
@@ -41,7 +42,8 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
         repo.git("update-ref", "--create-reflog", "-m", "pawl export", ref, copier.tip, "")
     elif repo.tree(existing) != repo.tree(copier.tip) or repo.resolve(f"{ref}~{len(copier.commits)}") != base:
         raise PawlError(f"There is a branch {name} already, with other commits.", "Give another name, or delete it.")
-    return Export(name, onto, copier.commits, copier.left_out(), copier.code_changes(tips[-1], copier.tip))
+    reopened = _rejected(root, copier.commits)
+    return Export(name, onto, copier.commits, copier.left_out(), copier.code_changes(tips[-1], copier.tip), reopened)
 
 
 class Copier:
@@ -100,6 +102,15 @@ class Copier:
         if self._before.keys() & paths:
             return PawlError(problem, "It builds on a commit that is not a feature's. Give --onto a base that has it.")
         return PawlError(problem, "Rebase your branch on that base first, or give --onto an older one.")
+
+
+def _rejected(root: Path, commits: list[Commit]) -> list[str]:
+    copied = {id for commit in commits for id in commit.trailers["Feature"]}
+    try:
+        features = current_list(root, list_name(root)).features
+    except PawlError:  # the commits can be exported without a list
+        return []
+    return [each.id for each in features if each.id in copied and each.rejection and each.status != "done"]
 
 
 def _new_ref(repo: Repo, name: str) -> str:

@@ -142,7 +142,8 @@ class Work:
         first, second = (
             repo.store(each, self.base, "Tests") for each in (self.bench.lay_on_base(earlier.tests)[0], self.frozen)
         )
-        return self.checkout.merge(second, repo.store(tree, first, f"{SAVED_WORK}{self.feature.id}"))
+        tree, more = self.checkout.merge(second, repo.store(tree, first, f"{SAVED_WORK}{self.feature.id}"))
+        return tree, sorted({*conflicts, *more})
 
     def prove(self, feature: Feature, claim: Claim, stages: Mapping[str, Stage]) -> Verdicts:
         """Save the work, try it with nothing else in the tree, and hand it back to the session."""
