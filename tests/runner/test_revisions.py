@@ -119,7 +119,7 @@ def test_the_builder_hears_of_conflicts_in_work_that_is_carried_over_new_tests(m
     host = make_host(feature("add", evidence=[]))
 
     def edit():
-        host.put({"sums.py": host.read("sums.py").replace("raise NotImplementedError", "return None")})
+        host.put({"sums.py": host.read("sums.py").replace("raise NotImplementedError", "return None", 1)})
         relist(host, feature("add", evidence=[], description="Add, and then add one."))
         host.commit()
         wait_until(lambda: runtimes[0].outdated)
@@ -132,5 +132,6 @@ def test_the_builder_hears_of_conflicts_in_work_that_is_carried_over_new_tests(m
 
     script = [*tests(2), write("sums.py", ADD), bash("true"), *tests(3), *solve(PLUS_ONE)]
     model = host.meanwhile(edit, script, before=3)
-    assert host.run().exit_code == 0
+    result = host.run()
+    assert result.exit_code == 0, result.stderr
     assert "Resolve the conflict markers in: sums.py" in model.sent(6)
