@@ -49,7 +49,7 @@ def test_a_page_is_used_by_names_refs_and_selectors(browser):
     assert f'= "{typed}"' in step("type", "job", typed).text
     assert "It has: Ann, Bob" in step("select", "Who", "Cy").text
     step("select", "#who", "bob")
-    assert f"\n{typed} for b\n" in step("press", "Job", "Enter").text
+    assert f"\n{typed} for b\n" in step("press", "Job", "return").text
 
     twice = step("click", "Delete")
     assert twice.is_error and "2 elements match" in twice.text

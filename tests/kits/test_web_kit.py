@@ -1,16 +1,18 @@
 """The web kit in whole runs, against a scripted model, and the stage's own judgement."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import psutil
 import pytest
 from host import claim, feature, solve, write
+from real_agents import use_real_claude
 
 from pawl import Call, PawlError, Result
 from pawl.kit.load import Kit
 from pawl.kit.modules import import_file
-from pawl.testing import call
+from pawl.testing import call, say
 from pawl.workspace.places import builtin_kit
 
 SERVE = {"command": "python -m http.server $PORT --bind 127.0.0.1 --directory site"}
@@ -57,6 +59,15 @@ def test_an_app_that_is_new_has_no_before(make_host):
     assert [image["caption"] for image in shown] == ["After: /"]
 
 
+@pytest.mark.slow
+def test_claude_code_uses_the_browser_and_is_given_its_screenshot(make_host, tmp_path):
+    use_real_claude(tmp_path)
+    host = make_host(files={"site/index.html": OLD}, engine="claude-code", kits=["web"], serve=SERVE)
+    steps = [say(f'PAWL_CALL browser {{"action": "{action}"}}') for action in ("open", "screenshot")]
+    assert host.run([*steps, say('PAWL_CALL give_up {"reason": "I only came to look."}')]).exit_code == 1
+    assert "Old and white" in host.model.sent() and re.search(r"1280x720\] is at \S+\.png", host.model.sent())
+
+
 def test_the_kit_adds_one_tool_and_nothing_where_it_is_not_listed(tmp_path):
     plain = Kit(tmp_path)
     (tmp_path / "agent.yaml").write_text("kits: [web]")
@@ -97,3 +108,9 @@ def test_an_old_fault_excuses_itself_moved_or_reworded_but_not_a_second():
     old = [fault("p:nth-child(1)", "<p>a</p>"), fault("#b", "<p>b</p>")]
     added = fault("p:nth-child(1)", "<p>c</p>")
     assert stage.new_faults([added, fault("p:nth-child(2)", "<p>a</p>"), fault("#b", "<p>B</p>")], old) == [added]
+
+
+def test_an_error_that_all_pages_share_is_named_once():
+    broken = {"errors": ["Console error: no menu"], "faults": []}
+    (flag,) = stage.compare({}, {"/": broken, "/help": broken})
+    assert flag.text == "/ has new errors in the browser: Console error: no menu"

@@ -21,6 +21,14 @@ from .watch import Watch
 ACT, LOAD, QUIET = 2000, 45_000, 150  # milliseconds; a development server compiles a page when it is first asked for
 SETTLE = 3  # seconds that a step's requests may take
 TALLEST = 2000  # pixels of a whole-page screenshot
+KEYS = {"Ctrl": "Control", "Cmd": "Meta", "Esc": "Escape", "Return": "Enter", "Del": "Delete"}
+KEYS |= {way: f"Arrow{way}" for way in ("Up", "Down", "Left", "Right")}
+
+
+def keys(text: str) -> str:
+    """`ctrl+enter` as Playwright spells it: `Control+Enter`."""
+    names = [name[0].upper() + name[1:] if name[1:] else name for name in text.split("+")]
+    return "+".join(KEYS.get(name, name) for name in names)
 
 
 class Tab:
@@ -74,9 +82,9 @@ class Tab:
             case "select":
                 self.select(target, text)
             case "press" if target and text:
-                find(page, action, target).press(text)
+                find(page, action, target).press(keys(text))
             case "press":
-                page.keyboard.press(text or target)
+                page.keyboard.press(keys(text or target))
             case "back" if page.opener() and page.evaluate("history.length") == 1:
                 page.close()
             case "back":

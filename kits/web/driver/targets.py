@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from playwright.sync_api import Error, Locator, Page
 
@@ -41,6 +42,7 @@ def find(page: Page, action: str, target: str) -> Locator:
         if not target:
             break
         page.wait_for_timeout(PAUSE)
+    controls.sort(key=lambda each: -SequenceMatcher(None, plain(target), plain(name(each[0]))[:100]).ratio())
     raise ToolError(f"Nothing on the page matches {target!r}. To {action}, it has:\n{choices(controls) or 'nothing'}")
 
 
@@ -81,10 +83,15 @@ def by_selector(page: Page, selector: str) -> Locator | None:
 
 
 def choices(nodes: Sequence[Placed]) -> str:
-    """Those that share a name are told apart by the text around them."""
-    shown, all_names = [], [name(node) for node, _ in nodes]
+    shown = []
     for node, parents in nodes[:MOST_CHOICES]:
-        around = next((text for text in map(words, parents) if text != words(node)), "")
-        ref = "" if is_control(node) else f' "{words(node)[:60]}" [{node["ref"]}]'
-        shown.append(label(node)[:120] + ref + (f" in: {around[:60]}" if all_names.count(name(node)) > 1 else ""))
+        line = label(node)[:120] if is_control(node) else f'"{words(node)[:60]}" [{node["ref"]}]'
+        namesakes = [above for other, above in nodes if other is not node and name(other) == name(node)]
+        shown.append(f"{line} in: {words(own_part(node, parents, namesakes))[:60]}" if namesakes else line)
     return "\n".join(shown) + (f"\nand {len(nodes) - len(shown)} more" if len(shown) < len(nodes) else "")
+
+
+def own_part(node: Node, parents: Sequence[Node], namesakes: Sequence[Sequence[Node]]) -> Node:
+    """The most of the page, such as a row, that holds the node and none of its namesakes, given by their ancestors."""
+    shared = {id(parent) for above in namesakes for parent in above}
+    return [node, *(parent for parent in parents if id(parent) not in shared)][-1]

@@ -1,7 +1,7 @@
 """Open the app's pages without the work and with it: flag what has gone wrong, and keep pictures of what changed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,21 +23,15 @@ def prove(ctx: Context, candidate: Candidate) -> list[Flag] | Skip:
     if not after:
         return Skip()
     before = {path: seen for path, seen in visit(ctx, candidate, paths, before=True).items() if exists(seen)}
-    flags: list[Flag] = []
-    changed = []
-    for path, new in after.items():
-        old = before.get(path)
-        if "problem" in new:
-            flags.append(Flag("page_errors", f"{path} could not be checked: {new['problem']}"))
-        elif old or exists(new):
-            # A new page shares its layout and scripts, and so their old faults, with the other pages.
-            flags += compare(path, new, [old] if old else list(before.values()))
-            if not old or (old["png"], old["content"]) != (new["png"], new["content"]):
-                changed.append(path)
+    failed = {path: seen["problem"] for path, seen in after.items() if "problem" in seen}
+    after = {path: seen for path, seen in after.items() if path not in failed and (path in before or exists(seen))}
+    changed = [path for path, seen in after.items() if path not in before or looks(seen) != looks(before[path])]
     for path in changed[:MOST_PICTURED]:
         if path in before:
             candidate.attach(screenshot(before[path], f"Before: {path}"))
         candidate.attach(screenshot(after[path], f"After: {path}"))
+    flags = [Flag("page_errors", f"{path} could not be checked: {why}") for path, why in failed.items()]
+    flags += compare(before, after)
     return flags if flags or changed else Skip()
 
 
@@ -68,13 +62,24 @@ def exists(seen: Seen) -> bool:
     return "problem" not in seen and seen["status"] not in ABSENT and (seen["is_page"] or seen["status"] >= 500)
 
 
-def compare(path: str, new: Seen, olds: Sequence[Seen]) -> Iterator[Flag]:
-    known = {gist(error) for old in olds for error in old["errors"]}
-    if errors := [" ".join(error.split()) for error in new["errors"] if gist(error) not in known]:
-        yield Flag("page_errors", f"{path} has new errors in the browser: {listed(errors)}")
-    if faults := new_faults(new["faults"], [fault for old in olds for fault in old["faults"]]):
-        named = [f"{fault['problem']}: {fault['html']}" for fault in faults]
-        yield Flag("accessibility", f"{path} has new accessibility faults: {listed(named)}")
+def looks(seen: Seen) -> object:
+    return seen["png"], seen["content"]
+
+
+def compare(before: Mapping[str, Seen], after: Mapping[str, Seen]) -> Iterator[Flag]:
+    """Pages share their layout and scripts. So each finding is named once, and a new page is compared with them all."""
+    named: set[str] = set()
+    for path, new in after.items():
+        olds = [before[path]] if path in before else list(before.values())
+        known = {gist(error) for old in olds for error in old["errors"]}
+        errors = [" ".join(error.split()) for error in new["errors"] if gist(error) not in known]
+        added = new_faults(new["faults"], [fault for old in olds for fault in old["faults"]])
+        faults = [f"{fault['problem']}: {fault['html']}" for fault in added]
+        if errors := [line for line in errors if line not in named]:
+            yield Flag("page_errors", f"{path} has new errors in the browser: {listed(errors)}")
+        if faults := [line for line in faults if line not in named]:
+            yield Flag("accessibility", f"{path} has new accessibility faults: {listed(faults)}")
+        named.update(errors, faults)
 
 
 def gist(error: str) -> str:

@@ -44,13 +44,15 @@ class Handover(Native):
     def __init__(self, kit: Kit, tools: list[Block], changes: Callable[[], list[str]], whole_answer: bool) -> None:
         super().__init__(kit, tools, claude=True)  # Pawl cannot see which model the agent uses
         self._changes, self._whole_answer = changes, whole_answer
+        # Using a browser takes many calls, and a command remembers nothing from one to the next.
+        self._offered = (*RUNNERS_TOOLS, "browser") if kit.settings["engine"] == "claude-code" else RUNNERS_TOOLS
 
     def system(self, agent: str, goal: str, limits: str) -> str:
         tools = "\n".join(map(json.dumps, self.sent_tools()))
         return "\n\n".join(filter(None, [self.kit.prompt("engine", goal=goal, tools=tools), limits]))
 
     def sent_tools(self) -> list[Block]:
-        return [tool for tool in super().sent_tools() if tool["name"] in RUNNERS_TOOLS]
+        return [tool for tool in super().sent_tools() if tool["name"] in self._offered]
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
         """Without a call it is a claim, and the test files that have changed are its evidence."""
@@ -58,7 +60,7 @@ class Handover(Native):
         for found in CALL.finditer(text):
             with suppress(ValueError):
                 arguments = json.JSONDecoder(strict=False).raw_decode(text, found.end())[0]
-                if found[1] in RUNNERS_TOOLS:
+                if found[1] in self._offered:
                     call = read_call(call.id, found[1], arguments, self.tools)
                     call = call._replace(reasoning=call.reasoning or "It asked to.")
         tests = [path for path in self._changes() if is_test_file(path)]
@@ -93,9 +95,10 @@ def launch(
 
 
 def _image_paths(session: Session, shell: Shell) -> str:
-    """Another program takes only text, so the task's images become files that it can open."""
+    """Another program takes only text, so the images of the task and the last result become files to open."""
     lines = []
-    for image in session.assignment.images:
+    results = [image for _, result in session.state.history[-1:] for image in result.images]
+    for image in (*session.assignment.images, *results):
         file, path = tempfile.mkstemp(image.media_type.replace("image/", "."), "image-", shell.tmp)
         with open(file, "wb") as opened:
             opened.write(image.data)
