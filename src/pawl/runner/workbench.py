@@ -108,7 +108,8 @@ class Work:
         notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
         notes += [Note(flag.text) for flag in assumed(self.feature.assumptions, "plan")]
         if self.checkout.settings["serve"]:
-            names = ["serve", "setup_serve"] if self.feature.kind == "setup" else ["serve"]
+            names = ["serve"] if self.checkout.settings["engine"] == "api" else []  # other agents have their own shell
+            names += ["setup_serve"] if self.feature.kind == "setup" else []
             notes += [Note(self.bench.runtime.kit.prompt(name), name) for name in names]
         if conflicts:
             notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
