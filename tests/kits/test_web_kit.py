@@ -1,6 +1,7 @@
 """The web kit in whole runs, against a scripted model, and the stage's own judgement."""
 
 import json
+import random
 import re
 from types import SimpleNamespace
 
@@ -114,3 +115,12 @@ def test_an_error_that_all_pages_share_is_named_once():
     broken = {"errors": ["Console error: no menu"], "faults": []}
     (flag,) = stage.compare({}, {"/": broken, "/help": broken})
     assert flag.text == "/ has new errors in the browser: Console error: no menu"
+
+
+def test_the_parts_of_an_outline_are_bounded_and_lose_no_word():
+    outline, chance = import_file(builtin_kit() / "kits/web/driver/outline.py"), random.Random(1)
+    for _ in range(20):
+        lines = [" ".join(f"w{n}" for n in range(chance.choice([1, 20, 900]))) for _ in range(chance.randrange(12))]
+        parts = ["\n".join(part) for part in outline.parts(lines)]
+        assert max(map(len, parts)) <= outline.PART
+        assert " ".join(parts).split() == " ".join(lines).split()
