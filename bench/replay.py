@@ -23,6 +23,7 @@ from pawl.testing import ScriptedModel, call
 
 PAWL = str(Path(sys.executable).with_name("pawl"))
 KIT = ("agent.yaml", "init.sh", "feature_list.json")
+SETTINGS = {"review": False, "held_out": False}  # these need a model that is not scripted
 PASSED_ON = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT")
 
 
@@ -80,8 +81,7 @@ class Replay:
             if (done := self.run(self.clone, PAWL, *arguments)).returncode:
                 sys.exit(done.stderr)
         settings = yaml.safe_load((self.clone / "agent.yaml").read_text()) | self.settings
-        if self.settings:
-            (self.clone / "agent.yaml").write_text(yaml.safe_dump(settings))
+        (self.clone / "agent.yaml").write_text(yaml.safe_dump(settings))
         if self.init:
             (self.clone / "init.sh").write_text(self.init.read_text())
         git(self.clone, "add", "--force", *KIT)
@@ -147,7 +147,7 @@ def main():
     parser.add_argument("--init", type=Path, help="an init.sh, in place of the one that `pawl init` writes")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=YAML", help="a setting of agent.yaml")
     given = parser.parse_args()
-    settings = {key: yaml.safe_load(value) for key, _, value in (each.partition("=") for each in given.set)}
+    settings = SETTINGS | {key: yaml.safe_load(value) for key, _, value in (each.partition("=") for each in given.set)}
     replay, rows = Replay(given.repository.resolve(), given.work.resolve(), given.init, settings), []
     options = ("--first-parent", "--min-parents=1", "--reverse", f"--max-count={given.commits}")
     for commit in git(given.repository, "rev-list", *options, given.end).split():
