@@ -1,11 +1,17 @@
 """A second reader for each proven diff. It can send work back or flag it; only the proof can pass it."""
 
+import re
+
 from pawl import Candidate, Deny, Flag, Job, Skip, ToolContext, clip
 
 MOST_RETURNS = 2  # after these, a disagreement between two models is for a person to settle
 LONGEST = 40_000  # characters of the diff; the other parts of the task get a share of this
 LOCAL_STEPS = 3  # a small model that has no verdict by then only repeats itself
 REST = "Read the files for the rest."
+# A lock file's part of the diff, which can be longer than all the code.
+LOCK_FILE = re.compile(
+    r"^(diff --git [^\n]*(?:[.-]lock(?:\.json|\.yaml)?|/go\.sum)\n).*?(?=^diff --git |\Z)", re.M | re.S
+)
 
 
 def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | Skip | None:
@@ -32,6 +38,7 @@ def task(ctx: ToolContext, candidate: Candidate) -> str:
     feature = candidate.feature
     budget = min(LONGEST, ctx.window)  # a quarter of the window, which is in tokens
     spec = clip(candidate.spec, budget // 3, REST)
+    diff = LOCK_FILE.sub(r"\1[A lock file: its lines are left out.]\n", candidate.diff)
     text = ctx.prompt(
         "review",
         id=feature.id,
@@ -39,7 +46,7 @@ def task(ctx: ToolContext, candidate: Candidate) -> str:
         evidence=", ".join(feature.evidence) or feature.check or "none",
         spec=ctx.prompt("review_spec", path=feature.spec, text=spec) if spec else "",
         summary=clip("\n".join([candidate.summary, *candidate.admissions]), budget // 8),
-        diff=clip(candidate.diff, budget, f"{REST} Changed: {clip(', '.join(candidate.changes), 1000)}"),
+        diff=clip(diff, budget, f"{REST} Changed: {clip(', '.join(candidate.changes), 1000)}"),
     )
     if not candidate.test_changes:
         return text

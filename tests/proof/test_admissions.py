@@ -131,3 +131,12 @@ def test_a_reviewer_that_never_gives_a_verdict_is_stopped_and_flagged(make_host)
     host = make_host(review=True)
     result = host.run([*solve(), say("{"), say("{"), say("{")])
     assert "gave no verdict" in result.features["add"]["reasons"]["review"][0]
+
+
+@pytest.mark.slow
+def test_a_lock_file_does_not_push_the_code_out_of_the_reviewers_diff(make_host):
+    host = make_host(review=True)
+    assert host.run([write("a.lock", "pinned\n" * 9000), *solve(), say(review())]).exit_code == 0
+    assert "diff --git a/a.lock" in host.model.sent(3)
+    assert "pinned" not in host.model.sent(3)
+    assert "+    return a + b" in host.model.sent(3)

@@ -203,6 +203,16 @@ def test_a_flag_on_work_that_a_later_stage_rejects_goes_with_that_work(make_host
     assert (result.exit_code, result.features["add"]["flags"]) == (0, [])
 
 
+@pytest.mark.slow
+def test_a_kits_flag_on_rejected_work_is_advice_and_goes_once_mended(make_host):
+    stage = "import pawl\ndef prove(ctx, work):\n    return pawl.{} if 'odd.txt' in work.changes else None\n"
+    stages = {"a.py": stage.format("Flag('odd', 'It is odd.')"), "b.py": stage.format("Deny('No.')")}
+    host = make_host(files={f".pawl/stages/{name}": text for name, text in stages.items()})
+    result = host.run([write("odd.txt", "1"), *solve(), bash("rm odd.txt"), claim()])
+    assert "It is odd." in host.model.sent(3)
+    assert (result.exit_code, result.features["add"]["flags"]) == (0, [])
+
+
 def test_work_that_is_claimed_again_lands_with_its_flags(make_host):
     host = make_host()
     unfinished = f"{CHEAT}\n\ndef subtract(a, b):\n    pass  # TODO\n"

@@ -1,12 +1,12 @@
 """A checkout in use for one attempt, and the work of the session that is going on in it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.events import Guarded, SessionEnded, SessionStarted
-from pawl.core.hooks import Deny, Note
+from pawl.core.hooks import Deny, Flag, Note, Verdict
 from pawl.core.settings import Settings
 from pawl.core.text import some
 from pawl.core.tools import Tool
@@ -16,7 +16,7 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Proof
 from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection, literal
-from pawl.proof.stages import not_installed, protected_files, prove
+from pawl.proof.stages import STAGES, not_installed, protected_files, prove
 from pawl.runner.history import Attempt, guarded, saved_ref
 from pawl.session.admissions import admissions, assumed
 from pawl.session.assignment import Assignment, Claim, Judge, Verdicts, run_target
@@ -30,6 +30,16 @@ from pawl.workspace.worktree import SAVED_WORK
 
 # What these flag may be mended before the next claim, so it counts only for work that is accepted.
 ASKED_AGAIN = ("substance", "old_tests", "helpers", "special_cases", "stubs", "size", "untested", "strength", "serve")
+
+
+def _of_rejected_work(verdicts: Verdicts) -> Iterator[tuple[str, Verdict]]:
+    """A kit's stage is asked again too, so its flag is only advice until the work is accepted."""
+    for stage, verdict in verdicts:
+        is_kits = stage not in (*STAGES, "strength", "held_out")
+        if is_kits and isinstance(verdict, Flag):
+            yield stage, Note(verdict.text)
+        elif stage not in ASKED_AGAIN or isinstance(verdict, Deny):
+            yield stage, verdict
 
 
 class Workbench:
@@ -153,7 +163,7 @@ class Work:
             self.journal.notice(f"Left out of the commit: {some(candidate.left_out)}", self.session)
         if any(isinstance(verdict, Deny) for _, verdict in verdicts):
             self._accepted = None
-            return [each for each in verdicts if each[0] not in ASKED_AGAIN or isinstance(each[1], Deny)]
+            return list(_of_rejected_work(verdicts))
         self._accepted = claim, candidate
         planned = assumed(feature.assumptions, "plan") if candidate.after else []
         return [*verdicts, *(("admissions", flag) for flag in planned)]
