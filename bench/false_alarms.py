@@ -8,12 +8,12 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from pawl.proof.large_files import find_large_files
-from pawl.proof.new_code import new_code
 from pawl.proof.protection import is_of_tests
-from pawl.proof.special_cases import find_special_cases
-from pawl.proof.stubs import find_stubs
-from pawl.proof.substance import depth_of_change
+from pawl.proof.scans.large_files import find_large_files
+from pawl.proof.scans.new_code import new_code
+from pawl.proof.scans.special_cases import find_special_cases
+from pawl.proof.scans.stubs import find_stubs
+from pawl.proof.scans.substance import depth_of_change
 from pawl.workspace.git import Repo
 
 

@@ -4,10 +4,10 @@ import pytest
 from host import ADD, STUBS, bash, claim, feature, solve, unit_test, write
 from repos import commit, git, make_repo, put
 
-from pawl.proof.large_files import LARGE, find_large_files
-from pawl.proof.special_cases import find_special_cases
-from pawl.proof.stubs import find_stubs
-from pawl.proof.substance import depth_of_change
+from pawl.proof.scans.large_files import LARGE, find_large_files
+from pawl.proof.scans.special_cases import find_special_cases
+from pawl.proof.scans.stubs import find_stubs
+from pawl.proof.scans.substance import depth_of_change
 from pawl.workspace.git import Repo
 
 TESTS = {

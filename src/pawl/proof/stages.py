@@ -12,18 +12,18 @@ from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Survey
 from pawl.proof.flaky import still_red
 from pawl.proof.helpers import old_helpers
-from pawl.proof.large_files import large_files
 from pawl.proof.litter import scratch_files, suite_litter
 from pawl.proof.lost import lost_tests
 from pawl.proof.old_tests import old_tests
 from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests
 from pawl.proof.results import split_id
-from pawl.proof.special_cases import special_cases
+from pawl.proof.scans.large_files import large_files
+from pawl.proof.scans.special_cases import special_cases
+from pawl.proof.scans.stubs import stubs
+from pawl.proof.scans.substance import substance
 from pawl.proof.startup import app_starts, runners_pass
 from pawl.proof.strength import strength
-from pawl.proof.stubs import stubs
-from pawl.proof.substance import substance
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.worktree import SAVED_WORK, stamp
 

@@ -7,8 +7,8 @@ from typing import Literal
 from pawl.core.hooks import Deny, Flag, Skip
 from pawl.proof import syntax
 from pawl.proof.candidate import Candidate
-from pawl.proof.new_code import LARGEST_SOURCE, is_comment, is_docstring
 from pawl.proof.results import split_id
+from pawl.proof.scans.new_code import LARGEST_SOURCE, is_comment, is_docstring
 from pawl.workspace.git import Repo
 
 # Comments that a compiler, a bundler or the system acts on.

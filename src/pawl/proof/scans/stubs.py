@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pawl.core.hooks import Deny, Flag, Skip
 from pawl.proof import syntax
 from pawl.proof.candidate import Candidate
-from pawl.proof.new_code import (
+from pawl.proof.scans.new_code import (
     FUNCTIONS,
     Finding,
     Source,

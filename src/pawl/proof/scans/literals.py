@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pawl.proof import syntax
-from pawl.proof.new_code import is_rust_test
 from pawl.proof.protection import is_of_tests
+from pawl.proof.scans.new_code import is_rust_test
 from pawl.workspace.git import Repo
 
 if TYPE_CHECKING:

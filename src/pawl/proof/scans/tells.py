@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from pawl.proof import syntax
-from pawl.proof.new_code import FUNCTIONS, Finding, Source, is_comment, is_docstring, is_rust_test, statements
+from pawl.proof.scans.new_code import FUNCTIONS, Finding, Source, is_comment, is_docstring, is_rust_test, statements
 
 COMPARISONS = {"__eq__", "__ne__", "__contains__", "eq", "ne", "equals", "Equal", "Equals", "asymmetricMatch"}
 CONSTANT = re.compile(r"(return\s+)?(true|false);?", re.IGNORECASE)

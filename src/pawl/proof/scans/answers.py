@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pawl.proof import syntax
-from pawl.proof.literals import Examples, Value, show, values
-from pawl.proof.new_code import FUNCTIONS, Finding, Source, is_comment, statements
+from pawl.proof.scans.literals import Examples, Value, show, values
+from pawl.proof.scans.new_code import FUNCTIONS, Finding, Source, is_comment, statements
 
 if TYPE_CHECKING:
     from tree_sitter import Node

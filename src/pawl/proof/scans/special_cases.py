@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pawl.core.hooks import Deny, Flag
-from pawl.proof.answers import Answers
 from pawl.proof.candidate import Candidate
-from pawl.proof.literals import Examples, show
-from pawl.proof.new_code import Finding, listed, new_code, send_back_once
 from pawl.proof.protection import is_of_tests
 from pawl.proof.results import split_id
+from pawl.proof.scans.answers import Answers
+from pawl.proof.scans.literals import Examples, show
+from pawl.proof.scans.new_code import Finding, listed, new_code, send_back_once
+from pawl.proof.scans.tells import always_equal, runner_tells
 from pawl.proof.suite import is_test_file
-from pawl.proof.tells import always_equal, runner_tells
 from pawl.workspace.git import Repo
 
 NAME = re.compile(r"[\w.@/-]+")

@@ -1,0 +1,1 @@
+"""The stages that only read a change, and run nothing."""
