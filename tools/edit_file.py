@@ -60,7 +60,9 @@ def find_once(text: str, lines: list[str], path: str) -> tuple[int, int]:
     if not spans:
         raise ToolError(f"old_string is not in {path}. {nearest(text, lines)}")
     if len(spans) > 1:
-        places = ", ".join(str(line_number(text, start)) for start, _ in spans[:5]) + ", ..." * (len(spans) > 5)
+        places = ", ".join(str(line_number(text, start)) for start, _ in spans[:5])
+        if len(spans) > 5:
+            places += ", ..."
         raise ToolError(f"old_string is in {path} more than once (lines {places}). Add nearby text to make it unique.")
     return spans[0]
 

@@ -83,7 +83,9 @@ def short_lines(stream: IO[bytes]) -> Iterator[str]:
         while rest and not rest.endswith(b"\n"):
             rest = stream.readline(65536)
             cut = cut or bool(rest.strip())
-        yield line.decode(errors="replace").rstrip("\r\n").removeprefix("./").removeprefix("./") + " [...]" * cut
+        text = line.decode(errors="replace").rstrip("\r\n")
+        text = text.removeprefix("./").removeprefix("./")  # ripgrep is given the root as ./.
+        yield f"{text} [...]" if cut else text
 
 
 if __name__ == "__main__":

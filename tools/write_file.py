@@ -15,9 +15,11 @@ def write_file(ctx: ToolContext, path: str, content: str) -> str:
         raise ToolError(f"{path} names a folder. Name a file in it; the folder is made for you.")
     existed = os.path.exists(ctx.files.resolve(path))
     before, encoding = ctx.files.read_text(path) if existed else ("", "utf-8")
-    text, remark = (content if "\0" in before else saved_like(before, content)), ""
+    was_binary = "\0" in before
+    text = content if was_binary else saved_like(before, content)
+    remark = ""
     try:
-        data = text.encode("utf-8" if "\0" in before else encoding)
+        data = text.encode("utf-8" if was_binary else encoding)
     except UnicodeEncodeError:
         data, remark = text.encode(), f" It is now UTF-8, because {encoding} cannot hold the new text."
     ctx.files.write(path, data)

@@ -35,7 +35,7 @@ def command(folder: Path | None, no_claude: bool, here: bool, remove: bool) -> N
     show(f"{_table(done.outcomes)}\n{NEXT.format(**done._asdict())}")
     if done.other_lists:
         show(f"Other lists: {some(done.other_lists)}. To work on one, set `feature_list:` in agent.yaml.")
-    if done.tags[1:]:
+    if len(done.tags) > 1:
         show(f"The tag is {done.tags[0]}. For another ({some(done.tags[1:])}), set `feature_tag:` in agent.yaml.")
     if problem := missing_key(done.root):
         show(f"{problem}\n{NO_KEY}" if "ANTHROPIC_API_KEY" in problem and not no_claude else problem)

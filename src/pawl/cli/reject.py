@@ -18,7 +18,8 @@ remember_option = click.option("--remember", is_flag=True, help="Keep these word
 @remember_option
 def command(id: str, reason: str, revert: bool, remember: bool) -> None:
     """Reopen a done feature, to be reworked for this reason."""
-    reject_and_report(root := find_root(), id, reason, revert)
+    root = find_root()
+    reject_and_report(root, id, reason, revert)
     if remember:
         remember_and_report(root, id, reason)
 

@@ -18,7 +18,8 @@ def command(ids: tuple[str, ...], note: str | None, remember: bool) -> None:
 
     if remember and note is None:
         raise click.UsageError("There is nothing to remember. Give it as --note TEXT.")
-    reopen(root := find_root(), ids, note)
+    root = find_root()
+    reopen(root, ids, note)
     show(f"Reopened {', '.join(ids)}. `make agent` tries again, and so does a run that is going.")
     if remember and note:
         remember_and_report(root, ", ".join(ids), note)

@@ -34,10 +34,10 @@ def command() -> None:
     Away from a terminal, it only lists them.
     """
     from pawl.commands.review import unreviewed
-    from pawl.report.flags import gravity
+    from pawl.report.flags import severity_rank
 
     root = find_root()
-    items = sorted(unreviewed(root), key=lambda item: gravity(item.commit.trailers.get("Flagged", ())))
+    items = sorted(unreviewed(root), key=lambda item: severity_rank(item.commit.trailers.get("Flagged", ())))
     if not items:
         return show("No commit waits for review.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -51,7 +51,9 @@ def command() -> None:
     accepted, rejected = verdicts.count("accepted"), verdicts.count("rejected")
     left = len(items) - accepted - rejected
     show(f"\n{accepted} accepted, {rejected} rejected, {left} left" + (" for `pawl review`." if left else "."))
-    return None if left or rejected else show("`pawl export BRANCH` makes a branch of them, to hand in.")
+    if not left and not rejected:
+        show("`pawl export BRANCH` makes a branch of them, to hand in.")
+    return None
 
 
 def _line(item: "Unreviewed") -> str:

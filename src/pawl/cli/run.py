@@ -52,10 +52,12 @@ def command(
             from pawl.extras.cluster import connect, on_a_worker
 
             client = stack.enter_context(connect(cluster))
-            worker, jobs = partial(on_a_worker, client), jobs or sum(client.nthreads().values())
+            worker = partial(on_a_worker, client)
+            jobs = jobs or sum(client.nthreads().values())
         options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
         listener, confirm = stack.enter_context(display(as_json))
-        notifier = stack.enter_context(Notifier(root := find_root(), listener))
+        root = find_root()
+        notifier = stack.enter_context(Notifier(root, listener))
         run, code = run_list(root, options, notifier.hear, notifier.around(confirm), worker)
     summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
     if as_json:
@@ -72,7 +74,8 @@ def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> 
     from pawl.core.redact import redact_json
     from pawl.report.estimate import estimate, estimate_lines, stage_lines
 
-    found = preview(root := find_root(), settings, only)
+    root = find_root()
+    found = preview(root, settings, only)
     if found["order"]:
         found["estimate"] = estimate(state_dir(root), len(found["order"]))
     if as_json:

@@ -44,18 +44,18 @@ def overrides(model: str | None, engine: str | None, max_steps: int | None, max_
 @contextmanager
 def display(as_json: bool) -> Iterator[tuple["Listener", Callable[[str], bool] | None]]:
     """A run's listener, and its way to ask for approval: a live view at a terminal, else plain lines."""
-    if as_json or not _watched():
-        yield progress(), person()
+    if as_json or not _can_draw():
+        yield progress(), terminal_confirm()
         return
     from pawl.cli.live.view import LiveView
     from pawl.report.progress import Progress
 
-    confirm = person()
+    confirm = terminal_confirm()
     with LiveView(Progress(find_root()), has_keyboard=bool(confirm)) as view:
         yield view.hear, view.around(confirm) if confirm else None
 
 
-def _watched() -> bool:
+def _can_draw() -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM", "dumb") in ("", "dumb", "unknown"):
         return False
     with suppress(OSError):  # a job in the background must not draw over the shell
@@ -76,7 +76,7 @@ def progress() -> "Listener":
     return show
 
 
-def person() -> Callable[[str], bool] | None:
+def terminal_confirm() -> Callable[[str], bool] | None:
     """The way to ask for approval, if someone is at the terminal."""
     from pawl.core.redact import printable
 

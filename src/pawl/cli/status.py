@@ -17,7 +17,8 @@ def command(as_json: bool) -> None:
     from pawl.workspace.under_way import under_way
 
     root = find_root()
-    listed = current_list(root, name := cached_settings(root)[0]["feature_list"])
+    name = cached_settings(root)[0]["feature_list"]
+    listed = current_list(root, name)
     if any(each.question for each in listed.features):  # only then is the inbox worth importing
         from pawl.session.answers import answered_list
 

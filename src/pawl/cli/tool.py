@@ -9,7 +9,7 @@ import click
 
 from pawl.cli.completion import tool_names
 from pawl.cli.output import fail, show, warn
-from pawl.cli.running import person
+from pawl.cli.running import terminal_confirm
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.tools import Call, Tool
 from pawl.workspace.places import find_root
@@ -62,8 +62,11 @@ def _command(kit: "Kit", tool: Tool) -> click.Command:
             validate(tool, call)
         except ToolError as error:
             raise click.UsageError(str(error)) from None
-        result = use(kit, tool, call, person())
-        (warn if result.is_error else show)(result.text)
+        result = use(kit, tool, call, terminal_confirm())
+        if result.is_error:
+            warn(result.text)
+        else:
+            show(result.text)
         for image in result.images:
             suffix = image.media_type.replace("image/", ".")
             with tempfile.NamedTemporaryFile(prefix="pawl-image-", suffix=suffix, delete=False) as file:

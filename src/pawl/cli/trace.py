@@ -30,11 +30,13 @@ def command(
     from pawl.core.redact import redact_json
     from pawl.report import trace, watching
 
-    state, reader, found = state_dir(find_root()), trace.Reader(), False
+    state = state_dir(find_root())
+    reader = trace.Reader()
     journal = watching.current(state) if follow and not run else find_journal(state, run)
-    events = reader.meet(watching.follow(state, journal) if follow else journal.events)
+    events = reader.track_sessions(watching.follow(state, journal) if follow else journal.events)
     for only, name in ((trace.of_feature, feature), (trace.of_tool, tool), (trace.of_guard, guard)):
         events = only(events, name) if name else events
+    found = False
     for event in events:
         found = True
         if as_json:

@@ -28,7 +28,8 @@ class Image:
 
     def __init__(self, data: bytes, caption: str = "") -> None:
         picture = _decode(data, caption or "The picture")
-        self.caption, self.original_size = caption, picture.size
+        self.caption = caption
+        self.original_size = picture.size
         scale = min(LONGEST_SIDE / max(picture.size), math.sqrt(MOST_PIXELS / math.prod(picture.size)), 1)
         self.width, self.height = (max(int(side * scale), 1) for side in picture.size)
         self.data, self.media_type = _encode(picture.resize((self.width, self.height), reducing_gap=3))
@@ -38,7 +39,8 @@ class Image:
         """One that was shrunk before, byte for byte: encoding it again would break the conversation's cache."""
         image = cls.__new__(cls)
         image.data, image.caption, image.media_type = data, caption, media_type
-        image.width, image.height = image.original_size = width, height
+        image.width, image.height = width, height
+        image.original_size = (width, height)
         return image
 
     @property
@@ -56,7 +58,8 @@ class Image:
     def __str__(self) -> str:
         """The line that stands for it in text."""
         caption = " ".join(self.caption.split())
-        return f"[Image{f': {caption}' if caption else ''}, {self.width}x{self.height}]"
+        label = f"Image: {caption}" if caption else "Image"
+        return f"[{label}, {self.width}x{self.height}]"
 
 
 def tokens_for(width: int, height: int) -> int:

@@ -33,7 +33,8 @@ class Journal:
     """Reading never changes the file, so a run can be viewed while it is written. With no path nothing is stored."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path, self.id = path, path.stem if path else ""
+        self.path = path
+        self.id = path.stem if path else ""
         self.images = ImageStore(path)
         self.events: list[Event] = []
         self.sessions: dict[str, list[Event]] = defaultdict(list)
@@ -135,9 +136,9 @@ def new_journal(state: Path) -> Journal:
     """Its file appears with the first event."""
     (state / "runs").mkdir(exist_ok=True)
     now = time.time()
-    return Journal(
-        state / "runs" / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{int(now % 1 * 4096):03x}.jsonl"
-    )
+    second = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now))
+    fraction = int(now % 1 * 4096)  # three hex digits, so that runs within a second sort by their start
+    return Journal(state / "runs" / f"{second}-{fraction:03x}.jsonl")
 
 
 def journals_of(state: Path, command: str, task: str = "") -> Iterator[Journal]:

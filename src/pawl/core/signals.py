@@ -14,7 +14,7 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def interruptible() -> Iterator[None]:
     def interrupt(number: int, _: object) -> None:
         for each in before:
-            signal.signal(each, lambda *_: None)  # an impatient second one must not cut the clean-up short
+            signal.signal(each, lambda *_: None)  # a second signal must not cut the clean-up short
         raise Ended("interrupted", f"Stopped by {signal.Signals(number).name}.", exit_code=128 + number)
 
     ours = SIGNALS if threading.current_thread() is threading.main_thread() else ()

@@ -72,7 +72,7 @@ def frame(text: str) -> str:
 def some(names: Iterable[str], limit: int = 10, joint: str = ", ") -> str:
     """The first few names, and how many more there are."""
     listed = list(names)
-    return joint.join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
+    return joint.join(listed[:limit]) + (f" and {len(listed) - limit} more" if len(listed) > limit else "")
 
 
 def clip(text: str, limit: int, hint: str = "") -> str:

@@ -60,7 +60,7 @@ def before_tool(ctx: Context, call: Call) -> Deny | None:
 def new_skill(root: Path, name: str) -> Path:
     if not STANDARD_NAME.fullmatch(name):
         raise PawlError(f"{name!r} cannot name a skill.", "Use lower-case words joined by hyphens, as in add-route.")
-    path = _vacant(root / ".claude/skills" / name) / "SKILL.md"
+    path = _require_absent(root / ".claude/skills" / name) / "SKILL.md"
     write_atomic(path, SKILL.format(name=name).encode())
     return path
 
@@ -72,7 +72,7 @@ def new_kit(folder: Path) -> list[Path]:
         "tools/count_todos.py": TOOL,
         "hooks/no_minified.py": HOOK,
     }
-    paths = {_vacant(folder / name): text for name, text in files.items()}
+    paths = {_require_absent(folder / name): text for name, text in files.items()}
     for path, text in paths.items():
         write_atomic(path, text.encode())
     return list(paths)
@@ -93,7 +93,7 @@ def eject(root: Path, name: str) -> Path:
         raise PawlError(f"No built-in file is called {name}.", fix)
     if len(found) > 1:
         raise PawlError(f"Several built-in files are called {name}.", f"Give one of: {', '.join(found)}.")
-    source, copy = builtin_kit() / found[0], _vacant(root / HOMES[found[0].partition("/")[0]] / found[0])
+    source, copy = builtin_kit() / found[0], _require_absent(root / HOMES[found[0].partition("/")[0]] / found[0])
     if source.is_dir():
         shutil.copytree(source, copy, copy_function=shutil.copyfile)
     else:
@@ -103,7 +103,7 @@ def eject(root: Path, name: str) -> Path:
     return copy
 
 
-def _vacant(path: Path) -> Path:
+def _require_absent(path: Path) -> Path:
     if os.path.lexists(path):
         raise PawlError(f"{path} already exists.", "Edit it, or move it away first.")
     return path

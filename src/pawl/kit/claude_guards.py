@@ -27,10 +27,10 @@ def guards_not_run(root: Path, hooks: Mapping[str, Any]) -> Iterator[str]:
             continue
         if theirs:
             fix = "To run them, copy them under `hooks:` in agent.yaml."
-            yield f"These hooks of {path} do not run in Pawl's sessions: {some(theirs, 10)}. {fix}"
+            yield f"These hooks of {path} do not run in Pawl's sessions: {some(theirs)}. {fix}"
         if rules:
             fix = "Use `protect:` for paths, and a PreToolUse hook for commands."
-            yield f"These permission rules of {path} do not hold in Pawl's sessions: {some(rules, 10)}. {fix}"
+            yield f"These permission rules of {path} do not hold in Pawl's sessions: {some(rules)}. {fix}"
 
 
 def _handlers(hooks: Mapping[str, Any]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Pawl's tools under Claude Code's names and fields, and back. A tool that only one side has passes as it is."""
 
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,5 +41,5 @@ def from_claude(name: str, fields: Mapping[str, Any], root: Path) -> tuple[str, 
     if isinstance(values.get("path"), str) and (path := Path(os.path.normpath(values["path"]))).is_relative_to(root):
         values["path"] = path.relative_to(root).as_posix()
     if isinstance(values.get("timeout"), int | float):
-        values["timeout"] = int(-(-values["timeout"] // 1000))
+        values["timeout"] = math.ceil(values["timeout"] / 1000)
     return ours, values

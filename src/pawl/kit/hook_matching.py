@@ -19,7 +19,7 @@ def matches(matcher: str, name: str) -> bool:
 
 
 def rule_applies(rule: str, tool: str, fields: Mapping[str, Any], root: Path) -> bool:
-    """`rule` is one like Bash(git *) or Edit(*.ts). In doubt it applies: a skipped guard guards nothing."""
+    """`rule` is one like Bash(git *) or Edit(*.ts). If in doubt it applies, so that no guard is skipped."""
     named, pattern = re.findall(RULE, rule)[0]
     if named != tool and (named, tool) != ("Edit", "Write"):
         return False

@@ -67,7 +67,7 @@ class Program(NamedTuple):
         return check.stderr.decode(errors="replace").strip() if check.returncode else None
 
     def run(self, root: Path, env: Mapping[str, str], stdin: str, timeout: float) -> Outcome:
-        """Files stand in for pipes, so that neither a deaf hook nor its background child can hold the runner."""
+        """Files stand in for pipes, which would block on a hook that does not read or on its background child."""
         with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
             given.write(stdin.encode())
             given.seek(0)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pawl.core.errors import Ended, PawlError
@@ -16,7 +17,7 @@ def load_hook(path: Path) -> Hook:
     """A file that overrides a built-in hook and defines nothing switches that hook off."""
     module = import_file(path)
     handlers = {event: getattr(module, event) for event in EVENTS if hasattr(module, event)}
-    own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+    own = _defined_in(module)
     if own and not handlers:
         raise PawlError(f"{path} handles no event: it defines {', '.join(own)}.", f"Events are {', '.join(EVENTS)}.")
     return Hook(path.stem, handlers if is_builtin(path) else {event: _timed(run) for event, run in handlers.items()})
@@ -25,7 +26,7 @@ def load_hook(path: Path) -> Hook:
 def load_stage(path: Path) -> Hook:
     """A stage is a hook with one event and no time limit. An empty file switches a built-in stage off."""
     module = import_file(path)
-    own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+    own = _defined_in(module)
     if own and not hasattr(module, "prove"):
         raise PawlError(f"{path} is no stage: it defines {', '.join(own)}.", "Define prove(ctx, candidate).")
     return Hook(path.stem, {"prove": module.prove} if hasattr(module, "prove") else {})
@@ -38,26 +39,30 @@ def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> It
             try:
                 verdicts = _verdicts(handler(ctx, *arguments))
             except (Exception, SystemExit) as error:
-                verdicts = [
-                    _broken(
-                        event, f"The {'stage' if event == 'prove' else 'hook'} {hook.name} is broken: {describe(error)}"
-                    )
-                ]
+                kind = "stage" if event == "prove" else "hook"
+                verdicts = [_broken(event, f"The {kind} {hook.name} is broken: {describe(error)}")]
             yield from ((hook.name, verdict) for verdict in verdicts)
             if event in ("before_tool", "stop") and any(isinstance(verdict, Deny) for verdict in verdicts):
                 return
 
 
+def _defined_in(module: ModuleType) -> list[str]:
+    """Its own functions and classes, without those that it imports."""
+    return [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+
+
 def _verdicts(answer: Any) -> list[Verdict]:
+    if answer is None:
+        return []
     several = isinstance(answer, Iterable) and not isinstance(answer, Verdict | str)
-    verdicts: list[Any] = list(answer) if several else [] if answer is None else [answer]
+    verdicts: list[Any] = list(answer) if several else [answer]
     if not all(isinstance(verdict, Verdict) for verdict in verdicts):
         raise TypeError(f"it returned {answer!r}, not a Note, Flag, Deny, Stop or None")
     return verdicts
 
 
 def _broken(event: str, problem: str) -> Verdict:
-    """A guard that cannot answer must not wave things through; a mere observer must not end the night's work."""
+    """A broken guard denies or stops. A broken hook that only observes raises a flag, and the run goes on."""
     if event == "prove":
         raise Ended("fault", f"{problem}\nMend it, and run again.", exit_code=2)
     if event in ("before_tool", "stop"):
@@ -66,7 +71,7 @@ def _broken(event: str, problem: str) -> Verdict:
 
 
 def _timed(handler: Callable[..., Any]) -> Callable[..., list[Verdict]]:
-    def within_patience(*arguments: Any) -> list[Verdict]:
+    def with_time_limit(*arguments: Any) -> list[Verdict]:
         outcome: list[list[Verdict] | BaseException] = []
 
         def work() -> None:
@@ -84,4 +89,4 @@ def _timed(handler: Callable[..., Any]) -> Callable[..., list[Verdict]]:
             raise outcome[0]
         return outcome[0]
 
-    return within_patience
+    return with_time_limit

@@ -72,7 +72,8 @@ def _source(base: Path, entry: str) -> str:
 def _edit(path: Path, entries: list[str], at: int, entry: str | None) -> None:
     """Put `entry` at position `at`, or with None delete what is there."""
     saved, encoding = decode(read_bytes(path, 1_000_000)) if path.exists() else ("", "utf-8")
-    mark, newline = "\ufeff" if saved.startswith("\ufeff") else "", "\r\n" if "\r\n" in saved else "\n"
+    mark = "\ufeff" if saved.startswith("\ufeff") else ""
+    newline = "\r\n" if "\r\n" in saved else "\n"
     text = saved.removeprefix(mark).replace(newline, "\n")
     wanted = [*entries[:at], *([entry] if entry else []), *entries[at + 1 :]]
     written = entry if not entry or re.fullmatch(r"(\./|/|[a-z]{6})[\w./-]*", entry) else json.dumps(entry)

@@ -10,7 +10,8 @@ from pawl.core.errors import PawlError
 from pawl.core.text import read_text
 from pawl.workspace.places import builtin_kit
 
-MANIFEST, HOOKS = ".claude-plugin/plugin.json", "hooks/hooks.json"
+MANIFEST = ".claude-plugin/plugin.json"
+HOOKS = "hooks/hooks.json"
 MAX_BYTES = 5_000_000
 
 

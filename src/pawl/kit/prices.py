@@ -10,7 +10,7 @@ from pawl.core.errors import PawlError
 from pawl.core.model_names import full_name, plain_name
 from pawl.core.money import Price
 from pawl.core.settings import Settings
-from pawl.kit.listed_prices import listed_price
+from pawl.kit.listed_prices import RATES, listed_price
 
 REGIONAL = Decimal("1.1")  # Bedrock's and Vertex's rates outside their global endpoints, against Anthropic's
 
@@ -30,7 +30,8 @@ def price_of(model: str, settings: Settings) -> Price:
     if is_local(model):
         return Price.parse({"input": 0, "output": 0})
     rates = next(filter(None, map(table["models"].get, names)), None)
-    if price := Price.parse(rates) if rates else listed_price(plain_name(model), provider):
+    price = Price.parse(rates) if rates else listed_price(plain_name(model), provider)
+    if price:
         return _times(price, REGIONAL) if _is_regional(model, provider) else price
     from difflib import get_close_matches
 
@@ -48,5 +49,4 @@ def _is_regional(model: str, provider: str) -> bool:
 
 
 def _times(price: Price, factor: Decimal) -> Price:
-    rates = ("input", "output", "cache_read", "cache_write")
-    return price._replace(**{rate: getattr(price, rate) * factor for rate in rates})
+    return price._replace(**{rate: getattr(price, rate) * factor for rate in RATES})

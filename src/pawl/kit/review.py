@@ -38,7 +38,7 @@ def code_in(kit: KitFolder) -> list[str]:
 
 def kit_problems(root: Path, kit: KitFolder) -> list[str]:
     """What can be found wrong by reading. A broken agent.yaml or manifest raises PawlError."""
-    code_in(kit)
+    code_in(kit)  # raises if its hooks or settings cannot be read
     if not kit.is_plugin:
         load_settings([builtin_kit() / "agent.yaml", kit.path / "agent.yaml"])
     problems: list[str] = []

@@ -83,7 +83,7 @@ def validate(values: Any, schema: Schema, where: Callable[[Route], str]) -> None
     # The empty registry keeps a `$ref` from being fetched.
     validator = Draft202012Validator(schema, registry=Registry())
     try:
-        # A mistyped key is the better news than the required one that it leaves missing.
+        # Report a mistyped key before the required one that the typo leaves missing.
         error = min(validator.iter_errors(values), key=lambda each: each.validator == "required", default=None)
     except Unresolvable as unknown:
         raise PawlError(f"A settings.schema.json refers to {unknown.ref}.", "Define it under `$defs`.") from None

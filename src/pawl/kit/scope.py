@@ -35,7 +35,7 @@ def _spec(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     try:
         return GitIgnoreSpec.from_lines(lines)
     except (ValueError, re.error):
-        return GitIgnoreSpec.from_lines(["*"])  # advice given too widely does less harm than advice never given
+        return GitIgnoreSpec.from_lines(["*"])  # an invalid glob matches every path, so that its rule is not lost
 
 
 def _expand(glob: str) -> list[str]:

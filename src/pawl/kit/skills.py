@@ -96,7 +96,8 @@ class Skills:
         if sum(len(line.encode()) + 1 for line in lines) > INDEX_BYTES:
             lines, room = [], INDEX_BYTES
             for skill in general:
-                room -= len((line := _line(skill, 160)).encode()) + 1
+                line = _line(skill, 160)
+                room -= len(line.encode()) + 1
                 if room < 0:
                     lines.append(
                         f"{len(general) - len(lines)} more are not listed: give load_skill keywords to search."
@@ -155,7 +156,7 @@ def _line(skill: Skill, width: int) -> str:
 
 def _instructions(skill: Skill) -> str:
     body = skill.body.replace("${CLAUDE_SKILL_DIR}", str(skill.folder or skill.path.parent))
-    if plugin := "${CLAUDE_PLUGIN_ROOT}" in body and _plugin_root(skill):
+    if "${CLAUDE_PLUGIN_ROOT}" in body and (plugin := _plugin_root(skill)):
         body = body.replace("${CLAUDE_PLUGIN_ROOT}", str(plugin))
     text = f"Skill {skill.name}:\n\n{clip(body or skill.description, MAX_LOADED, f'It is in {skill.path}.')}"
     if files := _files(skill):

@@ -12,7 +12,8 @@ from pawl.core.tools import Call, Result
 
 Block = dict[str, Any]
 FRAMING = 1000  # tokens that the service may add around a request's tools and messages
-MOST_IMAGES, MOST_IMAGE_BYTES = 100, 18_000_000  # in a request; the bytes leave room for text under every service's cap
+MOST_IMAGES = 100  # in a request
+MOST_IMAGE_BYTES = 18_000_000  # in a request; this leaves room for text under every service's cap
 NO_ROOM = "This conversation has no room for another image. Ask for it again after your summary."
 T = TypeVar("T")
 
@@ -109,6 +110,7 @@ class Conversation:
                 self._place(image)
 
     def seal(self) -> None:
+        """Mark every message as sent, so that a later block starts a new one."""
         self._sent = len(self.messages)
 
     def add_reply(self, reply: ModelReplied) -> None:

@@ -113,11 +113,11 @@ class Direct(Native):
         return ["\n```"] if self.prefill() else []  # a small model runs on past the fence that we opened
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
-        editable = self.files
+        only_file = self.files[0] if len(self.files) == 1 else None
         files: dict[str, str] = {}
         for heading, _, body in FENCE.findall(text):
             named = re.fullmatch(r"\W*(?:[Ff]ile: )?\W*?([\w./-]+\.\w+)\W*", heading)
-            if path := named[1] if named else editable[0] if len(editable) == 1 else None:
+            if path := named[1] if named else only_file:
                 files.setdefault(path, body)
         writes = [
             Call(f"write-{step}-{n}", "write_file", {"path": path, "content": body}, "The answer holds this file.")
@@ -136,8 +136,10 @@ def _describe(tool: Block) -> str:
     for name, field in schema["properties"].items():
         if name != "reasoning":
             arguments.append(f"{name}{'' if name in schema['required'] else '?'}: {_kind(field)}")
-            notes += [f"  {name}: {field['description']}"] if "description" in field else []
-    notes += [f"  $defs: {json.dumps(schema['$defs'])}"] if "$defs" in schema else []
+            if "description" in field:
+                notes.append(f"  {name}: {field['description']}")
+    if "$defs" in schema:
+        notes.append(f"  $defs: {json.dumps(schema['$defs'])}")
     return "\n".join([f"- {tool['name']}({', '.join(arguments)}): {tool['description']}", *notes])
 
 

@@ -45,7 +45,7 @@ def metered(
     patience: float = PATIENCE,
     tool: ServerTool = NO_TOOL,
 ) -> ModelReplied:
-    """`next_query` is asked before each try, and `read` words the reply for the journal."""
+    """`next_query` is asked before each try, and `read` turns the reply into its event."""
     provider.open()
     retries = Retries(account, patience)
     while True:
@@ -53,9 +53,8 @@ def metered(
         price = provider.price.cached_for_an_hour() if query.hour_cache else provider.price
         tokens = query.conversation.most_tokens + tool.tokens
         fees = tool.fee * tool.uses
-        if not (
-            intent := account.ledger.reserve(account.session, account.feature, price, tokens, query.max_tokens, fees)
-        ):
+        intent = account.ledger.reserve(account.session, account.feature, price, tokens, query.max_tokens, fees)
+        if not intent:
             raise OverBudget
         account.record(intent)
         try:
@@ -74,7 +73,8 @@ def metered(
     if cost > price.cost(reply.usage):
         _warn_once(account, NO_USAGE.format(provider.name))
     reply.cost = str(cost + tool.fee * uses)
-    reply.session, reply.scripted = account.session, message.get("id", "").startswith("msg_scripted_")
+    reply.session = account.session
+    reply.scripted = message.get("id", "").startswith("msg_scripted_")
     account.record(reply)
     if refusal := in_reply(message):
         raise refusal

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from httpx2 import Response
     from openai import OpenAI
 
-REASONS = re.compile(r"\bgpt-[5-9](?!.*chat)|^o\d")  # its reasoning counts against the output limit
+REASONING_MODEL = re.compile(r"\bgpt-[5-9](?!.*chat)|^o\d")  # its reasoning counts against the output limit
 REASONING_MAX_TOKENS = 64_000
 REFUSED = re.compile(r"content_filter|policy")  # in an error's code
 
@@ -32,7 +32,7 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
-        if REASONS.search(name):
+        if REASONING_MODEL.search(name):
             self.max_tokens = REASONING_MAX_TOKENS
 
     def check_key(self) -> None:

@@ -39,6 +39,8 @@ def in_words(text: str) -> Refusal | None:
     """The explanation is the line that says so."""
     for line in text.splitlines():
         if found := WORDS.search(line):
+            if found["filter"]:
+                return Refusal("content_filter", line.strip())
             named = CATEGORY.search(text)
-            return Refusal("content_filter" if found["filter"] else named[1] if named else "", line.strip())
+            return Refusal(named[1] if named else "", line.strip())
     return None

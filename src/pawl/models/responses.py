@@ -7,7 +7,7 @@ from pawl.models.conversation import Block
 from pawl.models.provider import ModelError, Query
 from pawl.models.stream import parse_arguments
 
-SEALED = "openai"  # a thinking block's signature is "openai ITEM_ID ENCRYPTED_CONTENT"
+SIGNATURE_PREFIX = "openai"  # a thinking block's signature is "openai ITEM_ID ENCRYPTED_CONTENT"
 
 
 def request_of(model: str, query: Query) -> Block:
@@ -47,7 +47,7 @@ def _items(role: str, block: Block) -> Iterator[Block]:
             yield {"type": "function_call", "call_id": block["id"], "name": block["name"], "arguments": arguments}
         case "tool_result":
             yield {"type": "function_call_output", "call_id": block["tool_use_id"], "output": _output(block)}
-        case "thinking" if block["signature"].startswith(f"{SEALED} "):
+        case "thinking" if block["signature"].startswith(f"{SIGNATURE_PREFIX} "):
             _, id, encrypted = block["signature"].split(" ", 2)
             summary = [{"type": "summary_text", "text": block["thinking"]}] if block["thinking"] else []
             yield {"type": "reasoning", "id": id, "summary": summary, "encrypted_content": encrypted}
@@ -90,7 +90,7 @@ def _blocks(item: Block) -> Iterator[Block]:
         case "reasoning":
             summary = "\n\n".join(part["text"] for part in item.get("summary") or ())
             encrypted = item.get("encrypted_content")
-            signature = f"{SEALED} {item['id']} {encrypted}" if encrypted else ""
+            signature = f"{SIGNATURE_PREFIX} {item['id']} {encrypted}" if encrypted else ""
             yield {"type": "thinking", "thinking": summary, "signature": signature}
         case "message":  # `phase` tells a remark between calls from the answer, and has to be sent back
             phase = {"phase": item["phase"]} if item.get("phase") else {}

@@ -49,7 +49,9 @@ def by_rung(journal: Journal) -> list[RungCost]:
         finished = sum(finishers[attempt] == rung for attempt in attempts & done)
         cost = sum((each.cost for each in charged if each.attempt and _rung(each.attempt) == rung), Decimal(0))
         rows.append(RungCost(*rung, len(attempts), finished, cost))
-    return sorted(rows, key=lambda row: row.number) if rows[1:] or any(row.number for row in rows) else []
+    if len(rows) == 1 and not rows[0].number:
+        return []
+    return sorted(rows, key=lambda row: row.number)
 
 
 def _rung(attempt: e.AttemptStarted) -> tuple[int, str, str | None]:

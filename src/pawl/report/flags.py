@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-GRAVEST_FIRST = ("incomplete", "special_cased", "injection", "review", "held_out", "weak_tests", "tests_changed")
+SEVERE = ("incomplete", "special_cased", "injection", "review", "held_out", "weak_tests", "tests_changed")
 MILD = ("dependency", "flaky", "assumed")  # any flag that is in neither list comes between the two
 Reasons = Mapping[str, Sequence[str]]  # by flag
 
 
-def gravity(flags: Iterable[str]) -> int:
-    """A sort key: the lower, the graver the worst of these flags."""
-    order = (*GRAVEST_FIRST, "", *MILD)
+def severity_rank(flags: Iterable[str]) -> int:
+    """A sort key that puts the most severe first. It goes by the worst of these flags."""
+    order = (*SEVERE, "", *MILD)
     return min((order.index(flag if flag in order else "") for flag in flags), default=len(order))
 
 
@@ -20,8 +20,8 @@ def look_first(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
     if not flagged:
         return
     yield "Look at these first:"
-    for row in sorted(flagged, key=lambda row: gravity(row["flags"])):
+    for row in sorted(flagged, key=lambda row: severity_rank(row["flags"])):
         yield f"  {row['id']}  {(row['commit'] or '')[:8]}".rstrip()
-        for flag in sorted(row["flags"], key=lambda flag: gravity([flag])):
+        for flag in sorted(row["flags"], key=lambda flag: severity_rank([flag])):
             yield from [f"    {flag}: {reason}" for reason in row["reasons"].get(flag, ())] or [f"    {flag}"]
     yield ""

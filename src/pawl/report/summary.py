@@ -11,10 +11,8 @@ from pawl.features.feature import Feature
 from pawl.report.board import about, next_step, row_of
 from pawl.report.flags import look_first
 
-NEXT = {
-    3: "Raise the ceiling and run again to carry on, or start afresh with `pawl run --new`.",
-    4: "Run again to carry on.",
-}
+RAISE_CEILING = "Raise the ceiling and run again to carry on, or start afresh with `pawl run --new`."
+RUN_AGAIN = "Run again to carry on."
 
 
 def cost(journal: Journal) -> Decimal:
@@ -24,7 +22,8 @@ def cost(journal: Journal) -> Decimal:
 
 def stopped(end: e.RunEnded) -> str:
     """Why the run stopped short, and how to go on. Empty if it did not."""
-    return f"{end.message}\n{NEXT.get(end.code, NEXT[4] * (end.code > 1))}".strip()
+    advice = RAISE_CEILING if end.code == 3 else RUN_AGAIN
+    return (f"{end.message}\n{advice}" if end.code > 1 else end.message).strip()
 
 
 def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
@@ -54,7 +53,7 @@ def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
         "cost_usd": float(cost(journal)),
         "minutes": round(journal.minutes(journal.events[-1].time), 2) if journal.events else 0,
         "scripted": any(reply.scripted for reply in replies),
-        "stopped": stopped(end) or None if end else None,
+        "stopped": (stopped(end) or None) if end else None,
         "features": list(rows.values()),
     }
 
@@ -74,7 +73,7 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
         if steps:
             yield f"{'':<8} {' '.join(steps)}"
     counts = f"{len(rows) - len(undone)} of {len(rows)} done"
-    scripted = " (scripted model: nothing was really spent)" * summary["scripted"]
+    scripted = " (scripted model: nothing was really spent)" if summary["scripted"] else ""
     bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
     yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
     if any(row["status"] == "waiting" for row in rows):

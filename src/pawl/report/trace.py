@@ -53,7 +53,7 @@ class Reader:
         self.roles: dict[str, str] = {}
         self.last = ""
 
-    def meet(self, events: Iterable[e.Event]) -> Iterator[e.Event]:
+    def track_sessions(self, events: Iterable[e.Event]) -> Iterator[e.Event]:
         """Pass events on, noting their sessions before a filter can drop that."""
         for event in events:
             if isinstance(event, e.SessionStarted):

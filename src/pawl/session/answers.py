@@ -24,7 +24,8 @@ def post_answer(root: Path, feature: Feature, typed: str) -> Question:
 
 def apply_answers(listed: FeatureList, items: Iterable[inbox.Item]) -> list[Feature]:
     """Returns the features that got one. An item whose question is no longer open changes nothing."""
-    latest, answered = {(item.feature, item.details["question"]): item.text for item in items}, []
+    latest = {(item.feature, item.details["question"]): item.text for item in items}
+    answered = []
     for feature in listed.features:
         if (question := feature.question) and (answer := latest.get((feature.id, question.text))):
             listed.update(feature.id, notes=questions_note([*feature.answers, question._replace(answer=answer)]))

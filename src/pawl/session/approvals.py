@@ -28,9 +28,13 @@ def request(runtime: Runtime, call: Call, why: str) -> tuple[Deny | None, Guarde
     """No Deny if a person says yes now. With nobody there the call is queued, with a flag if it is new."""
     if runtime.confirm:
         question = f"{why}\n{call.name} {json.dumps(call.arguments, indent=2, ensure_ascii=False)}\n{call.reasoning}"
-        return None if runtime.confirm(question) else Deny("The user refused this call. Go on without it."), None
+        if runtime.confirm(question):
+            return None, None
+        return Deny("The user refused this call. Go on without it."), None
     kit, flag = runtime.kit, None
-    if not (id := next((each.id for each in waiting(kit.root) if (each.tool, each.arguments) == call[1:3]), None)):
+    same = (each for each in waiting(kit.root) if each.tool == call.name and each.arguments == call.arguments)
+    id = next((each.id for each in same), None)
+    if not id:
         details: dict[str, Any] = {"tool": call.name, "arguments": call.arguments, "reasoning": call.reasoning}
         id = inbox.post(kit.root, "approval", **details, why=why, run=runtime.journal.id, kit=kit.used).id
         flag = Guarded("approval", "flag", f"{call.name} waits in `pawl approvals` ({id}).", "approval")

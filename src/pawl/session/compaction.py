@@ -47,7 +47,7 @@ def try_afresh(session: Session) -> None:
     failed = [result.text for _, result in session.state.history[-1:] if result.is_error]
     retry = "held_out_direct_retry" if session.assignment.role == "held_out" else "direct_retry"
     failure = [session.kit.prompt(retry, failure=clip(text, 600)) for text in failed]
-    session.record(Restarted("\n\n".join([*_lasting(session), *failure])))
+    session.record(Restarted("\n\n".join([*_task_and_notes(session), *failure])))
 
 
 def restart(session: Session, summary: str) -> None:
@@ -56,13 +56,14 @@ def restart(session: Session, summary: str) -> None:
     for call, result in reversed(session.state.history):
         arguments = clip(json.dumps(call.arguments, ensure_ascii=False), 500)
         turn = f"{call.name} {arguments}\n{clip(result.text, max(room // 2, 200) if turns else room - 600)}"
-        if (room := room - len(turn)) < 0:
+        room -= len(turn)
+        if room < 0:
             break
         turns.insert(0, turn)
     carried = session.kit.prompt("compacted", summary=summary or "(none)", recent="\n\n".join(turns))
-    session.record(Restarted("\n\n".join([*_lasting(session), carried]), summary))
+    session.record(Restarted("\n\n".join([*_task_and_notes(session), carried]), summary))
 
 
-def _lasting(session: Session) -> list[str]:
+def _task_and_notes(session: Session) -> list[str]:
     """The task, then the rules, skills and scratchpad, word for word."""
     return [*session.state.prompts, *session.state.kept.values()]

@@ -81,7 +81,7 @@ def step(session: Session, forbid_calls: bool = False) -> str:
 
 
 def _query(session: Session, forbid_calls: bool) -> Query:
-    """The hooks decide what to ask for. The ledger has the last word, whichever hooks there are."""
+    """Hooks may lower `max_tokens`. The ledger then enforces the ceilings, whichever hooks there are."""
     provider, conversation, dialect = session.assignment.provider, session.state.conversation, session.dialect
     hour_cache = session.assignment.suite_seconds >= SLOW_SUITE and has_hour_cache(provider.name)
     price = provider.price.cached_for_an_hour() if hour_cache else provider.price

@@ -30,7 +30,7 @@ def stay_refused(session: Session) -> None:
 
 
 def _ending(event: Refused) -> Ended:
-    """Whether a feature's refusal stops the run is the runner's to say."""
+    """For a feature's session this sets no exit code: the runner decides whether the run stops."""
     message = describe(event.category, event.explanation)
     if event.category == OWN_PROMPT and not event.feature:
         return Ended("refused", f"{message}\n{MEND_PROMPT} Then ask again with --new.", exit_code=4)

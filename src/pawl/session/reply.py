@@ -8,7 +8,7 @@ from pawl.models.conversation import Block
 from pawl.models.provider import Query
 from pawl.models.replies import broken_call, with_unique_ids, written_call
 from pawl.session.session import Session
-from pawl.session.state import WHOLE
+from pawl.session.state import COMPLETE_STOPS
 
 
 def read_reply(session: Session, message: Block, query: Query, notes: list[str]) -> ModelReplied:
@@ -22,7 +22,7 @@ def read_reply(session: Session, message: Block, query: Query, notes: list[str])
         content = []
         if has_calls or written_call(text, offered):  # the words introduce a call, and are not what was asked for
             text = ""
-    elif stop not in WHOLE:  # it can hold a call that only looks complete
+    elif stop not in COMPLETE_STOPS:  # it can hold a call that only looks complete
         content = []
         notes.append(session.kit.prompt("cut_short", reason=stop))
     elif broken := broken_call(content):  # the service would refuse to be sent it back

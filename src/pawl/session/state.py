@@ -9,7 +9,7 @@ from pawl.core.tools import Call, Result
 from pawl.models.conversation import Block, Conversation
 
 TEST_CYCLES = ("run_tests", "complete_task")
-WHOLE = ("end_turn", "tool_use", "stop_sequence", "pause_turn")  # a reply that stops for another reason is cut short
+COMPLETE_STOPS = ("end_turn", "tool_use", "stop_sequence", "pause_turn")  # any other means that a reply was cut short
 PER_TASK = ("plan", "critique")  # keys of the notes that lapse when a conversation goes on to a new task
 
 
@@ -39,8 +39,9 @@ class State:
             case e.SessionStarted() if event.continues:
                 self.prompts[1:] = [event.prompt]
                 self.conversation.add({"type": "text", "text": event.prompt})
-                self._task_images = self._store.load(event.images) or self._task_images
-                self.conversation.show(self._task_images if event.images else ())
+                if images := self._store.load(event.images):
+                    self._task_images = images
+                    self.conversation.show(images)
                 self.steps = self.test_cycles = self.cut_replies = 0
                 self.history.clear()
                 self.kept = {key: text for key, text in self.kept.items() if key not in PER_TASK}
@@ -54,13 +55,14 @@ class State:
             case e.Told():
                 self.unanswered.add(event.text)
                 self.conversation.add({"type": "text", "text": event.text})
-                self.kept |= {event.key: event.text} if event.key else {}
+                if event.key:
+                    self.kept[event.key] = event.text
             case e.ModelCalled():
                 self.conversation.seal()
             case e.ModelReplied():
                 self.conversation.add_reply(event)
                 self.steps += 1
-                self.cut_replies = 0 if event.stop_reason in WHOLE else self.cut_replies + 1
+                self.cut_replies = 0 if event.stop_reason in COMPLETE_STOPS else self.cut_replies + 1
                 self.unanswered.clear()
                 self.read.update(self.kept)
                 self.pending = [Call(**call) for call in event.calls]
@@ -74,8 +76,8 @@ class State:
                 self._finish(call, event.text, event.is_error, event.verbatim, self._store.load(event.images))
             case e.Guarded(action="flag"):
                 self.flags.append(event.flag)
-            case e.SessionEnded():
-                for call in list(self.pending) if event.exit_code is None else ():
+            case e.SessionEnded(exit_code=None):
+                for call in list(self.pending):
                     self._finish(call, f"The session ended here ({event.stop}).", call.id not in self.begun)
 
     def _begin(self, system: str, tools: list[Block], prompt: str) -> None:
@@ -87,4 +89,5 @@ class State:
         self.pending.remove(call)
         self.history.append((call, Result(text, is_error, images)))
         self.conversation.answer(*self.history[-1], verbatim)
-        self.test_cycles += call.name in TEST_CYCLES and call.id in self.begun
+        if call.name in TEST_CYCLES and call.id in self.begun:
+            self.test_cycles += 1

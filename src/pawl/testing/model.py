@@ -36,9 +36,9 @@ class ScriptedModel:
         window: int | None = None,
         plays: Collection[str] = (),
     ) -> None:
-        self.requests: list[Json] = []  # every other body sent to /v1/messages, refused ones too
         self.unscripted: list[Json] = []  # the requests that got a stock reply
-        self.times: list[float] = []  # when each arrived, as time.time()
+        self.requests: list[Json] = []  # every other body sent to /v1/messages, refused ones too
+        self.times: list[float] = []  # when each of `requests` arrived, as time.time()
         self.usage: list[Json] = []  # of each reply that was billed
         self.violations: list[str] = []  # why the real service would have refused a request
         self._script = script if callable(script) else list(script)
@@ -117,7 +117,8 @@ class ScriptedModel:
             return self._refuse(f"the request is malformed: {error!r}"), {}, False
         with self._lock:
             index, mark = len(self.requests), os.urandom(8).hex()
-            if stock := None if problem else self._stock_reply(request):
+            stock = None if problem else self._stock_reply(request)
+            if stock:
                 self.unscripted.append(request)
             else:
                 self.requests.append(request)

@@ -28,7 +28,7 @@ def typed_ahead() -> bool:
 
 def answer_each(root: Path) -> None:
     for feature in waiting_features(root):
-        if feature.question and (
-            typed := ask_at(sys.stdin.fileno(), feature.id, "leave it for later", feature.question)
-        ):
+        if not feature.question:
+            continue
+        if typed := ask_at(sys.stdin.fileno(), feature.id, "leave it for later", feature.question):
             post_answer(root, feature, typed)

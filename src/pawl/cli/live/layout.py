@@ -10,7 +10,8 @@ from pawl.core.redact import for_terminal
 from pawl.report.progress import Job, Progress
 from pawl.report.words import ROLES, clock_time, duration, one_line, question
 
-SPINNER, BAR = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", 24
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+BAR = 24  # columns
 
 
 def news(progress: Progress, event: e.Event) -> Text | None:
@@ -59,7 +60,7 @@ def picture(progress: Progress, size: ConsoleDimensions, now: float, has_keyboar
     if not (run := progress.run):
         return Padding(_line(f"{_spinner(now)} starting", "dim"), (0, 3, 0, 0))
     jobs = [job for _, job in sorted(progress.open.items(), key=lambda item: item[0].split("/"))]
-    room = max((size.height - 9 - bool(progress.asking)) // 2, 1)
+    room = max((size.height - 9 - (1 if progress.asking else 0)) // 2, 1)
     rows = [line for job in jobs[:room] for line in _job(progress, run, job, now)]
     if len(jobs) > room:
         rows.append(_line(f"  and {len(jobs) - room} more at work", "dim"))
@@ -80,7 +81,8 @@ def _job(progress: Progress, run: e.RunStarted, job: Job, now: float) -> tuple[T
     indent = "  " * job.depth
     facts = [ROLES.get(job.role, "")]
     if job.role not in ("land", "slice"):
-        facts.append(f"step {job.steps + (job.action == 'thinking')} of {run.rails['max_steps']}")
+        current = job.steps + 1 if job.action == "thinking" else job.steps
+        facts.append(f"step {current} of {run.rails['max_steps']}")
     if job.feature and not job.depth:
         facts.append(f"${progress.spent_on[job.feature]:.2f} of ${run.rails['max_feature_cost_usd']:.2f}")
     name = job.name.rpartition("/")[2] if job.depth else job.name
@@ -96,9 +98,9 @@ def _gauges(progress: Progress, run: e.RunStarted, now: float) -> Table:
     if total := len(run.features):
         statuses = list(progress.ended.values())
         done, blocked = statuses.count("done"), statuses.count("blocked")
-        counts = f"{done} of {total} done" + f", {blocked} blocked" * bool(blocked)
+        counts = f"{done} of {total} done" + (f", {blocked} blocked" if blocked else "")
         grid.add_row(_line("features", "dim"), _bar(total, green=done, red=blocked), _line(counts, ""))
-    model = one_line(run.model) + " (scripted)" * progress.scripted
+    model = one_line(run.model) + (" (scripted)" if progress.scripted else "")
     money = _line(f"${progress.spent:.2f} of ${rails['max_cost_usd']:.2f}", "").append(f"  {model}", "dim")
     grid.add_row(_line("spent", "dim"), _bar(rails["max_cost_usd"], cyan=float(progress.spent)), money)
     seconds = progress.earlier_minutes * 60 + now - run.time - progress.clock.seconds_asleep(now)

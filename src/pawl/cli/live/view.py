@@ -31,7 +31,7 @@ class LiveView:
         self._is_answering = False
 
     def __enter__(self) -> Self:
-        sys.stderr = _Announced(self.terminal, self._write)
+        sys.stderr = _RedirectedStream(self.terminal, self._write)
         threading.Thread(target=self._keep_drawing, daemon=True).start()
         return self
 
@@ -47,7 +47,7 @@ class LiveView:
         with self._screen, suppress(OSError):  # a terminal that has closed must not stop the clean-up
             self._closed.set()
             sys.stderr = self.terminal
-            self._make_way()
+            self._clear_view()
 
     def hear(self, event: Event) -> None:
         with self._screen:
@@ -75,7 +75,7 @@ class LiveView:
                     self._draw()
 
     def _offer_questions(self) -> None:
-        """While an approval is being asked for, the keyboard is its."""
+        """Does nothing while an approval prompt is reading the keyboard."""
         if not self._question.acquire(blocking=False):
             return
         try:
@@ -100,11 +100,11 @@ class LiveView:
     def _write(self, text: str) -> int:
         with self._screen:
             if text:
-                self._make_way()
+                self._clear_view()
                 self._mid_line = not text.endswith("\n")
             return self.terminal.write(text)
 
-    def _make_way(self) -> None:
+    def _clear_view(self) -> None:
         if live := self._live:
             self._live = None
             live.stop()
@@ -116,7 +116,7 @@ class LiveView:
             self.console.print(*waiting, sep="\n")
 
 
-class _Announced:
+class _RedirectedStream:
     """A stream whose writes go through `write`."""
 
     def __init__(self, stream: Any, write: Callable[[str], int]) -> None:

@@ -79,9 +79,12 @@ def _converted(repo: str, names: list[str], download: Callable[[str], Path]) -> 
     from pawl.models.local.convert import DESCRIPTIONS, convert, unsupported
 
     weights = [name for name in names if re.fullmatch(r"model[\w-]*\.safetensors", name)]
-    complete = weights and set(DESCRIPTIONS) <= set(names)
-    described = [json.loads(download(name).read_bytes()) for name in DESCRIPTIONS if complete]
-    if reason := unsupported(*described) if complete else "it lacks safetensors weights or a tokenizer":
+    described = []
+    reason: str | None = "it lacks safetensors weights or a tokenizer"
+    if weights and set(DESCRIPTIONS) <= set(names):
+        described = [json.loads(download(name).read_bytes()) for name in DESCRIPTIONS]
+        reason = unsupported(*described)
+    if reason:
         raise PawlError(
             f"Pawl cannot convert {repo}: {reason}.",
             "It converts only the SmolLM2 family. Name a GGUF build of this model: local:OWNER/REPO/FILE.gguf.",

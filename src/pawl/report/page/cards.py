@@ -8,14 +8,14 @@ from pawl.core import events as e
 from pawl.core.images import Image
 from pawl.core.journal import Journal
 from pawl.features.feature import Feature
-from pawl.report.flags import gravity
+from pawl.report.flags import severity_rank
 from pawl.report.page.changes import Change
 
 MOST_PICTURE_BYTES = 30_000_000
 
 
 @dataclass
-class Sitting:
+class FeatureSession:
     """One session on a feature. Its sub-agents' steps count as its own."""
 
     id: str
@@ -35,7 +35,7 @@ class Card:
     change: Change | None = None
     cost: Decimal = Decimal(0)
     failure: str = ""  # its last failed call
-    sittings: list[Sitting] = field(default_factory=list)
+    sessions: list[FeatureSession] = field(default_factory=list)
     flags: list[e.Guarded] = field(default_factory=list)
     pictures: list[Image] = field(default_factory=list)  # the mock-ups, then the screenshots
     pictures_left_out: int = 0
@@ -48,11 +48,11 @@ class Card:
 
     @property
     def steps(self) -> int:
-        return sum(sitting.steps for sitting in self.sittings)
+        return sum(session.steps for session in self.sessions)
 
     @property
     def proof(self) -> str:
-        recorded = [each.ended.proof for each in self.sittings if each.ended and self.commit]
+        recorded = [each.ended.proof for each in self.sessions if each.ended and self.commit]
         return next(filter(None, self.trailer("Proof", *recorded, self.reason)), "done")
 
     @property
@@ -76,7 +76,7 @@ class Card:
         return any(self.trailer("Evidence-By", self.feature.notes.get("evidence_by", "")))
 
     def trailer(self, key: str, *otherwise: str) -> list[str]:
-        """The commit knows best, since the list may have been edited."""
+        """Prefer the commit's trailers, since the list may have been edited."""
         return (self.change.trailers if self.change else {}).get(key) or list(otherwise)
 
     def holds_up(self) -> list["Card"]:
@@ -87,7 +87,7 @@ class Card:
         return found[1:]
 
 
-def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
+def build_cards(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
     """By id, in the list's order. A feature that has since left the list keeps its card."""
     listed = {feature.id: feature for feature in features}
     named = [id for start in journal.all(e.RunStarted) for id in start.features]
@@ -102,7 +102,7 @@ def deal(journal: Journal, features: Sequence[Feature]) -> dict[str, Card]:
     _replay(journal, cards)
     for card in cards.values():
         card.status = "waiting" if card.feature.question else card.status
-        card.flags.sort(key=lambda each: gravity([each.flag]))
+        card.flags.sort(key=lambda each: severity_rank([each.flag]))
     return cards
 
 
@@ -110,7 +110,7 @@ def add_pictures(journal: Journal, cards: Iterable[Card]) -> None:
     """Those of the last work that passed, for as long as the page stays small enough to open."""
     room = MOST_PICTURE_BYTES
     for card in cards:
-        passed = [each.ended for each in card.sittings if each.ended and each.ended.proof]
+        passed = [each.ended for each in card.sessions if each.ended and each.ended.proof]
         refs = [*passed[-1].mockups, *passed[-1].images] if passed else []
         card.pictures = journal.images.load(refs) if room > 0 else []
         card.pictures_left_out = len(refs) - len(card.pictures)
@@ -118,14 +118,15 @@ def add_pictures(journal: Journal, cards: Iterable[Card]) -> None:
 
 
 def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
-    owners: dict[str, tuple[Card, Sitting]] = {}  # by session
+    owners: dict[str, tuple[Card, FeatureSession]] = {}  # by session
     for event in journal.events:
         match event:
             case e.SessionStarted() if event.parent in owners:
                 owners[event.session] = owners[event.parent]
             case e.SessionStarted() if event.feature in cards:
-                owners[event.session] = cards[event.feature], (sitting := Sitting(event.session, event.role))
-                cards[event.feature].sittings.append(sitting)
+                session = FeatureSession(event.session, event.role)
+                owners[event.session] = cards[event.feature], session
+                cards[event.feature].sessions.append(session)
             case e.FeatureEnded() if event.feature in cards:
                 card = cards[event.feature]
                 if event.status == "done" or card.feature.status != "done":  # else a later run has finished it
@@ -140,14 +141,15 @@ def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
                 _take(*owners[event.session], event)
 
 
-def _take(card: Card, sitting: Sitting, event: e.Event) -> None:
+def _take(card: Card, session: FeatureSession, event: e.Event) -> None:
     match event:
         case e.ModelReplied():
-            sitting.steps += 1
+            session.steps += 1
             card.cost += Decimal(event.cost)
         case e.ToolFinished(is_error=True):
             card.failure = event.text
         case e.Guarded(action="flag") if event.flag != "approval":  # the queue itself says which still wait
             card.flags.append(event)
-        case e.SessionEnded() if event.session == sitting.id:
-            sitting.ended, card.saved = event, event.saved or card.saved
+        case e.SessionEnded() if event.session == session.id:
+            session.ended = event
+            card.saved = event.saved or card.saved

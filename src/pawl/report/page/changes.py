@@ -73,7 +73,8 @@ def _file(patch: str, room: int) -> File:
 
 
 def _shown(lines: list[str]) -> list[tuple[str, str]]:
-    return [(KINDS.get(line[:1], ""), line[:WIDTH] + "…" * (len(line) > WIDTH)) for line in visible_lines(lines)]
+    cut = (f"{line[:WIDTH]}…" if len(line) > WIDTH else line for line in visible_lines(lines))
+    return [(KINDS.get(line[:1], ""), line) for line in cut]
 
 
 def visible_lines(lines: list[str]) -> list[str]:

@@ -9,8 +9,8 @@ from pawl.core.journal import Journal
 from pawl.features.current import list_paths
 from pawl.kit.settings_cache import cached_settings
 from pawl.report import summary, watching
-from pawl.report.flags import gravity
-from pawl.report.page.cards import Card, add_pictures, deal
+from pawl.report.flags import severity_rank
+from pawl.report.page.cards import Card, add_pictures, build_cards
 from pawl.report.page.changes import read_changes
 from pawl.session.answers import answered_list
 from pawl.session.approvals import Approval, waiting
@@ -31,7 +31,7 @@ class Needs:
 
     def __len__(self) -> int:
         items = [*self.approvals, *self.waiting, *self.blocked, *self.flagged, *self.tested_by_model]
-        return bool(self.stopped) + len(items)
+        return len(items) + (1 if self.stopped else 0)
 
 
 @dataclass
@@ -50,10 +50,12 @@ def gather(root: Path, journal: Journal) -> Report:
     if not (run := journal.last(e.RunStarted)):
         raise PawlError(f"The run {journal.id} has no first event.", "Name another, or start one with `make agent`.")
     notes = list(dict.fromkeys(notice.text for notice in journal.all(e.Notice)))
-    cards, answer = (_cards(root, journal, notes), None) if run.command == "run" else ([], journal.last(e.SessionEnded))
+    cards = _cards(root, journal, notes) if run.command == "run" else []
+    answer = None if run.command == "run" else journal.last(e.SessionEnded)
     running = watching.is_running(state_dir(root), journal)
     loose = [] if cards else [each for each in journal.all(e.Guarded) if each.flag not in ("", "approval")]
-    flagged = sorted((card for card in cards if card.flags), key=lambda card: gravity(each.flag for each in card.flags))
+    flagged = [card for card in cards if card.flags]
+    flagged.sort(key=lambda card: severity_rank(each.flag for each in card.flags))
     needs = Needs(
         "" if running else _stopped(journal, answer),
         waiting(root),
@@ -73,7 +75,7 @@ def _cards(root: Path, journal: Journal, notes: list[str]) -> list[Card]:
         features = answered_list(root, path).in_order()
     except PawlError as error:
         notes.append(f"The board shows this run alone. {error.problem.replace(f'{root}/', '')}")
-    cards = list(deal(journal, features).values())
+    cards = list(build_cards(journal, features).values())
     add_pictures(journal, cards)
     names = {card: name for card in cards if (name := card.commit or card.saved)}
     changes = read_changes(Repo(root), list(names.values()), list_paths(root, path)) if names and git_dir(root) else {}
