@@ -131,3 +131,13 @@ def test_no_color_or_a_pipe_at_a_terminal_gets_plain_lines(make_host, terminal, 
     terminal.start(host.root, f"{command}; {EXIT}")
     assert "The script calls write_file." in terminal.shows("exit=0")
     assert "\x1b" not in terminal.tmux("capture-pane", "-p", "-e")
+
+
+def test_a_tools_own_model_call_is_charged_to_its_feature_and_is_no_job(make_host):
+    run = Recording(make_host())
+    run.step(session := run.open("add"), "web_search", cost="0.25")
+    run.side_call(session, cost="0.5")
+    shown = "\n".join(frame(run))
+    assert "add building · step 1 of 60 · $0.75 of $3.00" in shown
+    assert "$0.75 of $100.00" in shown
+    assert ":side" not in shown

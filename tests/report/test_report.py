@@ -16,6 +16,7 @@ from runs import HOSTILE, KEY, Recording, eventful, hostile, large
 from pawl.core import events as e
 from pawl.report.page import usage
 from pawl.report.page.chart import chart
+from pawl.report.page.gather import gather
 from pawl.testing import say
 
 
@@ -184,3 +185,11 @@ def test_the_picture_of_a_run_refers_to_nothing_outside_it(make_host, tmp_path):
     for part in ("Read sums.py and …/lib.py with [redacted key]", "step 1 of 60", "Why <b>", "(scripted)"):
         assert part in text
     assert re.findall(r"\w+://[^\"]*|url\([^#]|href|@import", svg.read_text()) == ["http://www.w3.org/2000/svg"]
+
+
+def test_a_features_cost_includes_the_model_calls_of_its_tools(make_host):
+    run = Recording(make_host())
+    run.step(session := run.open("add"), "web_search", cost="0.25")
+    run.side_call(session, cost="0.5")
+    (card,) = gather(run.host.root, run.journal).cards
+    assert card.cost == Decimal("0.75")

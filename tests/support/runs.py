@@ -59,6 +59,10 @@ class Recording:
             self.write(e.Guarded(guard, "flag", text, guard), session)
         self.write(e.ToolFinished("1", text, failed, seconds), session)
 
+    def side_call(self, session, cost):
+        self.write(e.ModelCalled("1", 1000), f"{session}:side")
+        self.write(e.ModelReplied([], "", [], "end_turn", {}, cost, scripted=True), f"{session}:side")
+
     def close(self, id, commit=None, message="It is written."):
         stop, proof = ("done", "proven") if commit else ("gave_up", "")
         self.write(e.SessionEnded(stop, message, commit=commit, proof=proof), f"{id}#1")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypedDict
 
 FORMAT = 1
+SIDE = ":side"  # after a session's id, on the model calls that its tools make outside the conversation
 KINDS: dict[str, type["Event"]] = {}
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pawl.core.cancel import run_cancellable
 from pawl.core.errors import Ended, PawlError
-from pawl.core.events import Received, SessionStarted, SliceReturned
+from pawl.core.events import SIDE, Received, SessionStarted, SliceReturned
 from pawl.core.extras import require_extra
 from pawl.extras.worker import Order, Report, bundle, fulfil, unbundle
 from pawl.runner.history import Attempt, Result, Turn, saved_refs
@@ -73,7 +73,7 @@ def on_a_worker(client: "Client", run: Run, attempt: Attempt) -> Result:
 def _order(run: Run, attempt: Attempt, money: Decimal) -> Order:
     journal, id = run.journal, attempt.feature.id
     sessions = {started.session for started in journal.all(SessionStarted) if started.feature == id}
-    sessions |= {f"{session}:side" for session in sessions}
+    sessions |= {session + SIDE for session in sessions}
     events = [
         each
         for each in journal.events

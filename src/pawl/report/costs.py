@@ -31,7 +31,7 @@ def charges(journal: Journal) -> Iterator[Charge]:
     for event in journal.events:
         match event:
             case e.SessionStarted():
-                sessions[event.session] = sessions[f"{event.session}:side"] = event
+                sessions[event.session] = sessions[event.session + e.SIDE] = event
             case e.AttemptStarted():
                 attempts[event.feature] = event
             case e.ModelReplied() | e.ModelFailed() if (session := sessions.get(event.session)) and session.feature:

@@ -68,10 +68,21 @@ class Progress:
                 name = f"{parent.name}/{event.session.rpartition('/')[2]}" if parent else event.feature or event.session
                 job = Job(name, event.feature, event.role, parent.depth + 1 if parent else 0, since=event.time)
                 self.jobs[event.session] = self.open[event.session] = job
+            case _ if event.session.endswith(e.SIDE):  # part of a tool's call, and no job of its own
+                session = event.session.removesuffix(e.SIDE)
+                self._charge(self.jobs.get(session, Job(session)), event)
             case _ if event.session:
                 self._advance(self.jobs.setdefault(event.session, Job(event.session)), event)
 
+    def _charge(self, job: Job, event: e.Event) -> None:
+        if isinstance(event, e.ModelReplied | e.ModelFailed):
+            self.spent += Decimal(event.cost)
+        if isinstance(event, e.ModelReplied):
+            self.spent_on[job.feature] += Decimal(event.cost)
+            self.scripted |= event.scripted
+
     def _advance(self, job: Job, event: e.Event) -> None:
+        self._charge(job, event)
         action = ""
         match event:
             case e.SliceLent():
@@ -81,11 +92,7 @@ class Progress:
                 action = "thinking"
             case e.ModelReplied():
                 job.steps += 1
-                self.spent += Decimal(event.cost)
-                self.spent_on[job.feature] += Decimal(event.cost)
-                self.scripted |= event.scripted
             case e.ModelFailed():
-                self.spent += Decimal(event.cost)
                 job.reason, action = event.error, "waiting" if event.wait else ""
             case e.Paused():
                 job.reason, action = f"until {clock_time(event.until)}: {event.reason}", "sleeping"

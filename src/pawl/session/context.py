@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 from pawl.core.errors import Ended, PawlError, ToolError, fault
-from pawl.core.events import ModelCalled, ModelReplied
+from pawl.core.events import SIDE, ModelCalled, ModelReplied
 from pawl.core.hooks import Deny, Flag, Note
 from pawl.core.money import Budget, usd
 from pawl.core.settings import Settings
@@ -189,7 +189,7 @@ class ToolContext:
         query = Query(Conversation("Do as you are asked, briefly.", tools, prompt), SIDE_CALL_TOKENS)
         extra = ServerTool(usd(fee), sum(tool["max_uses"] for tool in tools), added_tokens)
         # Under the session's own id, the reply would join its conversation.
-        account = self._session.account._replace(session=f"{self._session.id}:side", record=journal.write)
+        account = self._session.account._replace(session=self._session.id + SIDE, record=journal.write)
         answer: Block = {}
 
         def read(message: Block, _: Query) -> ModelReplied:

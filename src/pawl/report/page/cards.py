@@ -137,8 +137,8 @@ def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
                     card.commit = event.commits.get(card.commit or "", card.commit)
             case e.Guarded() if event.feature in cards:
                 cards[event.feature].flags.append(event)
-            case _ if event.session in owners:
-                _take(*owners[event.session], event)
+            case _ if owner := owners.get(event.session.removesuffix(e.SIDE)):
+                _take(*owner, event)
 
 
 def _take(card: Card, session: FeatureSession, event: e.Event) -> None:
