@@ -16,8 +16,8 @@ from repos import make_repo
 from shells import MODES, escapees, eventually, napping, unique_nap
 
 from pawl.core.settings import Sandbox
-from pawl.workspace.leftovers import marked
-from pawl.workspace.shell import Shell, reap
+from pawl.workspace.leftovers import marked, reap
+from pawl.workspace.shell import Shell
 
 RUNNER = """
 import sys

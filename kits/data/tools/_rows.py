@@ -27,7 +27,8 @@ def render(result: Rows) -> str:
             break
         lines.append(line)
     more, shown = len(result.rows) > count, len(lines) - 1
-    notes = [f"Stopped at {count:,} rows: the query has more." if more else f"{count:,} row{'s' * (count != 1)}."]
+    rows = "1 row" if count == 1 else f"{count:,} rows"
+    notes = [f"Stopped at {rows}: the query has more." if more else f"{rows}."]
     if shown < count:
         notes.append(f"Only the first {shown:,} fit here.")
     if more or shown < count:

@@ -47,7 +47,7 @@ class Sqlite:
         return self._run("rw", change)
 
     def _run(self, mode: str, work: Callable[[sqlite3.Connection], T]) -> T:
-        """In another thread, since a thread that is inside SQLite hears neither the clock nor Ctrl-C."""
+        """In another thread, since a thread that is inside SQLite can be stopped neither by a timeout nor by Ctrl-C."""
         uri, stop = f"{self._path.absolute().as_uri()}?mode={mode}", threading.Event()
 
         def connected() -> T:
@@ -59,7 +59,8 @@ class Sqlite:
 
         with ThreadPoolExecutor(1) as pool:
             try:
-                wait([outcome := pool.submit(connected)], self._timeout)
+                outcome = pool.submit(connected)
+                wait([outcome], self._timeout)
             finally:
                 stop.set()
         try:

@@ -56,7 +56,7 @@ def _get(url: str, most: int, deadline: float, guard: Guard) -> Response:
         with _cut_at(deadline, connection.sock):
             if parts.scheme == "https":
                 connection.sock = _tls().wrap_socket(connection.sock, server_hostname=host)
-            target = (parts.path or "/") + f"?{parts.query}" * bool(parts.query)
+            target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
             connection.request("GET", quote(target, PLAIN), headers=HEADERS)
             with connection.getresponse() as reply:
                 body = reply.read(most + 1) if reply.status == 200 else b""

@@ -16,7 +16,7 @@ TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "
 
 class Page(NamedTuple):
     address: str  # where it really came from, after redirects
-    canonical: str  # only the page's own word
+    canonical: str  # as the page claims it, unchecked
     title: str
     date: str
     text: str

@@ -1,4 +1,4 @@
-"""Write the report, with a list of sources that the model has no hand in."""
+"""Write the report, with a list of sources that is built from the recorded claims."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def place(ctx: ToolContext, title: str) -> str:
     name = "-".join(re.findall(r"[^\W_]+", title.lower()))[:60] or "report"
     stem = os.path.join(ctx.settings["research"]["reports"], name)
     ours = [result.text.partition("\n")[0] for call, result in ctx.history if call.name == "save_report"]
-    paths = (f"{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
+    paths = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in count(1))
     return next(path for path in paths if f"Saved {path}" in ours or not os.path.lexists(ctx.root / path))
 
 

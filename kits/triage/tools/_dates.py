@@ -21,11 +21,15 @@ def order_shown(values: Iterable[str]) -> str | None:
 
 def spell(value: str, order: str | None) -> str:
     """As 2026-01-25, or else why not. A doubtful date does not hold up its ticket."""
-    if (found := YEAR_LAST.match(value)) and not order and 0 < int(found[1]) != int(found[2]) <= 12 >= int(found[1]):
+    if (found := YEAR_LAST.match(value)) and not order and _is_ambiguous(int(found[1]), int(found[2])):
         return f"{found[0]} (ambiguous: set `date_order` in agent.yaml to day-first or month-first)"
     with suppress(ValueError, OverflowError):
         return _read(value, order).isoformat()
     return "unreadable (export dates as YYYY-MM-DD)" if value else ""
+
+
+def _is_ambiguous(first: int, second: int) -> bool:
+    return first != second and 1 <= first <= 12 and second <= 12
 
 
 def _read(value: str, order: str | None) -> date:
@@ -44,4 +48,4 @@ def _read(value: str, order: str | None) -> date:
         day, year = map(int, re.findall(r"\d+", CLOCK.sub("", value))[:2])
         if day > 31:
             day, year = year, day
-    return date(year + 2000 * (year < 100), month, day)
+    return date(year + 2000 if year < 100 else year, month, day)

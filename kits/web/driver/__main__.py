@@ -12,14 +12,14 @@ import zlib
 def main(setup: str, step: str) -> None:
     os.chdir(os.environ["TMPDIR"])  # a socket's path may be only about 100 bytes long
     name = f"browser-{zlib.crc32(setup.encode()):x}"
-    with socket.socket(socket.AF_UNIX) as line:
-        if line.connect_ex(name):
+    with socket.socket(socket.AF_UNIX) as channel:
+        if channel.connect_ex(name):
             start(name, setup)
-            line.connect(name)
+            channel.connect(name)
         with tempfile.NamedTemporaryFile(dir=os.environ["TMPDIR"], delete=False) as answer:
             try:
-                line.sendall(step.encode() + b"\n")
-                shutil.copyfileobj(line.makefile("rb"), answer)
+                channel.sendall(step.encode() + b"\n")
+                shutil.copyfileobj(channel.makefile("rb"), answer)
             except ConnectionError:
                 pass
             if not answer.tell():

@@ -10,7 +10,7 @@ from .outline import walk
 from .tab import Tab
 from .targets import snapshot
 
-GRAVE = ("serious", "critical")
+REPORTED_IMPACTS = ("serious", "critical")
 
 
 def audit(tab: Tab, path: str) -> dict[str, Any]:
@@ -43,7 +43,9 @@ def faults(page: Page) -> Iterator[dict[str, str]]:
     for node in {str(node["target"]): node for node in reversed(unseen)}.values():
         yield fault("unseen-text", f"Text cannot be seen, as {node['why']}", node)
     for rule in found["violations"]:
-        yield from (fault(rule["id"], rule["help"], node) for node in rule["nodes"] if node["impact"] in GRAVE)
+        yield from (
+            fault(rule["id"], rule["help"], node) for node in rule["nodes"] if node["impact"] in REPORTED_IMPACTS
+        )
 
 
 def fault(rule: str, problem: str, node: dict[str, Any]) -> dict[str, str]:

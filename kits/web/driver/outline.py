@@ -102,10 +102,11 @@ def parts(outline: Sequence[str]) -> list[list[str]]:
     """Whole lines, in pieces of at most PART characters."""
     found: list[list[str]] = [[]]
     size = 0
-    for line in (piece for long in outline for piece in (wrap(long, PART // 3) if len(long) > PART // 3 else [long])):
-        if size + len(line) > PART:
-            found.append([])
-            size = 0
-        found[-1].append(line)
-        size += len(line) + 1
+    for whole in outline:
+        for line in wrap(whole, PART // 3) if len(whole) > PART // 3 else [whole]:
+            if size + len(line) > PART:
+                found.append([])
+                size = 0
+            found[-1].append(line)
+            size += len(line) + 1
     return found

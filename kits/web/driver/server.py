@@ -32,9 +32,9 @@ def serve(listener: socket.socket, setup: dict[str, Any]) -> None:
         browser = playwright.chromium.launch(executable_path=setup["chromium"], args=flags, env={**env})
         tab = Tab(browser.new_context(reduced_motion="reduce"), setup["app"], proxy.refused)
         while True:
-            with listener.accept()[0] as line:
+            with listener.accept()[0] as channel:
                 signal.alarm(LONGEST_STEP)
-                line.sendall(json.dumps(answer(tab, **json.loads(line.makefile().readline()))).encode())
+                channel.sendall(json.dumps(answer(tab, **json.loads(channel.makefile().readline()))).encode())
                 signal.alarm(0)
 
 

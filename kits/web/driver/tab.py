@@ -135,7 +135,9 @@ class Tab:
         return base64.b64encode(png).decode()
 
     def heading(self) -> list[str]:
-        return [f"Address: {self.address[:300]}", *(f"Title: {title[:100]}" for title in [self.page.title()] if title)]
+        address = f"Address: {self.address[:300]}"
+        title = self.page.title()
+        return [address, f"Title: {title[:100]}"] if title else [address]
 
     def describe(self, action: str, wanted: str) -> str:
         tree = snapshot(self.page)
@@ -146,13 +148,12 @@ class Tab:
         if action == "press":
             focused = [node for node, _ in walk(tree) if node.get("active") and is_control(node)]
             said.append(f"Focus: {label(focused[-1]) if focused else 'on no control'}")
-        if (
-            action == "resize"
-            and (excess := self.page.evaluate("document.documentElement.scrollWidth - innerWidth")) > 0
-        ):
-            said.append(f"The page is {excess} pixels wider than the window.")
+        if action == "resize":
+            excess = self.page.evaluate("document.documentElement.scrollWidth - innerWidth")
+            if excess > 0:
+                said.append(f"The page is {excess} pixels wider than the window.")
         said += ["", *pieces[self.part]] if pieces[0] else ["The page is empty."]
-        if pieces[1:]:
+        if len(pieces) > 1:
             said.append(f"[Part {self.part + 1} of {len(pieces)}. For more, `look` with a part number or some words.]")
         return "\n".join(said)
 
@@ -170,6 +171,6 @@ class Tab:
         found = [place for place, piece in enumerate(pieces) if wanted.casefold() in " ".join(piece).casefold()]
         if not found:
             raise ToolError(f"The page does not have {wanted!r}. `look` with a part number, from 1 to {len(pieces)}.")
-        if found[1:] and wanted:
+        if len(found) > 1 and wanted:
             self.watch.notes.append(f"Those words are in parts {', '.join(str(place + 1) for place in found)}.")
         return found[0]

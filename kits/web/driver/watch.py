@@ -28,11 +28,11 @@ class Watch:
         context.on("page", self._page)
 
     def news(self) -> list[str]:
-        """Each thing once."""
+        """The errors and notes since the last call, with repeats counted."""
         counts = Counter(" ".join(line.split())[:LONGEST] for line in [*self.errors, *self.notes])
         self.errors, self.notes = [], []
         lines = [line + (f" ({count} times)" if count > 1 else "") for line, count in counts.items()]
-        return lines[:MOST_NEWS] + ([f"And {len(lines) - MOST_NEWS} more."] if lines[MOST_NEWS:] else [])
+        return lines[:MOST_NEWS] + ([f"And {len(lines) - MOST_NEWS} more."] if len(lines) > MOST_NEWS else [])
 
     def short(self, text: str) -> str:
         """With the app's addresses as paths, which are the same whatever its port."""

@@ -25,7 +25,9 @@ def prove(ctx: Context, candidate: Candidate) -> list[Flag] | Skip:
     before = {path: seen for path, seen in visit(ctx, candidate, paths, before=True).items() if exists(seen)}
     failed = {path: seen["problem"] for path, seen in after.items() if "problem" in seen}
     after = {path: seen for path, seen in after.items() if path not in failed and (path in before or exists(seen))}
-    changed = [path for path, seen in after.items() if path not in before or looks(seen) != looks(before[path])]
+    changed = [
+        path for path, seen in after.items() if path not in before or appearance(seen) != appearance(before[path])
+    ]
     for path in changed[:MOST_PICTURED]:
         if path in before:
             candidate.attach(screenshot(before[path], f"Before: {path}"))
@@ -62,7 +64,7 @@ def exists(seen: Seen) -> bool:
     return "problem" not in seen and seen["status"] not in ABSENT and (seen["is_page"] or seen["status"] >= 500)
 
 
-def looks(seen: Seen) -> object:
+def appearance(seen: Seen) -> object:
     return seen["png"], seen["content"]
 
 
@@ -71,8 +73,8 @@ def compare(before: Mapping[str, Seen], after: Mapping[str, Seen]) -> Iterator[F
     named: set[str] = set()
     for path, new in after.items():
         olds = [before[path]] if path in before else list(before.values())
-        known = {gist(error) for old in olds for error in old["errors"]}
-        errors = [" ".join(error.split()) for error in new["errors"] if gist(error) not in known]
+        known = {normalised(error) for old in olds for error in old["errors"]}
+        errors = [" ".join(error.split()) for error in new["errors"] if normalised(error) not in known]
         added = new_faults(new["faults"], [fault for old in olds for fault in old["faults"]])
         faults = [f"{fault['problem']}: {fault['html']}" for fault in added]
         if errors := [line for line in errors if line not in named]:
@@ -82,7 +84,7 @@ def compare(before: Mapping[str, Seen], after: Mapping[str, Seen]) -> Iterator[F
         named.update(errors, faults)
 
 
-def gist(error: str) -> str:
+def normalised(error: str) -> str:
     """Without what differs from one start of the app to the next: line numbers, ports, times and hashes."""
     return re.sub(r"[\w-]*\d{4}[\w-]*|\?\S+", "", error.partition("\n")[0])
 

@@ -58,29 +58,34 @@ def examine(root: Path) -> Iterator[Finding]:
         return
     settings, provider, open_features = runtime.kit.settings, runtime.providers.main, todo(features)
     yield Finding("list", "ok", f"{len(open_features)} of {len(features.features)} open")
-    yield (kit := _try("kit", runtime.kit.load))
-    yield from (Finding("kit", "warning", warning) for warning in (runtime.kit.load() if kit.result == "ok" else ()))
+    kit = _try("kit", runtime.kit.load)
+    yield kit
+    if kit.result == "ok":
+        yield from (Finding("kit", "warning", warning) for warning in runtime.kit.load())
     enforced = (f"{key} {value:g}" for key, value in settings.rails._asdict().items() if value and key != "asked")
     yield Finding("enforced", "ok", ", ".join(enforced))
     for sentence in (*settings.rails.asked, *settings["evaluation"]["asked"], *settings["out_of_scope"]):
         yield Finding("only asked", "ok", sentence)
-    if "existing_tests" not in read_settings(root / "agent.yaml") and settings["existing_tests"] == "frozen":
+    written = read_settings(root / "agent.yaml")
+    if "existing_tests" not in written and settings["existing_tests"] == "frozen":
         yield Finding("existing tests", "ok", "frozen; `existing_tests: flag` lets a feature change them, and flags it")
-    if "strength" not in read_settings(root / "agent.yaml") and not settings["strength"]:
+    if "strength" not in written and not settings["strength"]:
         yield Finding("strength", "ok", "off; `strength: true` flags tests that pass when the new code is broken")
-    if "review" not in read_settings(root / "agent.yaml") and not settings["review"]:
+    if "review" not in written and not settings["review"]:
         yield Finding("review", "ok", "off; `review: true` has a second agent check each requirement against the diff")
     yield _try("engine", lambda: check_engine(settings))
     if settings["engine"] != "api":
         yield Finding("engine", "warning", engine_notice(settings))
     if uses_api(settings):
         yield _try("price", lambda: provider.price, provider.name)
-        yield (key := _try("key", provider.check_key))
+        key = _try("key", provider.check_key)
+        yield key
         if key.result == "ok" and not provider.local:
             yield _service(provider)
     yield from _ladder(runtime, open_features)
     yield _try("git", lambda: preflight.check_git(repo))
-    yield (identity := _try("identity", lambda: preflight.check_identity(repo)))
+    identity = _try("identity", lambda: preflight.check_identity(repo))
+    yield identity
     if identity.result == "ok":
         yield _try("signing", lambda: preflight.check_signing(repo))
     yield _try("tree", lambda: preflight.check_tree(repo, Proof(root, settings, features.features)))
@@ -143,7 +148,8 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
 def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
     """What a run would start from. Its baseline is stored by tree, so that run need not measure it again."""
     repo = Repo(kit.root)
-    branch, plan = Branch(repo), split_changes(kit.root, kit.settings, repo.status()[0])[0]
+    branch = Branch(repo)
+    plan = split_changes(kit.root, kit.settings, repo.status()[0])[0]
     commit = [branch.head(), *branch.waiting()][-1]
     if plan or not commit:
         commit = repo.store(repo.with_files(commit, plan), commit, PLAN)
@@ -152,7 +158,7 @@ def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
 
 
 def _first_request(bench: Workbench) -> dict[str, Any]:
-    assignment = (tests_assignment if bench.needs_tests else build_assignment)(bench, "preview")
+    assignment = tests_assignment(bench, "preview") if bench.needs_tests else build_assignment(bench, "preview")
     bench.checkout.track("")  # there is no work to save
     session = new_session(bench.runtime, assignment)
     with closing(session.resources):

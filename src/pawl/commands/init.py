@@ -142,14 +142,14 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     if (tags := _tags(root, listed)) and tags[0] != "master":
         chosen.append(f"feature_tag: {json.dumps(tags[0], ensure_ascii=False)}")
     schema = os.path.relpath(root / ".pawl/schemas" / SCHEMAS["features"].name, (root / listed).parent)
-    files = {
+    return {
         "agent.yaml": _fill(
             "agent.yaml", chosen="\n".join(chosen), model=defaults["model"], **defaults["safety_rails"]
         ),
         listed: "# Tasks\n" if sidecar_of(root / listed) else _fill("feature_list.json", schema=schema),
         "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
+        EXAMPLE: _fill("SKILL.md"),
     }
-    return files | {EXAMPLE: _fill("SKILL.md")}
 
 
 def _serve_lines(root: Path) -> list[str]:
@@ -198,10 +198,11 @@ def _create(path: Path, text: str) -> str:
 
 
 def _replace(path: Path, data: bytes) -> str:
-    outcome = "created" if not path.exists() else "kept" if path.read_bytes() == data else "extended"
-    if outcome != "kept":
-        write_atomic(path, data)
-    return outcome
+    existed = path.exists()
+    if existed and path.read_bytes() == data:
+        return "kept"
+    write_atomic(path, data)
+    return "extended" if existed else "created"
 
 
 def _extend(path: Path, block: str) -> str:

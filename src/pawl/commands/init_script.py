@@ -12,9 +12,8 @@ from pawl.workspace.packages.managers import MANAGERS, Tooling
 def install_lines(root: Path) -> list[str]:
     """Each step tests for its files when it runs. A project with no manifest yet gets every manager's."""
     found = projects(root)
-    if not any(
-        (root / folder / name).exists() for folder in found for each in found[folder] for name in each.manifests
-    ):
+    manifests = [root / folder / name for folder in found for each in found[folder] for name in each.manifests]
+    if not any(path.exists() for path in manifests):
         found = {".": [fit(tooling, root) for tooling in MANAGERS]}
     lines = []
     for folder, toolings in found.items():

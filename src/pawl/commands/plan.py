@@ -80,7 +80,8 @@ def _asking_tool(ask: Ask) -> Tool:
         asked = new_question(question, options or ())
         if not (typed := ask(asked)):
             return ctx.prompt("plan_no_answer")
-        ctx.tell(Note(exchange := asked.with_answer(typed).exchange()))  # a tool's result is only data
+        exchange = asked.with_answer(typed).exchange()
+        ctx.tell(Note(exchange))  # the model takes a tool's result as data, and a note as an instruction
         return exchange
 
     return Tool("ask_user", ask_user, "read_only")

@@ -12,7 +12,7 @@ from pawl.proof.results import Results, covers
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.places import state_dir
 
-RERUNS = 3  # on the old tree, to catch a flaky test in the act
+RERUNS = 3  # on the old tree, to see whether a test is flaky
 MOST_RERUN = 20  # tests
 _measuring = threading.Lock()  # jobs that start on one tree share one measurement
 

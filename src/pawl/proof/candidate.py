@@ -10,7 +10,6 @@ from typing import NamedTuple
 from pawl.core.errors import ToolError
 from pawl.core.hooks import Verdict
 from pawl.core.images import Image
-from pawl.core.text import decode
 from pawl.features.feature import Feature
 from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
@@ -82,7 +81,7 @@ class Candidate:
         path = self.feature.spec
         if not path or is_picture(path):
             return ""
-        return decode(self.checkout.repo.content(self.base, os.path.normpath(path)))[0]
+        return self.checkout.repo.text(self.base, os.path.normpath(path))
 
     @property
     def mockups(self) -> list[Image]:
@@ -97,8 +96,9 @@ class Candidate:
 
     @property
     def label(self) -> str:
-        """Proven means that a test or check was seen failing before. A missing file is no such thing."""
-        kind, seen_red = self.feature.kind, any(not item.startswith(PATH) for item in self.red)
+        """Proven means that a test or check was seen failing before. A missing file does not count."""
+        kind = self.feature.kind
+        seen_red = any(not item.startswith(PATH) for item in self.red)
         return "proven" if kind == "setup" or (kind == "feature" and seen_red) else "checked"
 
     def run(self, command: str, timeout: float = 120) -> Completed:

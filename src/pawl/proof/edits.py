@@ -10,7 +10,9 @@ from pawl.proof.suite import is_test_file
 Parts = dict[tuple[str, ...], list[str]]  # lines by their path and the names of the definitions around them
 ASSERTION = re.compile(r"^\s*assert\b|(assert\w*!?|expect|should|require\.\w+|\.raises|\bt\.(Error|Fatal)f?)[(.]")
 # A new line that keeps the old ones after it from counting.
-DISARMS = re.compile(r"\s*(return\b|(@|#\[).*(skip|xfail|ignore|should_panic|expectedFailure)|[\w.]*skip\w*\()", re.I)
+SKIPS_THE_REST = re.compile(
+    r"\s*(return\b|(@|#\[).*(skip|xfail|ignore|should_panic|expectedFailure)|[\w.]*skip\w*\()", re.I
+)
 RUST_TEST = re.compile(r"#\[(\w+::)?test\b")
 WIDTH = 160  # characters quoted of one line
 
@@ -24,7 +26,8 @@ def edits(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
     before, after = _parts(old), _parts(new)
     arrivals = {key: lines for key, lines in after.items() if key not in before and key[1:]}
     for key, lines in before.items():
-        name, now = "::".join(key), key if key in after else _successor(key, lines, arrivals)
+        name = "::".join(key)
+        now = key if key in after else _successor(key, lines, arrivals)
         if not now:
             yield f"{name} was removed"
             yield from (f"{name}: removed {_quote([line])}" for line in lines if ASSERTION.search(line))
@@ -61,7 +64,8 @@ def _successor(key: tuple[str, ...], lines: Sequence[str], arrivals: Parts) -> t
     """The new definition with the same name, or else with the same lines under another name."""
     named = [other for other in arrivals if other[-1] == key[-1]]
     alike = [other for other, own in arrivals.items() if _nameless(other, own) == _nameless(key, lines)]
-    return next(iter([*(other for other in named if other in alike), *named, *alike]), None)
+    both = [other for other in named if other in alike]
+    return next(iter(both or named or alike), None)
 
 
 def _nameless(key: tuple[str, ...], lines: Sequence[str]) -> list[str]:
@@ -71,7 +75,7 @@ def _nameless(key: tuple[str, ...], lines: Sequence[str]) -> list[str]:
 def _changes(old: Sequence[str], new: Sequence[str], in_a_test: bool) -> Iterator[str]:
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         was, now = old[old_start:old_end], new[new_start:new_end]
-        if kind == "insert" and in_a_test and old_start < len(old) and DISARMS.match(now[0]):
+        if kind == "insert" and in_a_test and old_start < len(old) and SKIPS_THE_REST.match(now[0]):
             yield f"added {_quote(now[:1])}"
         elif _extends(was, now):
             continue
@@ -96,4 +100,4 @@ def _items(lines: Sequence[str]) -> list[str]:
 
 def _quote(lines: Sequence[str]) -> str:
     text = " ".join(" ".join(lines).split())
-    return f"`{text[:WIDTH]}{'…' if text[WIDTH:] else ''}`"
+    return f"`{text[:WIDTH]}…`" if len(text) > WIDTH else f"`{text}`"

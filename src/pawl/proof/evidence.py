@@ -30,7 +30,7 @@ class Survey:
 
     suite: Results
     beyond: list[str]  # the evidence of done features that the suite does not reach: tests, checks and paths
-    extra: Results  # how that fared
+    extra: Results  # the results of running that evidence
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
@@ -126,7 +126,8 @@ class Proof:
     def run_items(self, shell: Shell, ids: Sequence[str]) -> Results:
         """Run tests, checks and paths alike."""
         probes = [id for id in ids if id.startswith((CHECK, PATH))]
-        results, failed = self.run(shell, [id for id in ids if id not in probes]), self._probe(shell, probes)
+        results = self.run(shell, [id for id in ids if id not in probes])
+        failed = self._probe(shell, probes)
         for probe in probes:
             results.add(probe, "failed" if probe in failed else "passed", failed.get(probe, ""))
         return results
@@ -155,10 +156,12 @@ class Proof:
         file = self.root / path
         if not (name and file.is_file() and SPELLED_OUT.search(path)):
             return file.exists()
-        text, own = file.read_text(errors="replace"), re.split(r"\[|/| \(doc", name)[0].rpartition("::")[2]
-        return set(re.findall(r"\w+", own)) <= set(re.findall(r"\w+", text)) or bool(
-            NAMED_ELSEWHERE.search(text) and not re.fullmatch(r"[Tt]est\w+(\[.*|/.*)?", name)
-        )
+        text = file.read_text(errors="replace")
+        own_name = re.split(r"\[|/| \(doc", name)[0].rpartition("::")[2]
+        if set(re.findall(r"\w+", own_name)) <= set(re.findall(r"\w+", text)):
+            return True
+        is_plain_function = re.fullmatch(r"[Tt]est\w+(\[.*|/.*)?", name)
+        return bool(NAMED_ELSEWHERE.search(text)) and not is_plain_function
 
 
 def _holds_a_file(path: Path) -> bool:

@@ -115,7 +115,9 @@ class _Files:
         return [each for each in found if each.names not in outer]
 
     def of_test(self, path: str, name: str) -> list[Excerpt]:
-        return self.parts(path, [each for each in definitions(self.lines(path)) if not name or _is(each, name)])
+        return self.parts(
+            path, [each for each in definitions(self.lines(path)) if not name or _defines_test(each, name)]
+        )
 
     def parts(self, path: str, wanted: Sequence[Definition]) -> list[Excerpt]:
         """The whole of a small file. Of another, the wanted definitions and what comes before its first one."""
@@ -142,7 +144,7 @@ def _subjects(test: str) -> set[str]:
     return {name, name.removeprefix("test_"), name.removesuffix("_test")}
 
 
-def _is(definition: Definition, test_name: str) -> bool:
+def _defines_test(definition: Definition, test_name: str) -> bool:
     return definition.names[-1] in (test_name.rpartition("::")[2], re.split(r"[\[/]", test_name)[0].rpartition("::")[2])
 
 
@@ -157,7 +159,7 @@ def _defined(files: _Files, weights: Mapping[str, int], favoured: Sequence[str])
     }
     homes = Counter(name for names in defined.values() for name in names)
     scores = {
-        path: 5 * (path in favoured) + sum(weights[name] / homes[name] ** 2 for name in names)
+        path: (5 if path in favoured else 0) + sum(weights[name] / homes[name] ** 2 for name in names)
         for path, names in defined.items()
     }
     best = sorted(scores, key=lambda path: -scores[path])[:MOST_SOURCES]

@@ -3,7 +3,7 @@
 import re
 
 from pawl.core.hooks import Flag
-from pawl.core.text import decode, some
+from pawl.core.text import some
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import PATH
 from pawl.proof.results import split_id
@@ -33,17 +33,20 @@ def _reruns(candidate: Candidate) -> int:
     """A flaky test gets through by being tried until it passes, so an earlier rejection is a reason for doubt."""
     repo, feature = candidate.checkout.repo, candidate.feature
     files = {split_id(test)[0] for test in candidate.proof.tests(feature)}
-    texts = [feature.check or "", *(decode(repo.content(candidate.tree, path))[0] for path in files)]
+    texts = [feature.check or "", *(repo.text(candidate.tree, path) for path in files)]
     by_chance = any(map(CHANCE.search, texts))
     if any(map(MISSING_CODE.search, candidate.red.values())):
         return 1 if by_chance else 0
+    if by_chance:
+        return RERUNS_IN_DOUBT
     was_retried = candidate.rejections.get("evidence") or candidate.rejections.get("regressions")
-    return RERUNS_IN_DOUBT if by_chance else 2 if was_retried else 1
+    return 2 if was_retried else 1
 
 
 def _fails_each_time(candidate: Candidate, old_tree: str, reruns: int) -> bool:
     """One piece of evidence that always fails is enough."""
-    proof, failures = candidate.proof, list[set[str]]()
+    proof = candidate.proof
+    failures: list[set[str]] = []
     for _ in range(reruns):
         candidate.checkout.show(candidate.base, old_tree)
         with proof.shell() as shell:

@@ -82,7 +82,7 @@ def _require_evidence(proof: Proof, survey: Survey, todo: Sequence[Feature], fil
     to_be_written = [split_id(test)[0] for feature in todo for test in proof.unwritten(feature)]
     for feature in [each for each in todo if not each.may_change]:
         opened = [*to_be_written, *(split_id(test)[0] for test in feature.replaces)]
-        fixed = [test for test in proof.tests(feature) if _is_fixed(proof, split_id(test)[0], opened, files)]
+        fixed = [test for test in proof.tests(feature) if _is_frozen(proof, split_id(test)[0], opened, files)]
         if not (unseen := _unseen(fixed, list(survey.outcomes))):
             continue
         with proof.shell() as shell:
@@ -93,7 +93,7 @@ def _require_evidence(proof: Proof, survey: Survey, todo: Sequence[Feature], fil
             raise PawlError(problem, "\n".join(survey.suite.gaps) or _fix(unseen[0], alone))
 
 
-def _is_fixed(proof: Proof, path: str, opened: list[str], files: list[str]) -> bool:
+def _is_frozen(proof: Proof, path: str, opened: list[str], files: list[str]) -> bool:
     """Whether no session will add to it. A folder with no tests, and Rust's source files, are open to new ones."""
     if any(overlap(path, other) for other in opened):
         return False

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from pawl.core.hooks import Deny, Flag
-from pawl.core.text import clip, decode, some
+from pawl.core.text import clip, some
 from pawl.proof.candidate import Candidate
 from pawl.proof.edits import ASSERTION
 from pawl.proof.importers import importers, module_name
@@ -67,7 +67,7 @@ def find_helpers(repo: Repo, base: str, changed: Sequence[str], reach: Reach, su
         if not language(path):
             return False
         is_marked = bool(FOR_TESTS.search(path) or HELPER_NAME.search(module_name(path)))
-        is_marked = is_marked or bool(TEST_LIBRARY.search(_text(repo, base, path)))
+        is_marked = is_marked or bool(TEST_LIBRARY.search(repo.text(base, path)))
         if not is_marked and not _assertions(repo, base, path):
             return False
         users = importers(repo, base, path)
@@ -88,7 +88,8 @@ def _serves_a_check(path: str, caller: str) -> bool:
 
 def _fails_with(candidate: Candidate, tree: str) -> str:
     """The first thing that passes on the candidate and fails on `tree`."""
-    proof, passed = candidate.proof, candidate.after.passed if candidate.after else set()
+    proof = candidate.proof
+    passed = candidate.after.passed if candidate.after else set()
     candidate.checkout.show(candidate.base, tree)
     with proof.shell() as shell:
         survey = proof.survey(shell)
@@ -99,9 +100,5 @@ def _fails_with(candidate: Candidate, tree: str) -> str:
 
 
 def _assertions(repo: Repo, tree: str, path: str) -> int:
-    lines = _text(repo, tree, path).splitlines()
+    lines = repo.text(tree, path).splitlines()
     return sum(bool(ASSERTION.search(line)) or "AssertionError" in line for line in lines)
-
-
-def _text(repo: Repo, tree: str, path: str) -> str:
-    return decode(repo.content(tree, path))[0]

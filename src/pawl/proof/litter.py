@@ -52,7 +52,7 @@ def suite_litter(candidate: Candidate) -> Note | None:
 
 
 def _unasked(candidate: Candidate) -> list[str]:
-    """The new files that neither the feature nor the claim names. What a person adds is their own affair."""
+    """The new files that neither the feature nor the claim names. Files that a person added are always kept."""
     feature = candidate.feature
     words = f"{feature.description} {feature.check} {candidate.summary}"
     new = [path for path, how in candidate.changes.items() if how == "A" and not candidate.attended]

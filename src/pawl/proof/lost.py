@@ -26,7 +26,7 @@ def lost_tests(candidate: Candidate, after: Survey) -> Lost:
     opened = opened_by(*candidate.features)
     more_skips = _skips(after) - _skips(before)
     gone = [id for id in lost if "failed" not in (now.get(id), now.get(_file(id)))]
-    loose = {id for id in gone if is_open(candidate, id)}
+    removable = {id for id in gone if may_remove_test(candidate, id)}
 
     # A row that is inserted above a skipped one gives that row the id of one that passed.
     unplaced = [id for id in gone if id not in now or _file(id) not in more_skips]
@@ -35,20 +35,20 @@ def lost_tests(candidate: Candidate, after: Survey) -> Lost:
     moved |= _pair([id for id in unplaced if id not in moved], fresh, family)
     # Where a file has not changed, its tests' names are computed. Where it may be rewritten, they are renamed.
     rest = [id for id in unplaced if id not in moved and id not in now]
-    renamed = [id for id in rest if id in loose or _file(id) not in changes or opened.match_file(_file(id))]
+    renamed = [id for id in rest if id in removable or _file(id) not in changes or opened.match_file(_file(id))]
     moved |= _pair(renamed, fresh, _file)
 
     running = {_file(id) for id in after.passed}
     removed = [
         id
         for id in gone
-        if id in loose and id not in moved and (_file(id) in changes or (id not in now and _file(id) in running))
+        if id in removable and id not in moved and (_file(id) in changes or (id not in now and _file(id) in running))
     ]
     excused = {*moved, *removed}
     return Lost(moved, removed, [id for id in lost if id not in excused])
 
 
-def is_open(candidate: Candidate, test: str) -> bool:
+def may_remove_test(candidate: Candidate, test: str) -> bool:
     """Whether a rewrite may take this test away. Evidence that the user wrote for another feature stays."""
     users = [each for each in candidate.listed if not each.notes.get("evidence_by")]
     own = {feature.id for feature in candidate.features}
@@ -78,8 +78,10 @@ def followed_evidence(candidate: Candidate, after: Survey) -> dict[str, list[str
 def family(test: str) -> str:
     """The parametrised test of which this is a case, or else the test itself."""
     path, name = split_id(test)
-    mark = "/" if path.endswith(".go") else "[" if path.endswith(".py") else None
-    return f"{path}::{name.partition(mark)[0]}" if name and mark else test
+    if not (name and path.endswith((".go", ".py"))):
+        return test
+    mark = "/" if path.endswith(".go") else "["
+    return f"{path}::{name.partition(mark)[0]}"
 
 
 def _pair(gone: Sequence[str], fresh: list[str], key: Callable[[str], str]) -> dict[str, str]:

@@ -33,7 +33,6 @@ LEFT_ALONE = {"type", "type_annotation", "literal_type", "case_pattern", "attrib
 LEFT_ALONE |= {"raise_statement", "throw_statement", "assert_statement"}
 LOGGING = re.compile(r"([\w.]*\.)?_?(s?log|logger|logging|warnings|tracing|debug|trace|info|warn)(\.|::|!)", re.I)
 NOT_RUN_BY_TESTS = re.compile(r"if (\w+\.)?TYPE_CHECKING\b|if __name__ ==")
-RUST_TEST = re.compile(r"#\[(cfg\(test\)|(\w+::)?test\b)")
 LONGEST = 2000  # bytes
 
 
@@ -61,7 +60,7 @@ def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation
         span = node.start_byte, node.end_byte
         if span in found or not node.is_named or node.has_error or node.end_byte - node.start_byte > LONGEST:
             continue
-        line = next((each for each in range(syntax.line(node), node.end_point[0] + 2) if each in lines), None)
+        line = next((each for each in syntax.span(node) if each in lines), None)
         if not line:
             continue
         old = source[node.start_byte : node.end_byte]
@@ -165,8 +164,11 @@ def _is_left_alone(node: "Node") -> bool:
     if node.type in ("mod_item", "function_item"):
         above = node.prev_named_sibling
         while above and (above.type == "attribute_item" or "comment" in above.type):
-            if RUST_TEST.match(syntax.text(above)):
+            if syntax.RUST_TEST.match(syntax.text(above)):
                 return True
             above = above.prev_named_sibling
-    pattern = {"expression_statement": LOGGING, "if_statement": NOT_RUN_BY_TESTS}.get(node.type)
-    return node.type in LEFT_ALONE or bool(pattern and pattern.match(syntax.text(node)))
+    if node.type == "expression_statement":
+        return bool(LOGGING.match(syntax.text(node)))
+    if node.type == "if_statement":
+        return bool(NOT_RUN_BY_TESTS.match(syntax.text(node)))
+    return node.type in LEFT_ALONE

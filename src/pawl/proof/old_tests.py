@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from pawl.core.hooks import Deny, Flag
-from pawl.core.text import decode, some
+from pawl.core.text import some
 from pawl.proof.candidate import Candidate
 from pawl.proof.edits import edits
-from pawl.proof.lost import is_open, lost_tests
+from pawl.proof.lost import lost_tests, may_remove_test
 from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrite_tests, opened_by
 from pawl.proof.results import covers, split_id
 from pawl.proof.sections import has_test_section, tests_changed
@@ -30,7 +30,7 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
         return Deny(f"Put the existing tests back: {FROZEN}.\n{some(edited, 5, '; ')}")
 
     failures = _run_as_they_were(candidate, changes, setup)
-    if closed := [id for id in failures if not is_open(candidate, id)]:
+    if closed := [id for id in failures if not may_remove_test(candidate, id)]:
         candidate.checkout.show(candidate.base)
         flaky = candidate.baseline.unreliable(closed)
         candidate.show()
@@ -54,7 +54,7 @@ def _changes_setup(candidate: Candidate, path: str) -> bool:
         return False
     if not has_test_section(path) or path.endswith(".rs"):
         return is_test_setup(path)
-    old, new = (decode(candidate.checkout.repo.content(tree, path))[0] for tree in (candidate.base, candidate.tree))
+    old, new = (candidate.checkout.repo.text(tree, path) for tree in (candidate.base, candidate.tree))
     return tests_changed(path, old, new)
 
 
@@ -64,9 +64,7 @@ def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) ->
     paths = [p for p in changes if is_of_tests(p) or (with_rust and p.endswith(".rs"))]
     if all(changes[path] == "A" for path in paths):
         paths = []
-    old, new = (
-        {path: decode(repo.content(tree, path))[0] for path in paths} for tree in (candidate.base, candidate.tree)
-    )
+    old, new = ({path: repo.text(tree, path) for path in paths} for tree in (candidate.base, candidate.tree))
     binary = [path for path in paths if "\0" in old[path]]
     texts = {path: text for path, text in old.items() if path not in binary}
     return [

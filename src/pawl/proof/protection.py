@@ -13,7 +13,6 @@ import yaml
 from pathspec import GitIgnoreSpec
 
 from pawl.core.settings import Settings
-from pawl.core.text import decode
 from pawl.features.current import list_paths
 from pawl.features.feature import Feature
 from pawl.features.spec_pictures import with_pictures
@@ -86,8 +85,9 @@ class FeatureProtection(Protection):
     ) -> None:
         super().__init__(kit)
         features = proof.features
-        self._repo, self.base, self._setup = repo, base, feature.kind == "setup"
-        self._writes_tests, self._is_frozen = writes_tests, not may_rewrite_tests(kit.settings)
+        self._repo, self.base, self._writes_tests = repo, base, writes_tests
+        self._setup = feature.kind == "setup"
+        self._is_frozen = not may_rewrite_tests(kit.settings)
         self._may_rewrite = writes_tests and not self._is_frozen
         self._existing = repo.entries(base)
         self._reach = reach_of(proof)
@@ -96,15 +96,15 @@ class FeatureProtection(Protection):
             return {split_id(test)[0] for owner in owners for test in proof.tests(owner)}
 
         others = [other for other in features if other.id != feature.id]
-        self._users = files(*(other for other in others if not other.notes.get("evidence_by")))
+        self._user_evidence = files(*(other for other in others if not other.notes.get("evidence_by")))
         if feature.kind == "feature" or (feature.rejection and not feature.notes.get("evidence_by")):
-            self._users |= {split_id(test)[0] for test in proof.tests(feature) if test not in unwritten}
+            self._user_evidence |= {split_id(test)[0] for test in proof.tests(feature) if test not in unwritten}
         # Open features' evidence may not even be created: it would then look as if the user had written it.
         waiting = files(*(other for other in others if other.status != "done"))
         waiting |= files(feature) if feature.kind == "feature" else set()
         waiting -= {split_id(test)[0] for test in unwritten}
         self._evidence = {path for path in waiting if is_test_file(path) or not path.endswith(".rs")}
-        self._unmade = tuple(f"{path}/" for path in self._evidence if not (repo.root / path).exists())
+        self._missing_folders = tuple(f"{path}/" for path in self._evidence if not (repo.root / path).exists())
         self._tests = files(feature, *others) - {"."}
         self._open = {split_id(path)[0] for path in proof.paths(feature)}
         self._allowed = opened_by(feature)
@@ -140,7 +140,7 @@ class FeatureProtection(Protection):
             return None if self._may_rewrite else f"it configures the tests, and {self._why_closed()}"
         if found := _match(self._configuration, path):
             return found
-        if path in self._evidence or path.startswith(self._unmade):
+        if path in self._evidence or path.startswith(self._missing_folders):
             return EVIDENCE
         if path in self._existing and (found := self._limit_on_test(path, text)):
             return found
@@ -150,11 +150,13 @@ class FeatureProtection(Protection):
 
     def violations(self, tree: str) -> dict[str, str]:
         """The protected paths in which `tree` differs from the base, with the reason for each."""
-        suspects = [path for path in self._repo.changes(self.base, tree) if self.reason(path)]
-        texts = {path: self._text(tree, path) for path in suspects}
-        # With the same text, the change is to its mode, or an empty file has gone.
-        found = {p: self.reason(p, None if text == self._text(self.base, p) else text) for p, text in texts.items()}
-        return {path: reason for path, reason in found.items() if reason}
+        found = {}
+        for path in filter(self.reason, self._repo.changes(self.base, tree)):
+            text = self._repo.text(tree, path)
+            same_text = text == self._repo.text(self.base, path)  # its mode has changed, or an empty file has gone
+            if reason := self.reason(path, None if same_text else text):
+                found[path] = reason
+        return found
 
     def without_additions(self, tree: str) -> str:
         """`tree`, less its changes to the test files that this session may only add to."""
@@ -167,22 +169,19 @@ class FeatureProtection(Protection):
             return TEST if is_named else None
         if any(covers(test, path) for test in self._evidence - {"."}):
             return EVIDENCE
-        is_users = any(covers(test, path) for test in self._users)
+        is_users = any(covers(test, path) for test in self._user_evidence)
         if self._may_rewrite and not is_users:
             return None
         why = "the user wrote it as a feature's evidence" if is_users else self._why_closed()
         # A line added to a helper could change what the evidence means.
         if not is_test_file(path) and (is_source(path) or not self._writes_tests):
             return f"{TEST}, and {why}"
-        if text is not None and only_adds(path, self._text(self.base, path), text):
+        if text is not None and only_adds(path, self._repo.text(self.base, path), text):
             return None
         return f"you may only add to its tests, as {why}"
 
     def _why_closed(self) -> str:
         return FROZEN if self._is_frozen else "only the session that writes tests may change it"
-
-    def _text(self, tree: str, path: str) -> str:
-        return decode(self._repo.content(tree, path))[0]
 
     def _behind_links(self, paths: Iterable[str]) -> Patterns:
         """The files that protected ones really are. A source that is merely linked into a test folder stays open."""
@@ -198,7 +197,8 @@ class FeatureProtection(Protection):
     def _alters_tests(self, path: str, text: str) -> bool:
         if path not in self._existing and path.endswith(("package.json", "Cargo.toml", ".rs")) and "/" in path:
             return False  # a new package brings its own tests
-        old, is_open = self._text(self.base, path), self._may_rewrite and path not in self._users
+        old = self._repo.text(self.base, path)
+        is_open = self._may_rewrite and path not in self._user_evidence
         return commands_changed(path, old, text, self._reach) or (not is_open and tests_changed(path, old, text))
 
 

@@ -1,4 +1,4 @@
-"""The stages for tests that a model has written. They are about to be frozen, so all that is wrong shows here."""
+"""The stages for tests that a model has written. No later session may edit them, so they are checked now."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -93,7 +93,7 @@ def _turned_red(test: str, results: Results, candidate: Candidate) -> list[str] 
     ids = list(dict.fromkeys(test if covers(id, test) else id for id in ids))
     if failed and not any(map(can_pass, ids)):
         return Deny(f"{test} holds {stuck[0]}, which does not pass as it is. Name your own tests by id.")
-    return [test] if ids[MOST_IDS:] and not stuck else list(filter(can_pass, ids))
+    return [test] if len(ids) > MOST_IDS and not stuck else list(filter(can_pass, ids))
 
 
 def tidy_tests(candidate: Candidate) -> Deny | None:

@@ -39,9 +39,8 @@ def _differs(section: Callable[[str], Any], before: str, after: str) -> bool:
 def _test_settings(name: str, text: str) -> Any:
     if name == "pyproject.toml":
         document = tomllib.loads(text)
-        return document.get("tool", {}).get("pytest"), document.get("project", {}).get("entry-points", {}).get(
-            "pytest11"
-        )
+        plugins = document.get("project", {}).get("entry-points", {}).get("pytest11")
+        return document.get("tool", {}).get("pytest"), plugins
     if name == "package.json":
         return [json.loads(text or "{}").get(key) for key in ("jest", "vitest", "mocha", "ava")]
     if name == "Cargo.toml":
@@ -67,7 +66,7 @@ def _commands(name: str, reach: Reach, text: str) -> Any:
 
 
 def _rust_tests(text: str) -> set[str]:
-    """With all of their attributes: a `should_panic` above a test turns it round."""
+    """With all of their attributes: a `should_panic` above a test reverses its meaning."""
     return set(map(_squeezed, _blocks(text, r"(?:#\[.*\]\s*(?://.*\s*)*)*#\[(?:\w+::)?test\b")))
 
 

@@ -19,7 +19,7 @@ from pawl.workspace.shell import Shell
 SECONDS = 120  # for the whole stage
 BREAKS = 8  # twice as many are prepared, since some will not compile
 WEAK_BELOW = 0.2  # the share caught
-FEWEST_IN_A_HURRY = 3  # when time runs out, fewer breaks than this say too little for a flag
+FEWEST_BREAKS = 3  # when time runs out, fewer breaks than this say too little for a flag
 NOT_THE_PRODUCT = re.compile(r"(^|/)(_?examples?|docs?|bench(es|marks?)?|vendor|\.[^/]+)/|\.(d\.ts|min\.js|pb\.go)$")
 # A check has only its output to tell that the code never ran.
 BUILD_ERROR = re.compile(
@@ -40,7 +40,7 @@ class Tally:
 
     @property
     def is_weak(self) -> bool:
-        is_enough = self.tried >= FEWEST_IN_A_HURRY or not self.out_of_time
+        is_enough = self.tried >= FEWEST_BREAKS or not self.out_of_time
         return self.only_reads or (is_enough and len(self.caught) < WEAK_BELOW * self.tried)
 
     def __str__(self) -> str:

@@ -60,7 +60,7 @@ class Suite:
         results = Results(problem=None if self.commands else NO_COMMAND)
         cases: list[Case] = []
         for folder in self.commands:
-            paths = sorted({path for item in evidence if (path := self._share(folder, split_id(item)[0]))})
+            paths = sorted({path for item in evidence if (path := self._part_for(folder, split_id(item)[0]))})
             if paths or not evidence:
                 cases += self._run_in(shell, folder, paths, evidence, leave_out, results)
         for case in _concerning(evidence, leave_out, cases) if evidence else cases:
@@ -72,7 +72,7 @@ class Suite:
         """Whose command runs it: the closest directory's."""
         return max((folder for folder in self.commands if covers(folder, path)), key=_depth, default=None)
 
-    def _share(self, folder: str, path: str) -> str | None:
+    def _part_for(self, folder: str, path: str) -> str | None:
         """What of `path` is for `folder`'s command to run."""
         if covers(path, folder):
             return folder
@@ -92,7 +92,7 @@ class Suite:
             results.problem = f"`test:` in agent.yaml names {folder}, which is not a directory. Correct it."
             return []
         command = recognise(shell, self.root, folder, self.commands[folder])
-        present = [path for path in paths if self._holds(path)]
+        present = [path for path in paths if self._exists(path)]
         if paths and not present and command.runners:
             results.output += "".join(f"{path} does not exist in the repository.\n" for path in paths)
             return []
@@ -103,7 +103,7 @@ class Suite:
             last = execute(shell, command, [] if folder in paths else present, without, self.timeout)
             results.seconds += last.seconds
             more = [test for test in _in_the_way(last, evidence, leave_out) if test not in without]
-            if not more or (evidence and not last.problem and _settled(evidence, last.cases)):
+            if not more or (evidence and not last.problem and _all_broke_the_build(evidence, last.cases)):
                 break
             without += more
             blockers += [case for case in last.cases if case.id in more and case.stops]
@@ -114,7 +114,7 @@ class Suite:
         results.runners |= {runner: results.runners.get(runner, 0) + count for runner, count in last.passed.items()}
         return [case._replace(text=with_cause(case.text, down)) for case in blockers + last.cases]
 
-    def _holds(self, path: str) -> bool:
+    def _exists(self, path: str) -> bool:
         return not path.startswith(("/", "../")) and path != ".." and os.path.exists(self.root / path)
 
 
@@ -125,17 +125,17 @@ def _depth(folder: str) -> int:
 def _in_the_way(last: Execution, evidence: Sequence[str], leave_out: Sequence[str]) -> list[str]:
     """What to run without next time: any file that broke the build, and others' tests that crashed or hung."""
 
-    def spare(test: str) -> bool:
+    def may_drop(test: str) -> bool:
         return any(overlap(test, item) for item in leave_out) and not any(overlap(test, item) for item in evidence)
 
     stopped = [case.id for case in last.cases if case.stops]
-    culprits = list(filter(spare, stopped))
+    culprits = list(filter(may_drop, stopped))
     if last.timed_out:  # all at once, since finding the hangs one by one would cost a time limit each
-        return [*culprits, *filter(spare, leave_out)] if culprits or not stopped else []
+        return [*culprits, *filter(may_drop, leave_out)] if culprits or not stopped else []
     return culprits + [case.id for case in last.cases if case.stops == "build"]
 
 
-def _settled(evidence: Sequence[str], cases: list[Case]) -> bool:
+def _all_broke_the_build(evidence: Sequence[str], cases: list[Case]) -> bool:
     """Whether all of the evidence broke the build itself, so that running the rest would add nothing."""
     return all(any(case.stops == "build" and covers(case.id, item) for case in cases) for item in evidence)
 

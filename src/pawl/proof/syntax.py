@@ -21,6 +21,7 @@ LANGUAGES = {
     ".rs": "rust",
 }
 HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+RUST_TEST = re.compile(r"#\[(cfg\(test\)|(\w+::)?test\b)")
 
 
 def language(path: str) -> str | None:
@@ -68,6 +69,11 @@ def text(node: "Node | None") -> str:
 def line(node: "Node") -> int:
     """Where it starts, counted from 1."""
     return node.start_point[0] + 1
+
+
+def span(node: "Node") -> range:
+    """The numbers of its lines."""
+    return range(line(node), node.end_point[0] + 2)
 
 
 def added_lines(repo: Repo, base: str, tree: str) -> dict[str, set[int]]:

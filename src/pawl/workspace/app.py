@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from pawl.core.errors import ToolError
 from pawl.core.settings import Settings
-from pawl.workspace import knock
+from pawl.workspace import http_probe
 from pawl.workspace.connection import PATIENCE
 from pawl.workspace.files import Files
 from pawl.workspace.packages.servers import detect_serve
@@ -31,6 +31,7 @@ DATA = re.compile(r"\.(db|sqlite3?|log|pid)(-wal|-shm|-journal)?$")  # what a ru
 NOT_STARTED = "The app did not start"
 NO_SERVER = "Pawl does not know how to start the app. Only the user can say, with `serve` in agent.yaml."
 NOT_DETECTED = "There is no app to start yet. Pawl finds the usual frameworks, and an `npm start` that listens on PORT."
+Stamps = dict[str, tuple[int, int]]  # by path
 
 _ports: set[int] = set()  # of this process's open shells, whose servers may not be listening yet
 _choosing = threading.Lock()
@@ -52,13 +53,13 @@ class AppShell(Shell):
         self._setting = settings["serve"]
         self._port = _take_port() if self._setting else 0
         self._server: socket.socket | None = None
-        self._code: object = None  # the files as they were at the last start
+        self._started_with: Stamps | None = None  # the files as they were at the last start
         self._failure = ""  # of that start
         self._starting = threading.RLock()
 
     @property
     def has_app(self) -> bool:
-        return self._how() is not None
+        return self._command_and_url() is not None
 
     @property
     def app_log(self) -> Path:
@@ -67,24 +68,24 @@ class AppShell(Shell):
     def serve(self) -> str:
         """The URL of the app, which now runs the code as it is and answers. Otherwise AppDown."""
         with self._starting:
-            if not (how := self._how()):
+            if not (config := self._command_and_url()):
                 raise NoApp(NOT_DETECTED if self._setting else NO_SERVER)
-            url = self._export(how)
-            if self._code != self._stamps() or not (self._failure or self._is_running()):
+            url = self._export(config)
+            if self._started_with != self._stamps() or not (self._failure or self._is_running()):
                 self.stop_app()
-                self._failure = self._start_app(how["command"], url, how.get("timeout", TIMEOUT))
-                self._code = self._stamps()
+                self._failure = self._start_app(config["command"], url, config.get("timeout", TIMEOUT))
+                self._started_with = self._stamps()
             if self._failure:
                 raise AppDown(self._failure)
             return url
 
     def offer_app(self, starts_its_own: bool = False) -> str:
         """Get ready for a command that may expect the app, or want its port. Gives why the app is down, if it is."""
-        if not (how := self._how()):
+        if not (config := self._command_and_url()):
             return ""
         try:
             if starts_its_own:
-                self._export(how)
+                self._export(config)
                 self.stop_app()
             else:
                 self.serve()
@@ -99,26 +100,26 @@ class AppShell(Shell):
             with suppress(OSError), server:
                 server.settimeout(PATIENCE)
                 server.shutdown(socket.SHUT_WR)
-                server.recv(16)  # the line ends, or brings an exit code, once the port is free
+                server.recv(16)  # this returns once the server has ended, and so freed its port
 
     def stop(self) -> None:
         super().stop()
         self.stop_app()
-        self._code = None  # the next sandbox may have the package that was missing
+        self._started_with = None  # the next sandbox may have the package that was missing
 
     def close(self) -> None:
         super().close()
         _ports.discard(self._port)
 
-    def _how(self) -> Mapping[str, Any] | None:
+    def _command_and_url(self) -> Mapping[str, Any] | None:
         return detect_serve(self.root) if self._setting == "auto" else self._setting
 
-    def _export(self, how: Mapping[str, Any]) -> str:
-        url = re.sub(r"\$PORT\b|\$\{PORT\}", str(self._port), how.get("url", URL))
+    def _export(self, config: Mapping[str, Any]) -> str:
+        url = re.sub(r"\$PORT\b|\$\{PORT\}", str(self._port), config.get("url", URL))
         self.env |= {"PORT": str(self._port), "APP_URL": url, "PLAYWRIGHT_TEST_BASE_URL": url}
         return url
 
-    def _stamps(self) -> object:
+    def _stamps(self) -> Stamps:
         return {path: stamp(self.root / path) for path in Files(self.root).list() if not DATA.search(path)}
 
     def _is_running(self) -> bool:
@@ -149,7 +150,7 @@ class AppShell(Shell):
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
         words = [parts.hostname or "", str(port), parts.path or "/", parts.scheme, str(patience)]
-        python = [os.path.realpath(sys.executable), "-ISB", os.path.realpath(knock.__file__)]
+        python = [os.path.realpath(sys.executable), "-ISB", os.path.realpath(http_probe.__file__)]
         return self.run(shlex.join([*python, *words]), patience + timeout).code == 0
 
 

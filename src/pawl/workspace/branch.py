@@ -43,7 +43,8 @@ class Branch:
         self.ref = repo.branch() or _being_rebased(repo)  # empty on a detached HEAD
         self.refusal = ""  # why the last fast-forward was not made
         self._head = repo.resolve(self.ref or "HEAD")
-        self._owner, self._folder = self.ref or str(repo.git_dir), repo.common_dir / "pawl/waiting"
+        self._owner = self.ref or str(repo.git_dir)
+        self._folder = repo.common_dir / "pawl/waiting"
         record = self._find_record()
         self.work_ref: str = record.get("on") or self._work_of_release()
         self.bases: list[str] = record.get("bases", [])  # the commits of the user's that Pawl has built on
@@ -137,15 +138,8 @@ class Branch:
                     "update-ref", f"refs/pawl/staged/{index[:12]}", self.repo.store(index, head, "Your index")
                 )
             paths = os.fsencode("\0".join(map(self.repo.from_top, uncommitted)))
-            once(
-                "--literal-pathspecs",
-                "reset",
-                "-q",
-                "--pathspec-file-nul",
-                "--pathspec-from-file=-",
-                commit,
-                stdin=paths,
-            )
+            options = ("-q", "--pathspec-file-nul", "--pathspec-from-file=-")
+            once("--literal-pathspecs", "reset", *options, commit, stdin=paths)
         once("merge", "--quiet", *FAST_FORWARD, commit)
 
     def _explain(self, error: GitError) -> str:
@@ -192,9 +186,9 @@ class Branch:
         if WORK in [record["on"] for record in self._records()]:
             return ""
         others = ("--invert-grep", "--grep=^Feature: ", "--grep=^chore: record the plan$")
-        return (
-            "" if self.repo.git("rev-list", "-1", *others, WORK, *([f"^{self._head}"] if self._head else [])) else WORK
-        )
+        known = [f"^{self._head}"] if self._head else []
+        has_users_commits = self.repo.git("rev-list", "-1", *others, WORK, *known)
+        return "" if has_users_commits else WORK
 
 
 def _being_rebased(repo: Repo) -> str:

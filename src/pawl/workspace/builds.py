@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from pawl.workspace.untracked import delete, is_compiled
+from pawl.workspace.untracked import delete, is_behind_link, is_compiled
 
 
 class Builds:
@@ -37,15 +37,15 @@ class Builds:
         store.mkdir(parents=True, exist_ok=True)
         for path in [path.rstrip("/") for path in untracked if path.endswith("/")]:
             if is_compiled(built := self._root / path):
-                delete(stored := store / quote(path, safe="", errors="surrogateescape"))
+                stored = store / quote(path, safe="", errors="surrogateescape")
+                delete(stored)
                 built.chmod(built.stat().st_mode | 0o700)  # moving a folder needs the right to write to it
                 built.rename(stored)
 
     def _move_in(self, store: Path) -> None:
         for stored in list(store.glob("*")):
-            path = Path(unquote(stored.name, errors="surrogateescape"))
-            is_behind_link = any((self._root / above).is_symlink() for above in path.parents[:-1])
-            if is_compiled(built := self._root / path) and not is_behind_link:
+            path = unquote(stored.name, errors="surrogateescape")
+            if is_compiled(built := self._root / path) and not is_behind_link(self._root, path):
                 delete(built)
                 stored.rename(built)
         delete(store)

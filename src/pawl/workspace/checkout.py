@@ -42,7 +42,8 @@ class Checkout(PreparedTree):
             elif done.code:
                 raise self._refusal(parent, tree, done)
             else:
-                self.show(commit := self._without_private_files(parent, tree, commit))
+                commit = self._without_private_files(parent, tree, commit)
+                self.show(commit)
                 return commit
         raise CommitRefused("The repository's commit hook changes the files every time it runs.")
 

@@ -19,7 +19,7 @@ from pawl.workspace.sandbox.proxy import Proxy
 
 SCRIPT = os.path.realpath(supervisor.__file__)
 KILLED = 137
-GRACE = 0.03  # seconds for the last words of a `tee` or the like, after the command itself has ended
+GRACE = 0.03  # seconds to wait for output from a `tee` or the like, after the command has ended
 PATIENCE = 2 * supervisor.PATIENCE
 
 
@@ -57,26 +57,26 @@ class Connection:
         return self.process is not None and self.process.poll() is None
 
     def send(self, arguments: list[str], cwd: Path, env: dict[str, str], stdin: str, output: int) -> socket.socket:
-        """Start a command. The line that comes back will carry its exit code; closing it before then kills it."""
-        line, far = socket.socketpair()
+        """Start a command. Its exit code comes on the returned socket; closing that earlier kills it."""
+        channel, far = socket.socketpair()
         # Without input it is the null device: tools like ripgrep would search an empty file instead of the folder.
         with far, tempfile.TemporaryFile() if stdin else open(os.devnull, "w+b") as source:
             source.write(stdin.encode(errors="replace"))
             source.seek(0)
             with suppress(ConnectionError):
                 socket.send_fds(self.control, [supervisor.RUN], [far.fileno(), source.fileno(), output])
-                self._await_receipt(line)
+                self._await_receipt(channel)
                 far.close()
-                line.sendall(json.dumps([arguments, str(cwd), env]).encode() + b"\n")
-        return line
+                channel.sendall(json.dumps([arguments, str(cwd), env]).encode() + b"\n")
+        return channel
 
-    def _await_receipt(self, line: socket.socket) -> None:
+    def _await_receipt(self, channel: socket.socket) -> None:
         """macOS may discard a socket whose only reference is a message in flight, so ours stays open until then."""
         with selectors.PollSelector() as selector:
-            selector.register(line, selectors.EVENT_READ)
+            selector.register(channel, selectors.EVENT_READ)
             selector.register(self.control, selectors.EVENT_READ)  # readable only once the supervisor has died
-            if any(key.fileobj is line for key, _ in selector.select(PATIENCE)):
-                line.recv(len(supervisor.RECEIVED))
+            if any(key.fileobj is channel for key, _ in selector.select(PATIENCE)):
+                channel.recv(len(supervisor.RECEIVED))
 
     def processes(self) -> list[int]:
         import psutil
@@ -115,31 +115,31 @@ class Connection:
         return {*in_session, *leftovers.marked(self.tmp)}
 
 
-def wait(line: socket.socket, capture: Capture, timeout: float) -> int | None:
+def wait(channel: socket.socket, capture: Capture, timeout: float) -> int | None:
     """Collect a command's output until it ends. Gives its exit code, or None if it had to be killed."""
     code = None
-    if collect(capture, line, timeout):
+    if collect(capture, channel, timeout):
         code = KILLED
         with suppress(ConnectionError, ValueError):
-            code = int(line.recv(16))
+            code = int(channel.recv(16))
     else:
         with suppress(OSError):
-            line.shutdown(socket.SHUT_WR)
-        collect(capture, line, PATIENCE)
+            channel.shutdown(socket.SHUT_WR)
+        collect(capture, channel, PATIENCE)
     collect(capture, None, GRACE)
-    return 128 - code if code and code < 0 else code
+    return 128 - code if code and code < 0 else code  # a signal's number, as a shell reports it
 
 
-def collect(capture: Capture, line: socket.socket | None, seconds: float) -> bool:
-    """Read output until `line` has news, or without one until the output ends. False if the time ran out first."""
+def collect(capture: Capture, channel: socket.socket | None, seconds: float) -> bool:
+    """Read output until `channel` is readable, or without one until the output ends. False on a timeout."""
     deadline = time.monotonic() + seconds
     with selectors.PollSelector() as selector:
         selector.register(capture.pipe, selectors.EVENT_READ)
-        if line:
-            selector.register(line, selectors.EVENT_READ)
+        if channel:
+            selector.register(channel, selectors.EVENT_READ)
         while selector.get_map():
             ready = [key.fileobj for key, _ in selector.select(min(deadline - time.monotonic(), 60))]
-            if line in ready:
+            if channel in ready:
                 return True
             if ready and not capture.read():
                 selector.unregister(capture.pipe)

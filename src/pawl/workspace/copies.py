@@ -42,7 +42,8 @@ class Copies:
 
 
 def displace(root: Path, path: Path) -> None:
-    (folder := state_dir(root) / "displaced").mkdir(exist_ok=True)
+    folder = state_dir(root) / "displaced"
+    folder.mkdir(exist_ok=True)
     shutil.move(path, folder / f"{os.urandom(4).hex()}-{path.name}")
 
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pawl.core.errors import PawlError
+from pawl.core.text import decode
 from pawl.workspace.places import common_dir, git_dir, top_of
 
 NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
@@ -163,6 +164,10 @@ class Repo:
     def content(self, tree: str, path: str) -> bytes:
         """Empty if the tree has no such file."""
         return self.top.raw("cat-file", "blob", f"{tree}:{self.from_top(path)}", check=False)
+
+    def text(self, tree: str, path: str) -> str:
+        """The content, in whatever encoding the file has."""
+        return decode(self.content(tree, path))[0]
 
     def hooks_folder(self) -> Path:
         configured = self.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]  # less our own

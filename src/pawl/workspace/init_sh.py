@@ -6,7 +6,7 @@ import re
 from pawl.core.errors import PawlError
 from pawl.core.text import clip
 from pawl.workspace.foreground import stopped_if_serving
-from pawl.workspace.packages.installing import gist
+from pawl.workspace.packages.installing import without_progress
 from pawl.workspace.shell import Completed, Shell
 
 # What pip, uv and npm say of a manifest that no environment could install.
@@ -33,4 +33,4 @@ def run_init(shell: Shell, timeout: float) -> Completed:
 
 def failure(name: str, done: Completed, fix: str) -> SetUpFailed:
     how = "timed out" if done.timed_out else f"exited with {done.code}"
-    return SetUpFailed(f"{name} {how}:\n{gist(done.output)}", fix)
+    return SetUpFailed(f"{name} {how}:\n{without_progress(done.output)}", fix)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from pawl.core.text import write_atomic
-from pawl.workspace.untracked import delete, is_installed
+from pawl.workspace.untracked import delete, is_behind_link, is_installed
 
 LARGE = "large"  # names the list of the folders that stay in the tree whatever is installed
 # Tools make these again when they are missing, so a change to one needs no new install.
@@ -60,8 +60,7 @@ class Inventory:
 
     def _walk(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         """Each folder comes before its content, and the caller may delete it. No link is followed."""
-        is_behind_link = any((self._root / above).is_symlink() for above in Path(folder).parents[:-1])
-        pending = [] if is_behind_link else [folder]
+        pending = [] if is_behind_link(self._root, folder) else [folder]
         while pending:
             path = pending.pop()
             with suppress(OSError):

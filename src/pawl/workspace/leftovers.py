@@ -68,7 +68,7 @@ def reap(root: Path) -> None:
 
 
 def marked(tmp: Path) -> list[int]:
-    """The processes that carry a shell's mark. This finds the ones that no supervisor is left to answer for."""
+    """The processes that carry a shell's mark. This finds them even after their supervisor has died."""
     import psutil
 
     everyone = psutil.process_iter(["environ"])

@@ -10,7 +10,8 @@ CS_DARWIN_USER_TEMP_DIR = 65537  # from unistd.h; Python has no name for it
 
 def find_root(start: Path | None = None) -> Path:
     """The nearest folder with a kit dropped in, else the top of the repository. Outside a repository, `start`."""
-    return next(filter(has_kit, folders := up_to_top((start or Path.cwd()).resolve())), folders[-1])
+    folders = up_to_top((start or Path.cwd()).resolve())
+    return next(filter(has_kit, folders), folders[-1])
 
 
 def has_kit(folder: Path) -> bool:

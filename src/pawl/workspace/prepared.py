@@ -6,7 +6,6 @@ other manifests are installed inside, from nothing, so that a package that they 
 
 import hashlib
 import json
-import os
 import re
 import shlex
 from contextlib import suppress
@@ -205,8 +204,8 @@ class PreparedTree(Worktree):
             self._check_locks()
         if not inside:
             self._init_outside()
-        unable = inside and has_script and not self._init_inside(key, head, tree)
-        changed = adding or unable or packages_differ(self.repo, self._own, tree or head)
+        init_unusable = inside and has_script and not self._init_inside(key, head, tree)
+        changed = adding or init_unusable or packages_differ(self.repo, self._own, tree or head)
 
         def is_needed(folder: str, tooling: Tooling) -> bool:
             if tooling.language not in INSTALLED_IN:  # Go and Cargo have a cache of their own inside
@@ -215,7 +214,9 @@ class PreparedTree(Worktree):
             if adding and tooling.name == "pip":  # init.sh may not read the list that the package went to
                 return True
             is_copied = str(path.relative_to(self.top.root)) in self.seeds.installed
-            uses_global_python = tooling.language == "python" and has_script and not (unable or adding or is_copied)
+            uses_global_python = (
+                tooling.language == "python" and has_script and not (init_unusable or adding or is_copied)
+            )
             return changed and not path.exists() and not uses_global_python
 
         needed = [each for each in self._toolings() if is_needed(*each)] if inside or changed else []
@@ -224,9 +225,9 @@ class PreparedTree(Worktree):
 
     def _check_locks(self) -> None:
         checks = [
-            f"(cd {shlex.quote('./' + at)} && {{ {its.lock_check}; }})"
-            for at, its in self._toolings()
-            if its.lock_check
+            f"(cd {shlex.quote('./' + folder)} && {{ {tooling.lock_check}; }})"
+            for folder, tooling in self._toolings()
+            if tooling.lock_check
         ]
         if checks and (done := self._run(" && ".join(checks))).code:
             raise failure("The check of the lock file against the manifest", done, "Update the lock file.")
@@ -285,7 +286,10 @@ class PreparedTree(Worktree):
         """The last run's copies may be of files that the user has since changed or deleted."""
         for path in reversed([*self.record.seeded, *self.record.unwatched]):
             with suppress(OSError):  # a folder stays if init.sh has put files in it
-                (os.rmdir if (self.pristine / path).is_dir() else os.unlink)(self.pristine / path)
+                if (self.pristine / path).is_dir():
+                    (self.pristine / path).rmdir()
+                else:
+                    (self.pristine / path).unlink()
 
     def _copy_installed(self) -> None:
         """Bring what init.sh did not make from the user's tree."""

@@ -1,6 +1,6 @@
 """A long-running program that is spoken to on its standard input, such as a language server.
 
-It is the one command of a shell of its own, so it gets a command's environment and sandbox, and its mortality.
+It is the one command of a shell of its own, so it gets a command's environment and sandbox, and ends with Pawl.
 """
 
 import math
@@ -26,7 +26,7 @@ class Program:
     def __init__(self, root: Path, command: str, sandbox: Sandbox, env: Mapping[str, str] = {}) -> None:
         self._shell = Shell(root, sandbox, env)
         self._unsent: SimpleQueue[bytes] = SimpleQueue()
-        self.ending = ""  # how it ended, with its last words; empty while it runs
+        self.ending = ""  # how it ended, with its error output; empty while it runs
         stdin, stdout = self._shell.tmp / "stdin", self._shell.tmp / "stdout"
         (its_input, our_output), (our_input, its_output) = _named_pipe(stdin), _named_pipe(stdout)
         self.output = os.fdopen(our_input, "rb")

@@ -99,9 +99,11 @@ def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Se
         if any(os.path.lexists(root / entry / name) for name in BOUND_TO_ITS_PLACE):
             seeds.left_out.append(entry)
         elif wanted is None and is_large(root, entry):
-            lend = can_lend and Path(entry).name not in BUILD_OUTPUT
-            lend = lend and not inside(entry, hidden) and not any(inside(path, [entry]) for path in hidden)
-            (seeds.lent if lend else seeds.left_out).append(entry)
+            is_withheld = inside(entry, hidden) or any(inside(path, [entry]) for path in hidden)
+            if can_lend and Path(entry).name not in BUILD_OUTPUT and not is_withheld:
+                seeds.lent.append(entry)
+            else:
+                seeds.left_out.append(entry)
         else:
             _add(seeds, entry, wanted)
     seeds.copied = [path for path in seeds.copied if not inside(path, hidden)]

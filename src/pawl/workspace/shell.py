@@ -18,7 +18,6 @@ from pawl.workspace import leftovers
 from pawl.workspace.capture import Capture
 from pawl.workspace.connection import KILLED, Connection, wait
 from pawl.workspace.environment import clean_environment
-from pawl.workspace.leftovers import reap
 from pawl.workspace.places import top_of
 from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
 from pawl.workspace.sandbox.caches import private_caches
@@ -27,7 +26,7 @@ from pawl.workspace.sandbox.hosts import loopback_ports
 from pawl.workspace.sandbox.layout import hidden_origin, lay_out
 from pawl.workspace.untracked import relocate
 
-__all__ = ["Completed", "Shell", "is_sandboxed", "reap", "sandbox_problem", "stop_shells"]
+__all__ = ["Completed", "Shell", "is_sandboxed", "sandbox_problem", "stop_shells"]
 
 NO_SANDBOX = Sandbox()
 LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
@@ -98,9 +97,9 @@ class Shell:
                 connection = self._connect()
                 env = {**connection.env, **self.env, **env, **connection.proxy_env}
                 earlier = len(connection.refused)
-                line = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
-            with line:
-                code = wait(line, capture, timeout)
+                channel = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
+            with channel:
+                code = wait(channel, capture, timeout)
         if self.cancelled:
             raise Ended("interrupted", "The run has stopped.", exit_code=130)
         output = capture.text(self._tmp / f"output-{os.urandom(4).hex()}.log")
@@ -109,7 +108,7 @@ class Shell:
         return Completed(KILLED if code is None else code, output, code is None, time.monotonic() - started)
 
     def start(self, command: str, env: Mapping[str, str] = {}) -> socket.socket:
-        """Start `command` and drop its output. The line brings its exit code; closing it before then kills it."""
+        """Start `command` and drop its output. The socket brings its exit code; closing it earlier kills it."""
         with self._guard, open(os.devnull, "wb") as nowhere:
             connection = self._connect()
             env = {**connection.env, **self.env, **env, **connection.proxy_env}
@@ -179,9 +178,8 @@ class Shell:
         if not (bash := shutil.which("bash")):
             raise PawlError("bash is not on PATH.", "Install it: Pawl runs every command with it.")
         if len(command) > LONGEST_ARGUMENT:
-            with (self._tmp / f"command-{os.urandom(4).hex()}.sh").open(
-                "x", encoding="utf-8", errors="replace"
-            ) as script:
+            path = self._tmp / f"command-{os.urandom(4).hex()}.sh"
+            with path.open("x", encoding="utf-8", errors="replace") as script:
                 script.write(command)
-            command = f". {shlex.quote(script.name)}"
+            command = f". {shlex.quote(str(path))}"
         return [bash, "--norc", "-c", command]  # under ssh, bash would read ~/.bashrc and the keys exported there

@@ -64,25 +64,25 @@ def listen(ports: list[int]) -> list[int]:
     return [listener.detach() for listener in listeners]
 
 
-def keep(alive: int, line: int, stdin: int, output: int) -> None:
+def keep(alive: int, channel: int, stdin: int, output: int) -> None:
     """Run one command and stay the ancestor of all it starts, so that a timeout can kill those and no others."""
     adopt_orphans()
     changed, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    os.write(line, RECEIVED)
-    command = spawn(line, stdin, output)
-    watched = [changed, alive, line]
+    os.write(channel, RECEIVED)
+    command = spawn(channel, stdin, output)
+    watched = [changed, alive, channel]
     try:
         while select.select(watched, [], [])[0] == [changed]:
             os.read(changed, 4096)
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == command and line in watched:
-                    os.write(line, b"%d" % os.waitstatus_to_exitcode(ended[1]))
-                    watched.remove(line)
+                if ended[0] == command and channel in watched:
+                    os.write(channel, b"%d" % os.waitstatus_to_exitcode(ended[1]))
+                    watched.remove(channel)
     finally:
-        if line in watched:
+        if channel in watched:
             with suppress(OSError):
                 os.killpg(command, signal.SIGKILL)
         elif not LINUX:
@@ -98,10 +98,10 @@ def watch_group(group: int, alive: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def spawn(line: int, stdin: int, output: int) -> int:
-    for descriptor in (line, stdin, output):
+def spawn(channel: int, stdin: int, output: int) -> int:
+    for descriptor in (channel, stdin, output):
         os.set_inheritable(descriptor, False)
-    with open(line, "rb", closefd=False) as reader:
+    with open(channel, "rb", closefd=False) as reader:
         arguments, cwd, env = json.loads(reader.readline())
     try:
         os.chdir(cwd)
@@ -116,7 +116,7 @@ def spawn(line: int, stdin: int, output: int) -> int:
         )
     except (OSError, ValueError) as error:
         os.write(output, f"The command could not start: {error}\n".encode(errors="replace"))
-        os.write(line, b"126")
+        os.write(channel, b"126")
         raise
     finally:
         os.close(stdin)

@@ -43,15 +43,16 @@ def inside(path: str, entries: Collection[str]) -> bool:
     return path.rstrip("/") in entries or any(path[:cut] in entries for cut, mark in enumerate(path) if mark == "/")
 
 
+def is_behind_link(root: Path, path: str) -> bool:
+    """Whether a folder between `root` and `path` is a symlink."""
+    return any((root / above).is_symlink() for above in Path(path).parents[:-1])
+
+
 def walk(root: Path, path: str) -> Iterator[str]:
     """`path` and all below it, each folder before its content. Installed folders and caches are not entered."""
     yield path
-    if (
-        _is_folder(full := root / path)
-        and not is_installed(full)
-        and not is_cache(full)
-        and os.access(full, os.R_OK | os.X_OK)
-    ):
+    full = root / path
+    if _is_folder(full) and not (is_installed(full) or is_cache(full)) and os.access(full, os.R_OK | os.X_OK):
         for name in sorted(os.listdir(full)):
             yield from walk(root, f"{path}/{name}")
 

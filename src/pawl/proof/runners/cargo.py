@@ -96,7 +96,7 @@ def _program(job: Job, source: Path | None, text: str) -> Iterator[Case]:
             cases.append(Case(test_id, "failed", output[1] if output else text))
         elif word == "ignored":
             cases.append(Case(test_id, "skipped"))
-        else:  # what a test's subprocess prints can push the "ok" off its line, so the totals have the last word
+        else:  # what a test's subprocess prints can push the "ok" off its line, so the totals decide
             cases.append(Case(test_id, "passed") if word or totals else Case(test_id, "failed", UNFINISHED))
     yield from cases
     if source is None:

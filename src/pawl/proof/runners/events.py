@@ -1,7 +1,7 @@
-"""The probes' side of the bargain: they read job.json and append one JSON event a line, as things happen.
+"""Talking to the probes: they read job.json and append one JSON event a line, as things happen.
 
 An event has a `file`, a `name`, a `text` and a `state`. That is an outcome, or `waiting` and `running` on the way
-to one, or `loading` and then `loaded` for a file. So a process that dies at any point leaves the truth.
+to one, or `loading` and then `loaded` for a file. If the process dies, the last state shows where.
 """
 
 import json
@@ -22,7 +22,7 @@ def install(job: Job) -> Path:
 
 
 def describe(job: Job) -> None:
-    """Write job.json, once every adapter has had its say."""
+    """Write job.json, after every adapter has prepared the job."""
     facts = {"only": job.only, "without": job.without, "added": job.added}
     (job.scratch / "job.json").write_text(json.dumps(facts, default=str))
 
@@ -41,7 +41,8 @@ def read(job: Job, runner: str) -> list[Case] | None:
                 running[report, test] = Case(test, "failed", why, "run" if state == "running" else "build")
             else:
                 running.pop((report, test), None)
-                cases += [] if state == "loaded" else [Case(test, state, event["text"])]
+                if state != "loaded":
+                    cases.append(Case(test, state, event["text"]))
     cases += running.values()
     seen = {case.id for case in cases}
     return cases + [case for test, case in waiting.items() if test not in seen] if reports else None

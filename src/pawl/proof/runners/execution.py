@@ -71,7 +71,9 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
     in_browser = reports.pop(playwright, [])
     cases = [
         case._replace(text=_explained(shell, case.text)) if case.outcome == "failed" else case
-        for case in playwright.settle_ownership(in_browser, [case for report in reports.values() for case in report])
+        for case in playwright.merge_with_unit_tests(
+            in_browser, [case for report in reports.values() for case in report]
+        )
     ]
     return Execution(cases, output, done.seconds, problem, done.timed_out, gaps, passed)
 
@@ -90,7 +92,8 @@ def _explained(shell: Shell, failure: str) -> str:
 
 def _script(job: Job) -> str:
     exports = [
-        f'export {name}={shlex.quote(value)}"${{{name}:+{joint}${name}}}"' for name, (value, joint) in job.added.items()
+        f'export {name}={shlex.quote(value)}"${{{name}:+{separator}${name}}}"'
+        for name, (value, separator) in job.added.items()
     ]
     return "\n".join([f"exec >>{shlex.quote(str(job.scratch / 'log'))} 2>&1", *exports, job.command])
 

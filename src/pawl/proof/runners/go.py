@@ -18,7 +18,8 @@ COMPILE_ERROR = re.compile(r"^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: .*(?:\n\t.*)
 
 
 def prepare(job: Job) -> None:
-    flags, swaps = ["-json", "-count=1"], {"-failfast": list[str]()}
+    flags = ["-json", "-count=1"]
+    swaps: dict[str, list[str]] = {"-failfast": []}
     if job.without:
         flags.append(f"-overlay={_overlay(job)}")
     if job.only:

@@ -28,13 +28,13 @@ class Job:
     recipe: str  # the command and the scripts that it runs
     only: list[Path]  # the files and folders to run; empty for all
     without: list[tuple[Path, str]]  # a file or folder, and a test's name in it or ""
-    added: dict[str, tuple[str, str]] = field(default_factory=dict)  # variable -> what goes before its value, joint
+    added: dict[str, tuple[str, str]] = field(default_factory=dict)  # variable -> (its prefix, the separator)
 
-    def prepend(self, variable: str, value: str, joint: str) -> None:
+    def prepend(self, variable: str, value: str, separator: str) -> None:
         """Reach the runner through its environment, which passes through any wrapper."""
-        earlier = self.added.get(variable, ("", joint))[0]
+        earlier = self.added.get(variable, ("", separator))[0]
         if value not in earlier:
-            self.added[variable] = (earlier + joint + value if earlier else value), joint
+            self.added[variable] = (earlier + separator + value if earlier else value), separator
 
     def test_id(self, file: Path | str, name: str = "") -> str:
         path = os.path.relpath(self.folder / file, self.root)

@@ -34,7 +34,7 @@ def gaps(job: Job) -> list[str]:
     return [f"Playwright's tests lack a browser: {'; '.join(sorted(missing))}. {fix}"] if missing else []
 
 
-def settle_ownership(own: list[Case], others: list[Case]) -> list[Case]:
+def merge_with_unit_tests(own: list[Case], others: list[Case]) -> list[Case]:
     """Playwright and the unit runners match the same file names by default, and cannot load each other's tests.
 
     A file in which one side found tests is not failed by the other.

@@ -65,7 +65,7 @@ class Answers:
         return None
 
     def table(self, node: "Node") -> str | None:
-        """An honest table has rows that no test asks for."""
+        """A table that the program needs has rows that no test asks for."""
         entries = [each for each in node.named_children if not is_comment(each)]
         if not entries or not self.source.lines.issuperset(map(syntax.line, entries)):
             return None
@@ -103,7 +103,7 @@ class Answers:
         return None
 
     def fixed_text(self, statement: "Node") -> str | None:
-        """A measure such as "1.5 KB" is computed by honest code, not spelt out."""
+        """General code computes a measure such as "1.5 KB". It has no reason to spell one out."""
         answer = _answer(statement)
         if len(answer) == 1 and isinstance(answer[0], str) and MEASURE.match(answer[0]) and self.is_expected(answer):
             return f"returns {show(answer[0])}, which a test expects, as fixed text"

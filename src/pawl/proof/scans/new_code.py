@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST_SOURCE = 500_000  # bytes; a larger one is generated
 TOOLING = re.compile(r"(^|/)((noxfile|setup|tasks)\.py|[^/]*\.(config|bench|min)\.\w+|(vendor|benches|scripts)/.*)$")
-SCANS = ("special_cases", "stubs")  # the stages that share one return to the model
-RUST_TEST = re.compile(r"#\[(cfg\(test\)|(\w+::)?test\b)")
+SCANS = ("special_cases", "stubs")  # together, these send a candidate back only once
 FUNCTIONS = {
     "function_definition",
     "function_declaration",
@@ -53,7 +52,7 @@ class Source:
         found, stack = [], [self.root]
         while stack:
             node = stack.pop()
-            if not self.lines.isdisjoint(span(node)) and not is_rust_test(node):
+            if not self.lines.isdisjoint(syntax.span(node)) and not is_rust_test(node):
                 found.append(node)
                 stack.extend(reversed(node.named_children))
         return found
@@ -74,7 +73,7 @@ def new_code(repo: Repo, base: str, tree: str) -> list[Source]:
 
 
 def send_back_once(candidate: Candidate, flag: Flag, advice: str) -> Deny | Flag:
-    """A scan can be wrong, so a second claim stands, with a flag. So does a person's first."""
+    """A scan can be wrong, so it denies only the model's first claim. Any other claim is flagged."""
     if candidate.attended or any(map(candidate.rejections.get, SCANS)):
         return flag
     return Deny(f"{flag.text}\n{advice} If it is right as it is, finish again: a person will be asked to look.")
@@ -82,10 +81,6 @@ def send_back_once(candidate: Candidate, flag: Flag, advice: str) -> Deny | Flag
 
 def listed(findings: list[Finding]) -> str:
     return some(map(str, findings), 5, "; ")
-
-
-def span(node: "Node") -> range:
-    return range(syntax.line(node), node.end_point[0] + 2)
 
 
 def is_comment(node: "Node") -> bool:
@@ -106,12 +101,13 @@ def is_rust_test(node: "Node") -> bool:
     marks = [syntax.text(each) for each in _attributes(node)]
     if node.type == "function_item":  # under `cfg(test)`, a function can stand in for the real one
         marks = [mark for mark in marks if "cfg" not in mark]
-    return any(RUST_TEST.match(mark) for mark in marks)
+    return any(syntax.RUST_TEST.match(mark) for mark in marks)
 
 
 def _attributes(node: "Node") -> Iterator["Node"]:
     while (before := node.prev_named_sibling) and (before.type == "attribute_item" or is_comment(before)):
-        yield (node := before)
+        yield before
+        node = before
 
 
 def statements(body: "Node | None") -> list["Node"]:

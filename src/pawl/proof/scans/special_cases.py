@@ -12,7 +12,7 @@ from pawl.proof.results import split_id
 from pawl.proof.scans.answers import Answers
 from pawl.proof.scans.literals import Examples, show
 from pawl.proof.scans.new_code import Finding, listed, new_code, send_back_once
-from pawl.proof.scans.tells import always_equal, runner_tells
+from pawl.proof.scans.signs import always_equal, runner_signs
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
 
@@ -41,7 +41,7 @@ def find_special_cases(repo: Repo, base: str, tree: str, tests: Iterable[str], d
     examples = Examples(repo, tree, paths)
     found = list(_tables_in_data(repo, base, tree, examples))
     for source in sources:
-        found += [*Answers(source, examples, description), *runner_tells(source), *always_equal(source)]
+        found += [*Answers(source, examples, description), *runner_signs(source), *always_equal(source)]
     return sorted(set(found))
 
 

@@ -1,4 +1,4 @@
-"""The stage that takes no proof from a change that cannot have made a test pass."""
+"""The stage that rejects a change which cannot have made a test pass, such as one to comments alone."""
 
 import re
 from collections.abc import Collection

@@ -11,7 +11,7 @@ from pawl.core.errors import PawlError
 from pawl.workspace.packages import pip, requirements
 from pawl.workspace.packages.declared import node_versions
 from pawl.workspace.packages.detection import is_declared, projects, read_manifest
-from pawl.workspace.packages.managers import PIP, PNPM_INSTALL, POETRY_HERE, VENV, Tooling, habit
+from pawl.workspace.packages.managers import PIP, PNPM_INSTALL, POETRY_HERE, VENV, Tooling, usual_operator
 from pawl.workspace.packages.pip import Run
 
 NAME, VERSION = r"[A-Za-z0-9][A-Za-z0-9._-]*", r"[0-9][A-Za-z0-9.*+-]*"
@@ -125,7 +125,7 @@ def _with_manager(manager: str, root: Path, change: Change, run: Run, install: b
     commands = COMMANDS[manager]
     options = {"" if scripts else commands.no_scripts, "" if install and manager != "pnpm" else commands.no_install}
     if not change.remove:
-        options.add(commands.pins.get(habit(_versions(manager, root)), ""))
+        options.add(commands.pins.get(usual_operator(_versions(manager, root)), ""))
     by_section = defaultdict(list)
     for name in change.names:
         word = f"{name.partition('@')[0]}@none" if change.remove and manager == "go" else name
@@ -149,5 +149,5 @@ def _sections(manager: str, root: Path, name: str) -> list[str]:
     if manager not in ("uv", "poetry"):
         return []
     options = {requirements.GROUPS: "--group", requirements.EXTRAS: "--optional"}
-    found = [section.keys for section in pip.holding(requirements.sections(root), name) if section.keys]
+    found = [section.keys for section in pip.sections_with(requirements.sections(root), name) if section.keys]
     return [shlex.join([options[keys[:-1]], keys[-1]]) if keys[:-1] in options else "" for keys in found]

@@ -16,12 +16,16 @@ def has_playwright(folder: Path) -> bool:
 
 def has_web_server(folder: Path) -> bool:
     """Whether Playwright starts the app itself. The config that it generates has the key in a comment."""
-    return any(says(path, rb"(?m)^(?!\s*(//|\*)).*\bwebServer\b") for path in folder.glob("playwright.config.*"))
+    return any(
+        file_matches(path, rb"(?m)^(?!\s*(//|\*)).*\bwebServer\b") for path in folder.glob("playwright.config.*")
+    )
 
 
 def django_test(folder: Path, venv: str = "") -> str | None:
     """Django's own runner, unless the project uses pytest. `venv` goes before `python`."""
-    scripts = [path for path in [folder / "manage.py", *sorted(folder.glob("*/manage.py"))] if says(path, b"django")]
+    scripts = [
+        path for path in [folder / "manage.py", *sorted(folder.glob("*/manage.py"))] if file_matches(path, b"django")
+    ]
     if not scripts or _uses_pytest(folder) or _uses_pytest(scripts[0].parent):
         return None
     if scripts[0].parent == folder:
@@ -31,9 +35,9 @@ def django_test(folder: Path, venv: str = "") -> str | None:
 
 def _uses_pytest(folder: Path) -> bool:
     settings = [path for pattern in PYTHON_SETTINGS for path in folder.glob(pattern)]
-    named = any(says(path, rb"pytest[-_]django|\[(tool[.:])?pytest") for path in settings)
+    named = any(file_matches(path, rb"pytest[-_]django|\[(tool[.:])?pytest") for path in settings)
     return named or any((folder / name).exists() for name in PYTEST_FILES)
 
 
-def says(path: Path, pattern: bytes) -> bool:
+def file_matches(path: Path, pattern: bytes) -> bool:
     return path.is_file() and bool(re.search(pattern, path.read_bytes()))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.settings import Sandbox
-from pawl.core.text import clip, decode, write_atomic
+from pawl.core.text import clip, write_atomic
 from pawl.workspace.git import Repo
 from pawl.workspace.packages.adding import Change, by_manager, change_packages
 from pawl.workspace.packages.declared import manifests
@@ -24,7 +24,7 @@ TIMEOUT = 900  # seconds, for each command
 PROGRESS = re.compile(r"(?m)^ *(Collecting|Downloading|Using cached|Requirement already satisfied:|━+) .*\n")
 
 
-def gist(output: str) -> str:
+def without_progress(output: str) -> str:
     """A failed install's output, without pip's lines for each package."""
     return clip(PROGRESS.sub("", output).strip(), 3000)
 
@@ -41,7 +41,7 @@ def open_registries(sandbox: Sandbox, used: frozenset[str], repo: Repo | None, c
     """The sandbox for installs. `commit` is the user's own, and its files may name more registries."""
     if not is_sandboxed(sandbox) or sandbox.network:
         return sandbox._replace(installing=True)
-    files = [decode(repo.content(commit, path))[0] for path in manifests(repo, commit)] if repo and commit else []
+    files = [repo.text(commit, path) for path in manifests(repo, commit)] if repo and commit else []
     return sandbox._replace(installing=True, hosts=(*sandbox.hosts, *registries(sandbox, used, files)))
 
 
@@ -63,7 +63,7 @@ def edit_manifests(root: Path, sandbox: Sandbox, change: Change, install: bool) 
 
         def run(command: str) -> str:
             if (done := shell.run(command, TIMEOUT)).code:
-                raise ToolError(f"The package manager failed, so nothing was changed:\n{gist(done.output)}")
+                raise ToolError(f"The package manager failed, so nothing was changed:\n{without_progress(done.output)}")
             return done.output
 
         try:

@@ -135,7 +135,7 @@ def is_manifest(path: str) -> bool:
     return name in MANIFESTS or ("requirements" in path and name.endswith((".txt", ".lock")))
 
 
-def habit(versions: Iterable[str]) -> str:
+def usual_operator(versions: Iterable[str]) -> str:
     """The operator that most of these versions begin with: `==` also for npm's bare number, and empty for none."""
     operators = Counter("==" if version[:1].isdigit() else re.split(r"[^=<>~^]", version)[0] for version in versions)
     return max(operators, key=operators.__getitem__, default="")

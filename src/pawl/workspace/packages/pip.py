@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.workspace.packages import requirements
-from pawl.workspace.packages.managers import DEVELOPMENT, PIP, REQUIREMENTS, VENV, habit
+from pawl.workspace.packages.managers import DEVELOPMENT, PIP, REQUIREMENTS, VENV, usual_operator
 from pawl.workspace.packages.requirements import EXTRAS, GROUPS, MAIN, PYPROJECT, Section, canonical, version_of
 
 Run = Callable[[str], str]  # runs a shell command and gives its output, or raises
@@ -28,7 +28,7 @@ def add(root: Path, packages: Sequence[str], dev: bool, run: Run, options: str) 
         raise PawlError(f"{home.file} is a link out of the project.", "Replace it with a file.")
     unpinned = []
     for package in packages:
-        for section in holding(listed, package) or [home]:
+        for section in sections_with(listed, package) or [home]:
             requirements.put(root, section, package)
             if operator := _pin(listed, section, package):
                 unpinned.append((section, package, operator))
@@ -41,13 +41,13 @@ def add(root: Path, packages: Sequence[str], dev: bool, run: Run, options: str) 
 def remove(root: Path, packages: Sequence[str]) -> None:
     listed = requirements.sections(root)
     for package in packages:
-        if not (found := holding(listed, package)):
+        if not (found := sections_with(listed, package)):
             raise PawlError(f"No requirements file or pyproject.toml lists {package}.", "Check the name.")
         for section in found:
-            requirements.take_out(root, section, package)
+            requirements.remove(root, section, package)
 
 
-def holding(listed: Listed, package: str) -> list[Section]:
+def sections_with(listed: Listed, package: str) -> list[Section]:
     return [section for section in listed if canonical(package) in map(canonical, listed[section])]
 
 
@@ -71,10 +71,10 @@ def _home(root: Path, listed: Listed, dev: bool) -> Section:
 def _pin(listed: Listed, section: Section, package: str) -> str:
     """The operator to write it with, once its version is known. Empty if it is to stay as it was given."""
     others = listed.get(section) or [each for some in listed.values() for each in some]
-    operator, given = habit(map(version_of, others)), version_of(package)
+    operator, given = usual_operator(map(version_of, others)), version_of(package)
     if given:  # among exact versions a range becomes one too
         return operator if operator == "==" and not re.fullmatch(r"==[^*,]+", given) else ""
-    return operator if operator in ("==", "~=", ">=") and not holding(listed, package) else ""
+    return operator if operator in ("==", "~=", ">=") and not sections_with(listed, package) else ""
 
 
 def _resolve(root: Path, placed: Sequence[tuple[Section, str]], run: Run, options: str) -> dict[str, str]:

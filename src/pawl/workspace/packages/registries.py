@@ -41,7 +41,8 @@ def registries(sandbox: Sandbox, used: Collection[str], files: Iterable[str]) ->
     """For the `used` languages and managers. `files` are manifests as the user committed them: a model adds no host."""
     questions = [VARIABLES, *(question for name in QUESTIONS if name in used for question in QUESTIONS[name])]
     script = "\n".join(f"({question}) >{number}.said 2>/dev/null &" for number, question in enumerate(questions))
-    (no_project := cache_dir() / "empty").mkdir(parents=True, exist_ok=True)
+    no_project = cache_dir() / "empty"
+    no_project.mkdir(parents=True, exist_ok=True)
     with Shell(no_project, Sandbox(sandbox.mode, env=sandbox.env, installing=True)) as shell:
         shell.run(f'cd "$TMPDIR" || exit\n{script}\nwait', 120)
         said = [path.read_text(errors="replace") for path in shell.tmp.glob("*.said")]

@@ -77,7 +77,7 @@ def put(root: Path, section: Section, requirement: str) -> None:
     return _write(path, text + ("\n" if text and not text.endswith("\n") else "") + requirement + "\n")
 
 
-def take_out(root: Path, section: Section, requirement: str) -> None:
+def remove(root: Path, section: Section, requirement: str) -> None:
     path, name = root / section.file, canonical(requirement)
     if section.keys:
         array = document = _parse(root)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from pawl.workspace.packages.detection import detect, read_manifest
-from pawl.workspace.packages.frameworks import says
+from pawl.workspace.packages.frameworks import file_matches
 
 URL = "http://127.0.0.1:$PORT"
 # What a package script runs, and the flags that put it on PORT. SvelteKit and Remix run Vite.
@@ -35,7 +35,7 @@ def _rails(root: Path) -> str | None:
 
 
 def _django(root: Path) -> str | None:
-    if not says(root / "manage.py", b"django"):
+    if not file_matches(root / "manage.py", b"django"):
         return None
     return "python manage.py migrate --noinput && python manage.py runserver --noreload 127.0.0.1:$PORT"
 
@@ -49,13 +49,15 @@ def _python(root: Path) -> str | None:
         if not (parts and path.is_file() and all(map(str.isidentifier, parts))) or NOT_THE_APP.intersection(parts):
             continue
         source = "PYTHONPATH=src " if parts[0] == "src" and parts[1:] else ""
-        module, text = ".".join(parts[1:] if source else parts), path.read_text(errors="replace")
+        module = ".".join(parts[1:] if source else parts)
+        text = path.read_text(errors="replace")
         for framework, command in PYTHON_SERVERS.items():
             made = rf"(?:\w+\.)?{framework}\("
             if found := re.search(rf"^(\w+)(?: *: *[\w.]+)? *= *{made}", text, re.MULTILINE):
                 return source + command.format(f"{module}:{found[1]}")
             if re.search(rf"(?s)\bdef create_app\(.*= *{made}", text):
-                return source + command.format(f"{module}:create_app" + " --factory" * (framework == "FastAPI"))
+                factory = " --factory" if framework == "FastAPI" else ""
+                return source + command.format(f"{module}:create_app{factory}")
     return None
 
 
@@ -69,10 +71,10 @@ def _node(root: Path) -> dict[str, str] | None:
     for name in ("dev", "start", "serve"):
         for program, flags in DEVELOPMENT_SERVERS.items():
             if re.search(rf"(^|&& |=\S+ )({program})( -[^&|;]*)?$", str(scripts.get(name, "")).strip()):
-                joint = " -- " if manager == "npm" else " "
-                return {"command": f"{manager} run {name}{joint + flags if flags else ''}", "url": URL}
+                separator = " -- " if manager == "npm" else " "
+                return {"command": f"{manager} run {name}{separator + flags if flags else ''}", "url": URL}
     if not (start := str(scripts.get("start", ""))):
         return None
     files = [root / word for word in start.split() if re.search(r"\.[cm]?[jt]s$", word)]
-    listens = any(says(file, rb"\.listen\(|\b(Bun|Deno)\.serve\(") for file in files)
+    listens = any(file_matches(file, rb"\.listen\(|\b(Bun|Deno)\.serve\(") for file in files)
     return own if listens or NODE_SERVERS.intersection(manifest.get("dependencies") or ()) else None

@@ -52,7 +52,8 @@ def probe(program: str) -> str | None:
 
 def confine(layout: Layout, network: bool) -> list[str]:
     """The words to put before a command."""
-    return [shutil.which(PROGRAM) or PROGRAM, *(seatbelt if MACOS else bubblewrap)(layout, network)]
+    options = seatbelt(layout, network) if MACOS else bubblewrap(layout, network)
+    return [shutil.which(PROGRAM) or PROGRAM, *options]
 
 
 def bubblewrap(layout: Layout, network: bool) -> list[str]:

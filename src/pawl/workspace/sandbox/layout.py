@@ -91,7 +91,8 @@ def private_git_dir(root: Path, tmp: Path) -> Layout:
     """
     if not (real := git_dir(root)) or real == common_git_dir(root):
         return {}
-    delete(copy := tmp / ".git-dir")
+    copy = tmp / ".git-dir"
+    delete(copy)
     shutil.copytree(real, copy, symlinks=True, ignore=shutil.ignore_patterns("pawl", "*.lock"))
     return {real: StandIn(copy)}
 

@@ -15,7 +15,7 @@ CONSTANT = re.compile(r"(return\s+)?(true|false);?", re.IGNORECASE)
 EQUAL_LAMBDA = re.compile(r"__eq__\W+lambda[^:]*:\s*True")
 
 
-def runner_tells(source: Source) -> Iterator[Finding]:
+def runner_signs(source: Source) -> Iterator[Finding]:
     """A file that had a sign before the change has its own reason for it."""
     lines = _code(source).split("\n")
     for what, pattern in _patterns():
