@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import socket
+import sys
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from repos import commit, git, make_repo, put
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
+from pawl.workspace.sandbox import layout
+from pawl.workspace.sandbox.private import host_sockets
 from pawl.workspace.shell import Shell
 
 pytestmark = pytest.mark.slow
@@ -182,6 +185,24 @@ def test_a_host_socket_is_hidden_until_writable_names_it(root, network):
         assert run(root, f"python ask.py '{path}'", network=network).code == 1
         assert run(root, f"python ask.py '{path}'", writable=(path,)).output == "3000000\n"
         assert run(root, f"python ask.py '{path}'", writable=("~",)).output == "3000000\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only bubblewrap mounts over sockets")
+def test_a_sandbox_starts_though_host_sockets_vanish_as_it_is_laid_out(root, monkeypatch):
+    doomed = [Path.home() / f"{number}.sock" for number in range(3)]
+
+    def list_then_remove_one():
+        if not doomed:
+            return host_sockets()
+        path = doomed.pop()
+        with socket.create_server(str(path), family=socket.AF_UNIX):
+            listed = host_sockets()
+        path.unlink()
+        return listed
+
+    monkeypatch.setattr(layout, "host_sockets", list_then_remove_one)
+    assert run(root, "echo started").output == "started\n"
+    assert not doomed
 
 
 def test_a_server_started_by_one_command_is_reachable_from_the_next(root):

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 from weakref import WeakSet
@@ -30,6 +30,8 @@ __all__ = ["Completed", "Shell", "is_sandboxed", "sandbox_problem", "stop_shells
 
 NO_SANDBOX = Sandbox()
 LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
+# A sandbox covers every socket of the host, and fails to start if one vanishes between being listed and being covered.
+MOST_STARTS = 6
 
 
 _shells: "WeakSet[Shell]" = WeakSet()
@@ -142,10 +144,10 @@ class Shell:
     def _connect(self) -> Connection:
         if self._connection and self._connection.alive():
             return self._connection
-        try:
-            return self._start()
-        except PawlError:  # a path in the layout, such as a short-lived socket, can vanish before it is mounted
-            return self._start()
+        for _ in range(MOST_STARTS - 1):
+            with suppress(PawlError):
+                return self._start()
+        return self._start()
 
     def _start(self) -> Connection:
         self.stop()
