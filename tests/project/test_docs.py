@@ -75,19 +75,30 @@ def test_the_how_to_adds_a_stage_that_sends_work_back(make_host):
 
 
 @pytest.mark.slow
-def test_the_quick_start_ends_in_the_commit_that_it_shows(tmp_path):
-    files = {"blog.py": "", "tests/__init__.py": "", "init.sh": "#!/bin/sh\n"}  # pytest is on PATH already
-    test = "import blog\n\n\ndef test_slug():\n    assert blog.slug('A Title') == 'a-title'\n"
+def test_the_quick_starts_commands_print_what_it_shows(tmp_path):
+    old_test = "import inflection\n\n\ndef test_old():\n    assert inflection\n"
+    files = {"inflection.py": "", "test_inflection.py": old_test, "init.sh": "#!/bin/sh\n"}  # pytest is on PATH already
+    test = "def test_sentence_case():\n    assert inflection.sentence_case('The_API') == 'the API'\n"
+    code = "def sentence_case(word):\n    return ' '.join(w if w.isupper() else w.lower() for w in word.split('_'))\n"
+    options = ["Any word that is all capitals", "A fixed list, such as API and URL"]
     script = [
-        write("tests/test_slug.py", test),
-        claim(evidence=["tests/test_slug.py"]),
-        write("blog.py", "def slug(title):\n    return '-'.join(title.lower().split())\n"),
-        claim(summary="Lower-case the title and join its words with hyphens."),
+        call("ask_user", question="What counts as an acronym?", options=options),
+        write("test_inflection.py", f"{old_test}\n\n{test}"),
+        claim(evidence=["test_inflection.py::test_sentence_case"]),
+        write("test_more.py", f"import inflection\n\n\n{test.replace('API', 'URL')}"),
+        claim(evidence=["test_more.py"]),
+        write("inflection.py", code),
+        claim(summary="Lower-case each word unless it is all capitals.", subject="Add sentence_case"),
     ]
     root = make_repo(tmp_path, files)
+    git(root, "update-ref", "refs/remotes/origin/master", "HEAD")
+    git(root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/master")
+    steps = commands("quick-start.md").replace("make agent", "! make agent", 1)  # the first run ends on its question
     with ScriptedModel(script) as model:
-        printed = follow(f"export ANTHROPIC_BASE_URL={model.url}\n{commands('quick-start.md')}", root)
-    assert blocks("quick-start.md", "text")[0] in printed
+        printed = follow(f"exec 2>&1\nexport ANTHROPIC_BASE_URL={model.url}\n{steps}", root)
+    figures = re.compile(r"\b[0-9a-f]{8}\b|[\d.]*\d")
+    shown = figures.sub("N", "".join(blocks("quick-start.md", "text"))).splitlines()
+    assert set(shown) - set(figures.sub("N", printed).splitlines()) == set()
     assert git(root, "status", "--porcelain") == ""
 
 
