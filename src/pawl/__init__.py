@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pawl.commands.ask import ask as ask
     from pawl.core.errors import PawlError as PawlError
     from pawl.core.errors import ToolError as ToolError
+    from pawl.core.extras import require_extra as require_extra
     from pawl.core.hooks import Context as Context
     from pawl.core.hooks import Deny as Deny
     from pawl.core.hooks import Flag as Flag
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "core.errors": ("PawlError", "ToolError"),
+    "core.extras": ("require_extra",),
     "core.hooks": ("Context", "Deny", "Flag", "Note", "Reply", "Request", "Skip", "Stop", "Verdict"),
     "core.images": ("Image",),
     "core.notebook": ("Notebook",),

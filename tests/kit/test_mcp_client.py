@@ -189,7 +189,8 @@ def test_without_the_extra_the_install_command_is_named(make_host, monkeypatch):
     host.script([claim()])
     asked, served = host.cli("ask", "Hello?"), host.cli("mcp")
     assert (asked.exit_code, served.exit_code) == (0, 2)
-    assert 'pip install ".[mcp]"' in asked.stderr and 'pip install ".[mcp]"' in served.stderr
+    assert "pip install 'mcp" in asked.stderr
+    assert "pip install 'mcp" in served.stderr
 
 
 def test_a_kit_without_servers_loads_neither_the_sdk_nor_a_lookup_tool(tmp_path):

@@ -62,7 +62,9 @@ def test_a_faulty_set_up_is_refused_before_any_model_call(host, monkeypatch):
     assert "hunter2" not in refusal("host=127.0.0.1 password=hunter2")
     for module in ("psycopg", "sqlglot"):
         monkeypatch.setitem(sys.modules, module, None)
-        assert f"needs {module}." in (said := refusal("postgresql://127.0.0.1/shop")) and 'install ".[data]"' in said
+        said = refusal("postgresql://127.0.0.1/shop")
+        assert "`data` extra" in said
+        assert module in said.partition("pip install")[2]
 
 
 @pytest.mark.parametrize("written", ["p%40ss%2Fw%3Ard", "p@ss/w:rd", "${PASSWORD}"])

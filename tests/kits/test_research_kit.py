@@ -136,4 +136,4 @@ def test_a_faulty_set_up_is_refused_before_any_model_call(host, monkeypatch):
     assert "research.reports" in refusal(reports="../out") and "max_bytes" in refusal(max_byts=5)
     assert "SearXNG" in refusal(search="searx.example")
     monkeypatch.setitem(sys.modules, "trafilatura", None)
-    assert 'pip install ".[research]"' in refusal()
+    assert "trafilatura" in refusal().partition("pip install")[2]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import sys
 from types import SimpleNamespace
 
 import psutil
@@ -89,8 +90,8 @@ def test_a_missing_browser_or_extra_is_named_before_any_call(make_host, monkeypa
     result = host.run(solve())
     assert result.exit_code == 2 and "web.chromium names no-such-browser" in result.stderr and not host.model.requests
     finder = import_file(builtin_kit() / "kits/web/tools/_chromium.py")
-    monkeypatch.setattr(finder, "find_spec", lambda name: None)
-    with pytest.raises(PawlError, match=r'pip install "\.\[web\]"'):
+    monkeypatch.setitem(sys.modules, "playwright", None)
+    with pytest.raises(PawlError, match=r"pip install .*playwright"):
         finder.chromium(None)
 
 

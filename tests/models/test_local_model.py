@@ -50,7 +50,7 @@ def test_a_file_that_is_not_a_model_is_refused(tmp_path):
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(PawlError, match=r'(?s)xllamacpp.*pip install "\.\[local\]"'), serve("local", 1000):
+    with pytest.raises(PawlError, match=r"(?s)`local` extra.*pip install .*xllamacpp"), serve("local", 1000):
         pass
 
 

@@ -3,19 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pawl import PawlError, ToolError
+from pawl import PawlError, ToolError, require_extra
 
 from ._postgres import Postgres
 from ._sqlite import Sqlite
 
 
 def ready(root: Path, settings: Mapping[str, Any]) -> None:
-    require("sqlglot")
+    require_extra("data", "sqlglot")
     try:
         database(root, settings).tables()
     except ToolError as error:
@@ -25,7 +24,7 @@ def ready(root: Path, settings: Mapping[str, Any]) -> None:
 def database(root: Path, settings: Mapping[str, Any], key: str = "database") -> Sqlite | Postgres:
     where, timeout = expand(settings[key] or "").strip(), settings["query_timeout"]
     if re.match(r"postgres(ql)?(\+\w+)?://", where, re.IGNORECASE):
-        require("psycopg")
+        require_extra("data", "psycopg")
         return Postgres(where, timeout)
     name = where.removeprefix("sqlite:///")
     path = root / os.path.expanduser(name)
@@ -45,8 +44,3 @@ def expand(text: str) -> str:
         return quote(os.environ[match[1]], safe="") if is_password else os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, text)
-
-
-def require(module: str) -> None:
-    if not find_spec(module):
-        raise PawlError(f"The data kit needs {module}.", 'In your clone of Pawl, run: pip install ".[data]"')

@@ -5,18 +5,18 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import urljoin, urlsplit
 
-from pawl import ToolContext, ToolError, decode, tool
+from pawl import ToolContext, ToolError, decode, require_extra, tool
 
 from ._addresses import permitted
 from ._download import Response, download
-from ._extra import extra, require
+from ._extra import extra
 from ._pages import Page
 
 PART, OVERLAP = 11_000, 500  # characters; with the overlap, a sentence is whole in some part
 MAX_ADDRESS = 2000
 
 
-@tool("network", check=lambda root, settings: require("trafilatura"))
+@tool("network", check=lambda root, settings: require_extra("research", "trafilatura"))
 def fetch_page(ctx: ToolContext, url: str, part: int = 1) -> str:
     """Fetch a page's readable text. A long one comes in parts."""
     settings = ctx.settings["research"]

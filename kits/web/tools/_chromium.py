@@ -5,9 +5,8 @@ import shutil
 import subprocess
 import sys
 from functools import cache
-from importlib.util import find_spec
 
-from pawl import PawlError, clip
+from pawl import PawlError, clip, require_extra
 
 USUAL = (
     "chromium",
@@ -20,10 +19,7 @@ USUAL = (
 @cache
 def chromium(named: str | None) -> str:
     """The path of its program. `named` is the setting."""
-    if not (find_spec("playwright") and find_spec("axe_playwright_python")):
-        raise PawlError(
-            "The web kit needs Playwright and axe-core.", 'In your clone of Pawl, run: pip install ".[web]"'
-        )
+    require_extra("web", "playwright", "axe_playwright_python")
     if not named:
         installed = filter(None, map(shutil.which, USUAL))
         usable = (path for path in installed if not path.startswith("/snap/"))  # a snap cannot start in a sandbox

@@ -13,8 +13,10 @@ def command(id: str, words: tuple[str, ...]) -> None:
     from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
     from pawl.session.answers import post_answer
+    from pawl.workspace.lock import is_run_going
 
     root = find_root()
     feature = current_list(root, cached_settings(root)[0]["feature_list"]).get(id)
     answered = post_answer(root, feature, " ".join(words))
-    show(f"{id}: {answered.answer}\nA run that is under way takes it up now. Otherwise run `make agent`.")
+    then = "The run takes it up; `pawl status` shows when." if is_run_going(root) else "Go on with `make agent`."
+    show(f"{id}: {answered.answer}\n{then}")

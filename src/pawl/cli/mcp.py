@@ -15,10 +15,11 @@ def command(kit: str | None, port: int | None) -> None:
     """Offer the kit's tools to an MCP client, on standard input and output."""
     import socket
 
-    from pawl.kit.mcp.servers import INSTALL, has_extra
+    from pawl.core.extras import install_command
+    from pawl.kit.mcp.servers import has_extra
 
     if not has_extra():
-        raise PawlError("`pawl mcp` needs the `mcp` extra.", INSTALL)
+        raise PawlError("`pawl mcp` needs the `mcp` extra.", f"Run: {install_command('mcp')}")
     token = os.environ.get("PAWL_MCP_TOKEN", "")
     if port is not None and not token:
         raise PawlError("--port needs a token, which clients must send.", "Set PAWL_MCP_TOKEN to a long random text.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pawl.core.errors import ToolError
+from pawl.core.extras import install_command
 from pawl.core.images import Image
 from pawl.core.text import clip
 from pawl.core.tools import Tool
@@ -19,7 +20,6 @@ from pawl.workspace.places import top_of
 from pawl.workspace.untracked import relocate
 
 PREFIX = "mcp__"
-INSTALL = 'Run `pip install ".[mcp]"` in your clone of Pawl.'
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".php", ".jar")
 MAX_DESCRIPTION = 2_000
 
@@ -35,7 +35,8 @@ class Servers:
         entries = [] if configured is None else read_entries(root, configured, self.warnings)
         if entries and not has_extra():
             names = ", ".join(entry.name for entry in entries)
-            self.warnings.append(f"The MCP servers ({names}) are left out: they need the `mcp` extra. {INSTALL}")
+            fix = f"Run: {install_command('mcp')}"
+            self.warnings.append(f"The MCP servers ({names}) are left out: they need the `mcp` extra. {fix}")
         elif entries:
             self._list(entries)
 

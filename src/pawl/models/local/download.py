@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from pawl.core.errors import PawlError
-from pawl.models.local.extra import require
+from pawl.core.extras import require_extra
 from pawl.workspace.places import cache_dir, find_root
 
 DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -42,7 +42,7 @@ def model_file(name: str) -> Path:
 
 def _fetch(repo: str, file: str | None, target: Path) -> None:
     """The work folder outlives a failure, so that files which had arrived are not fetched again."""
-    require("huggingface_hub")
+    require_extra("local", "huggingface_hub")
     from huggingface_hub import hf_hub_download, model_info
 
     work = target.with_suffix(".partial")
@@ -75,7 +75,7 @@ def choose_gguf(repo: str, wanted: str | None, names: list[str]) -> str:
 
 
 def _converted(repo: str, names: list[str], download: Callable[[str], Path]) -> Path:
-    require("gguf", "numpy")
+    require_extra("local", "gguf", "numpy")
     from pawl.models.local.convert import DESCRIPTIONS, convert, unsupported
 
     weights = [name for name in names if re.fullmatch(r"model[\w-]*\.safetensors", name)]

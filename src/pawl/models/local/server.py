@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pawl.core.errors import PawlError
+from pawl.core.extras import require_extra
 from pawl.models.local.download import model_file
-from pawl.models.local.extra import require
 
 CHILD = str(Path(__file__).with_name("child.py"))
 LOAD_SECONDS = 600
@@ -36,7 +36,7 @@ def serve(name: str, context_tokens: int) -> Iterator[Server]:
     """Serve `local`, `local:OWNER/REPO`, `local:OWNER/REPO/FILE.gguf` or `local:PATH.gguf` until the block ends."""
     program = shutil.which("llama-server")
     if not program:
-        require("xllamacpp")
+        require_extra("local", "xllamacpp")
     model = model_file(name)
     window, port = min(context_tokens, trained_window(model)), _free_port()
     command = [sys.executable, "-P", CHILD, str(model), str(port), str(window), program or ""]
