@@ -41,7 +41,7 @@ def test_a_wheel_names_each_missing_extra_and_then_works_in_and_out_of_git(tmp_p
         }
         for kit, turns in uses.items():
             done, model = ask(kit, folders[0], turns)
-            assert (done.returncode, model.requests) == (2, []) and f'pip install ".[{kit}]"' in done.stderr
+            assert (done.returncode, model.requests) == (2, []) and f"`{kit}` extra is not installed" in done.stderr
             sh(*install, f"{wheel}[{kit}]")
             for folder in folders:
                 done, model = ask(kit, folder, turns)
