@@ -194,4 +194,5 @@ def test_a_new_file_survives_the_users_git_settings(make_host, setting):
     host = make_host()
     host.git("config", "core.autocrlf", "true")
     host.git(*setting.split())
-    assert host.run([write("lib/real.py", ADD), *solve("from lib.real import *\n")]).exit_code == 0
+    result = host.run([write("lib/real.py", "def add(a, b):\n    return a + b\n"), *solve("from lib.real import *\n")])
+    assert result.exit_code == 0, result.stderr

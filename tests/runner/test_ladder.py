@@ -5,6 +5,7 @@ import os
 import shlex
 
 import pytest
+import yaml
 from host import ADD, STUBS, claim, feature, solve, unit_test, write
 from real_agents import tool, use_real_claude
 from scripts import Scripts, modules
@@ -225,5 +226,6 @@ def test_doctor_suggests_the_ladder_that_init_writes(make_host):
     assert suggested in host.cli("doctor").stdout
     os.remove(host.root / "agent.yaml")
     host.cli("init")
-    assert f"\n{suggested}" in host.read("agent.yaml") and host.read("sums.py") == STUBS
+    assert yaml.safe_load(host.read("agent.yaml"))["ladder"] == yaml.safe_load(suggested)["ladder"]
+    assert host.read("sums.py") == STUBS
     assert f"{SONNET} low, then {SONNET} high" in host.cli("doctor").stdout
