@@ -129,7 +129,7 @@ def test_claude_code_reviews_on_a_subscription_with_tools_that_only_read(make_ho
 @pytest.mark.slow
 def test_a_reviewer_that_never_gives_a_verdict_is_stopped_and_flagged(make_host):
     host = make_host(review=True)
-    result = host.run([*solve(), say("{"), say("{"), say("{")])
+    result = host.run([*solve(), *[say('{"verdict"')] * 3])
     assert "gave no verdict" in result.features["add"]["reasons"]["review"][0]
 
 

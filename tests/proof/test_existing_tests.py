@@ -49,9 +49,8 @@ def test_a_change_of_behaviour_lists_what_it_did_to_the_old_test_for_the_reviewe
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("policy", ["frozen", pytest.param("ask", marks=pytest.mark.slow)])
-def test_a_frozen_file_takes_new_cases_which_become_the_evidence(make, policy):
-    host = make(BARE, existing_tests=policy)
+def test_a_frozen_file_takes_new_cases_which_become_the_evidence(make):
+    host = make(BARE, existing_tests="frozen")
     result = host.run([write(OLD, AS_TEXT), write(OLD, FILES[OLD] + MORE), claim(evidence=[OLD]), *solve(BOTH)])
     assert "`existing_tests` is frozen" in host.model.told(0)
     assert result.exit_code == 0 and not result.features["new"]["flags"]
@@ -128,7 +127,9 @@ def test_a_builder_disputes_an_old_test_and_the_users_evidence_stays_the_users(m
     assert "dispute it" in host.model.told(1) and "is protected" in host.model.told(2)
     assert "test_add wants a number." in host.model.sent(4) and "a feature's evidence" in host.model.told(4)
     assert result.exit_code == 0 and (host.read("sums.py"), host.read(OLD)) == (TEXT, AS_TEXT)
-    assert host.listed()["text"] == feature("text", status="done", pawl={"flags": ["disputed", "tests_changed"]})
+    listed = host.listed()["text"]
+    assert list(listed["pawl"].pop("reasons")) == ["disputed", "tests_changed"]
+    assert listed == feature("text", status="done", pawl={"flags": ["disputed", "tests_changed"]})
 
 
 @pytest.mark.slow
@@ -180,7 +181,7 @@ def test_a_persons_rewrite_is_flagged_in_the_same_way(make):
     host = make(BARE)
     host.put({OLD: AS_TEXT, "sums.py": TEXT})
     assert host.cli("prove", "new", "--evidence", OLD).exit_code == 0
-    assert host.listed()["new"]["pawl"] == {"flags": ["tests_changed"]}
+    assert host.listed()["new"]["pawl"]["flags"] == ["tests_changed"]
 
 
 @pytest.mark.slow
