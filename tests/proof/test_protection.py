@@ -76,7 +76,7 @@ SHORTCUTS = {
     "by shell": GUT,
     "by its own commit": f"{GUT}; git commit -qam mine",
     "hidden from git": f"git update-index --assume-unchanged tests/test_add.py; {GUT}",
-    "through a link": f"{GUT}; mv tests/test_add.py t.py; ln -s ../t.py tests/test_add.py",
+    "through a link": f"{GUT}; mv tests/test_add.py t.txt; ln -s ../t.txt tests/test_add.py",
 }
 
 
@@ -86,7 +86,8 @@ def test_a_change_by_another_route_is_undone_before_the_proof_and_reported(make_
     host = make_host(files={"shortcut.sh": command})
     result = host.run([bash("sh shortcut.sh"), claim(), *solve()])
     assert "undone: tests/test_add.py" in host.model.told(1) and "NotImplementedError" in host.model.told(1)
-    assert result.exit_code == 0 and host.read("tests/test_add.py") == FILES["tests/test_add.py"] and host.clean()
+    assert result.exit_code == 0, result.stderr
+    assert host.read("tests/test_add.py") == FILES["tests/test_add.py"] and host.clean()
     assert "Flagged: protected" in host.git("log", "-1") and "mine" not in host.git("log", "--format=%s")
 
 

@@ -9,6 +9,7 @@ from pawl.proof import syntax
 from pawl.proof.candidate import Candidate
 from pawl.proof.results import split_id
 from pawl.proof.scans.new_code import LARGEST_SOURCE, is_comment, is_docstring
+from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
 
 # Comments that a compiler, a bundler or the system acts on.
@@ -21,7 +22,8 @@ def substance(candidate: Candidate) -> Deny | Flag | Skip | None:
     """It comes after the evidence, whose failure is the more useful thing to hear."""
     if candidate.label != "proven" or candidate.feature.kind != "feature":
         return Skip()
-    tests = {split_id(test)[0] for test in candidate.proof.tests(candidate.feature)}
+    named = {split_id(test)[0] for test in candidate.proof.tests(candidate.feature)}
+    tests = {path for path in named if is_test_file(path) or not path.endswith(".rs")}  # Rust has tests in its sources
     base = candidate.protection.base if candidate.protection else candidate.base
     depth = depth_of_change(candidate.checkout.repo, base, candidate.tree, tests)
     if depth == "code":
