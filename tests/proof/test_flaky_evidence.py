@@ -3,6 +3,8 @@
 import pytest
 from host import ADD, claim, feature, solve, unit_test, write
 
+from pawl.proof import flaky
+
 
 def red_at_first(tmp_path, runs=1):
     seen = repr(str(tmp_path / "seen"))
@@ -41,3 +43,18 @@ def test_one_test_that_always_fails_is_enough(make_host, tmp_path):
     host = make_host(feature("add", evidence=["tests/test_flaky.py", "tests/test_add.py"]), files=files, mode="off")
     assert not host.run(solve()).features["add"]["flags"]
     assert "Proof: proven" in host.git("log", "--format=%B")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seconds", "reruns"), [(3600, flaky.RERUNS_IN_DOUBT), (0, 1)])
+def test_reruns_on_the_old_tree_end_when_their_time_is_up(make_host, tmp_path, monkeypatch, seconds, reruns):
+    monkeypatch.setattr(flaky, "SECONDS", seconds)
+    sums = tmp_path / "sums"
+    body = f"print(add(2, 3), file=open({str(sums)!r}, 'a'), flush=True); assert add(2, 3) == 5"
+    files = {
+        "tests/test_add.py": unit_test(body, "import random\nfrom sums import *"),
+        "sums.py": ADD.replace("+", "-"),
+    }
+    host = make_host(files=files, mode="off")
+    assert not host.run(solve()).features["add"]["flags"]
+    assert sums.read_text().split().count("-1") == 1 + reruns

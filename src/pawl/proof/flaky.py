@@ -1,6 +1,7 @@
 """The stage that looks again at the evidence on the old tree. Evidence that passes there, even once, was not red."""
 
 import re
+import time
 
 from pawl.core.hooks import Flag
 from pawl.core.text import some
@@ -9,6 +10,7 @@ from pawl.proof.evidence import PATH
 from pawl.proof.results import split_id
 
 RERUNS_IN_DOUBT = 5
+SECONDS = 60  # no run starts after this, since a test of an endless loop fails only at `test_timeout`
 CHANCE = re.compile(r"\b(random|RANDOM|urandom|rand|shuffle|sleep|threading|setTimeout|[nN]ow\(|time\.time\()")
 # Failures for want of the code, which no other run could turn into a pass.
 MISSING_CODE = re.compile(
@@ -45,13 +47,13 @@ def _reruns(candidate: Candidate) -> int:
 
 def _fails_each_time(candidate: Candidate, old_tree: str, reruns: int) -> bool:
     """One piece of evidence that always fails is enough."""
-    proof = candidate.proof
+    proof, deadline = candidate.proof, time.monotonic() + SECONDS
     failures: list[set[str]] = []
     for _ in range(reruns):
         candidate.checkout.show(candidate.base, old_tree)
         with proof.shell() as shell:
             failures.append({item for item in proof.unmet(shell, candidate.feature) if not item.startswith(PATH)})
-        if not set.intersection(*failures):
+        if not set.intersection(*failures) or time.monotonic() >= deadline:
             break
     candidate.show()
     return bool(set.intersection(*failures))
