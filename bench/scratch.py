@@ -15,6 +15,14 @@ def git(root, *arguments):
     return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
 
 
+def start_repository(root):
+    git(root, "init", "-q")
+    git(root, "config", "user.name", "Bench")
+    git(root, "config", "user.email", "bench@example.com")
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Start")
+
+
 def make_project(scratch, tests, **settings):
     """A feature for each of `tests`, by id. One whose test is None has no evidence yet."""
     listed = [
@@ -30,11 +38,7 @@ def make_project(scratch, tests, **settings):
     (root / "tests").mkdir(parents=True)
     for name, text in files.items():
         (root / name).write_text(text)
-    git(root, "init", "-q")
-    git(root, "config", "user.name", "Bench")
-    git(root, "config", "user.email", "bench@example.com")
-    git(root, "add", "-A")
-    git(root, "commit", "-qm", "Start")
+    start_repository(root)
     return root
 
 

@@ -17,7 +17,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from scratch import TEST, environment, git, make_project
+from scratch import TEST, environment, make_project, start_repository
 
 from pawl.models.local.server import serve
 from pawl.testing import ScriptedModel, call
@@ -74,11 +74,7 @@ def textkit(scratch):
         "safety_rails": {"max_steps": 3},
     }
     (root / "agent.yaml").write_text(json.dumps(settings))
-    git(root, "init", "-q")
-    git(root, "config", "user.name", "Bench")
-    git(root, "config", "user.email", "bench@example.com")
-    git(root, "add", "-A")
-    git(root, "commit", "-qm", "Start")
+    start_repository(root)
     return root
 
 
