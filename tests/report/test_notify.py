@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from host import alive, solve, write
+from host import alive, solve, wait_until, write
 from jeepney import MessageType, new_method_return
 from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import open_dbus_connection
@@ -97,7 +97,7 @@ def test_a_command_that_hangs_is_ended(tmp_path, monkeypatch):
     nap = f"293.{os.getpid()}"
     (failure,) = hear(tmp_path, f"sleep {nap}", e.RunEnded(0))
     assert "took over 0.2 s" in failure
-    assert not alive(nap)
+    wait_until(lambda: not alive(nap))  # the shell's child dies a moment after the signal is sent
 
 
 @pytest.fixture
