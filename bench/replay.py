@@ -8,6 +8,7 @@ The project's own code runs here, partly outside the sandbox, so replay only a r
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -54,6 +55,13 @@ def maintainer(clone, commit, subject):
     return reply
 
 
+def with_settings(text, settings):
+    """The other lines stay as they are, because some projects' test scripts check the formatting of agent.yaml."""
+    for key, value in settings.items():
+        text = re.sub(rf"(?m)^{re.escape(key)}:.*\n(?: .*\n)*", "", text) + f"{key}: {json.dumps(value)}\n"
+    return text
+
+
 class Replay:
     """`work` holds a clone for Pawl, one for the project's own test runs, and a HOME. All are kept for next time."""
 
@@ -80,15 +88,15 @@ class Replay:
         for arguments in (["init"], ["add", "--id", commit[:7], "--", subject]):
             if (done := self.run(self.clone, PAWL, *arguments)).returncode:
                 sys.exit(done.stderr)
-        settings = yaml.safe_load((self.clone / "agent.yaml").read_text()) | self.settings
-        (self.clone / "agent.yaml").write_text(yaml.safe_dump(settings))
+        text = with_settings((self.clone / "agent.yaml").read_text(), self.settings)
+        (self.clone / "agent.yaml").write_text(text)
         if self.init:
             (self.clone / "init.sh").write_text(self.init.read_text())
         git(self.clone, "add", "--force", *KIT)
         git(self.clone, "-c", "core.hooksPath=/dev/null", "commit", "--quiet", "-m", "chore: record the plan")
         git(self.clone, "reset", "--quiet", "--hard")
         git(self.clone, "clean", "--quiet", "-fd")
-        return settings.get("test") or sys.exit("No test command was found. Give one with --set test=COMMAND.")
+        return yaml.safe_load(text).get("test") or sys.exit("No test command was found. Use --set test=COMMAND.")
 
     def passes_by_itself(self, commit, test):
         """Whether the commit's own suite passes without Pawl. The answer and the output are kept."""
