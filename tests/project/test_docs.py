@@ -166,4 +166,5 @@ def test_this_repositorys_own_features_name_tests_that_exist():
     for each in FeatureList(ROOT / "feature_list.json").features:
         assert each.evidence, each.id
         for path, name in map(split_id, each.evidence):
-            assert f"def {name or 'test_'}" in (ROOT / path).read_text(), (each.id, path, name)
+            definition = f"def {name.partition('[')[0]}(" if name else "def test_"
+            assert definition in (ROOT / path).read_text(), (each.id, path, name)
