@@ -1,13 +1,13 @@
 import json
 import re
 import shlex
-import time
 
 import psutil
 import pytest
 import yaml
 from guards import call, context
 from repos import put
+from shells import eventually
 
 from pawl import Deny, Flag, Note, PawlError, Result, Stop
 from pawl.kit.claude_names import from_claude, to_claude
@@ -137,9 +137,12 @@ def test_a_guard_that_hangs_blocks_and_its_children_die(root):
     guard = handler(root, "PreToolUse", "sleep 60 & echo $! > pid; wait", timeout=1)
     [verdict] = guard(context(root), call("write_file", path="a", content="x" * 1_000_000))
     assert isinstance(verdict, Deny) and "timeout of 1 s" in verdict.reason
-    pid, deadline = int((root / "pid").read_text()), time.monotonic() + 10
-    while any(p.pid == pid and p.info["status"] != psutil.STATUS_ZOMBIE for p in psutil.process_iter(["status"])):
-        assert time.monotonic() < deadline
+    pid = int((root / "pid").read_text())
+
+    def is_dead():
+        return all(p.pid != pid or p.info["status"] == psutil.STATUS_ZOMBIE for p in psutil.process_iter(["status"]))
+
+    assert eventually(is_dead, seconds=10)
 
 
 def test_a_script_that_changes_or_vanishes_is_broken_and_is_not_run(root):
