@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 
-from pawl import ToolContext, ToolError, as_command, tool
+from pawl import PawlError, ToolContext, ToolError, as_command, matches, tool
 
 MAX_SHOWN = 200
 
@@ -26,8 +26,6 @@ def list_files(ctx: ToolContext, pattern: str = "") -> str:
 
 
 def matching(ctx: ToolContext, pattern: str) -> list[str]:
-    from pathspec import GitIgnoreSpec
-
     names = ctx.files.list()
     pattern = ctx.files.relative(pattern)
     if pattern == ".":
@@ -36,19 +34,9 @@ def matching(ctx: ToolContext, pattern: str) -> list[str]:
     if inside := [name for name in names if f"{name}/".startswith(f"{pattern}/")]:
         return inside
     try:
-        return list(GitIgnoreSpec.from_lines(expand_braces(pattern)).match_files(names))
-    except ValueError:
-        raise ToolError(f"{pattern} is not a valid glob. Try one like src/**/*.py.") from None
-
-
-def expand_braces(pattern: str) -> list[str]:
-    """`*.{ts,tsx}` as two patterns, since gitignore's syntax has no braces."""
-    head, _, rest = pattern.partition("{")
-    choices, closed, tail = rest.partition("}")
-    if not closed:
-        return [pattern]
-    endings = expand_braces(tail)[:MAX_SHOWN]
-    return [head + choice + ending for choice in choices.split(",") for ending in endings]
+        return [name for name in names if matches([pattern], name)]
+    except PawlError as error:
+        raise ToolError(f"{error.problem} {error.fix}") from None
 
 
 def overview(names: list[str]) -> list[str]:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from pawl.session.context import ToolContext as ToolContext
     from pawl.session.subagents import Job as Job
     from pawl.session.subagents import Outcome as Outcome
+    from pawl.workspace.globs import matches as matches
     from pawl.workspace.sandbox.proxy import Proxy as Proxy
     from pawl.workspace.shell import Completed as Completed
     from pawl.workspace.shell_syntax import shell_commands as shell_commands
@@ -47,6 +48,7 @@ _EXPORTS = {
     "core.text": ("clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
     "extras.lsp.code": ("Code",),
+    "workspace.globs": ("matches",),
     "workspace.sandbox.proxy": ("Proxy",),
     "workspace.shell": ("Completed",),
     "workspace.shell_syntax": ("shell_commands",),

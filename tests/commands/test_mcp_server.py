@@ -141,7 +141,7 @@ def test_it_ends_with_its_input_even_during_a_call(tmp_path):
 @pytest.mark.slow
 def test_a_session_takes_no_tools_from_pawl_itself_however_it_is_started(tmp_path):
     wrapped = {".mcp.json": '{"mcpServers": {"kit": {"command": "./serve"}}}', "serve": "#!/bin/sh\nexec pawl mcp\n"}
-    checked = pawl(make_repo(tmp_path, wrapped), "tool")
+    checked = pawl(make_repo(tmp_path, {**wrapped, "agent.yaml": "mcp_servers: {kit: true}"}), "tool")
     assert "read_file" in checked.stdout and "mcp__" not in checked.stdout
 
 

@@ -35,7 +35,7 @@ def check(source: str | None) -> None:
     kit = Kit(root, use=source and kit_list.entry_for(root, source))
     if source:
         review.require_kit(kit.kits[-1], source)
-    for note in (notes := kit.guards_not_run()):  # the user may mean them for Claude Code alone
+    for note in (notes := kit.notes()):  # the user may mean them for Claude Code alone
         show(f"note: {note}")
     problems = [problem for problem in kit.load() if problem not in notes]
     show("\n".join(f"problem: {problem}" for problem in problems) or "No problems.")

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pawl.workspace import globs
+
 RULE = r"(?s)([\w-]+)(?:\((.*)\))?"
 
 
@@ -26,7 +28,7 @@ def rule_applies(rule: str, tool: str, fields: Mapping[str, Any], root: Path) ->
     if pattern and tool == "Bash":
         return _command_matches(pattern, str(fields.get("command", "")))
     if pattern and "file_path" in fields:
-        return _path_matches(pattern, str(fields["file_path"]), root)
+        return globs.matches([globs.absolute(pattern, root)], os.path.normpath(root / str(fields["file_path"])))
     return True
 
 
@@ -36,11 +38,3 @@ def _command_matches(pattern: str, script: str) -> bool:
     ending = r"(?![^\s;&|)`])" if stem != pattern else r"[ \t]*(?:$|[;&|)`])"
     body = ".*?".join(re.escape(part).replace(r"\ ", r"\s+") for part in stem.split("*"))
     return bool(re.search(rf"(?m)(?<![^\s;&|(`]){body}{ending}", script))
-
-
-def _path_matches(pattern: str, path: str, root: Path) -> bool:
-    from pathspec import GitIgnoreSpec
-
-    if pattern.startswith(("//", "~/")):
-        pattern, root = "/" + os.path.expanduser(pattern).lstrip("/"), Path("/")
-    return GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", pattern)]).match_file(os.path.relpath(path, root))

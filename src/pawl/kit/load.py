@@ -22,6 +22,7 @@ from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
 from pawl.kit.skills import Skills
 from pawl.kit.sources import find_kit
+from pawl.workspace import globs
 from pawl.workspace.places import builtin_kit
 
 CODING_SET = (
@@ -122,6 +123,7 @@ class Kit:
 
     def load(self) -> list[str]:
         """Read everything now, before a model can touch it. Returns the warnings."""
+        globs.check(self.settings["protect"])
         _ = self.tools, self.hooks, self.stages, self._prompts, self.rules.always()
         return [
             *self.skills.warnings,
@@ -130,13 +132,14 @@ class Kit:
             *self.rules.warnings,
             *self._hook_warnings,
             *self._servers.warnings,
-            *self.guards_not_run(),
+            *self.notes(),
         ]
 
-    def guards_not_run(self) -> list[str]:
-        """Under `engine: claude-code`, Claude Code runs them itself."""
+    def notes(self) -> list[str]:
+        """What is set up for Claude Code and unused here. Under `engine: claude-code`, it runs its guards itself."""
         is_claudes = self.settings["engine"] == "claude-code"
-        return [] if is_claudes else list(guards_not_run(self.root, self.settings["hooks"]))
+        guards = [] if is_claudes else guards_not_run(self.root, self.settings["hooks"])
+        return [*guards, *self._servers.notes]
 
     @cached_property
     def _tool_files(self) -> dict[str, Path]:

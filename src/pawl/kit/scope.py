@@ -3,12 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from pawl.core.errors import PawlError
+from pawl.workspace import globs
 
 
 def inside(root: Path, paths: Iterable[str]) -> list[str]:
@@ -22,25 +20,11 @@ def inside(root: Path, paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def matches(globs: tuple[str, ...], paths: Iterable[str]) -> bool:
-    """Whether any of `paths` fits `globs`, which are written as in .gitignore, with `{a,b}` too."""
-    return any(_spec(globs).match_file(path) for path in paths)
-
-
-@cache
-def _spec(globs: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    lines = [line for glob in globs for line in _expand(re.sub(r"^\./", "/", re.sub(r"\\(?![\[\]])", "/", glob)))]
+def matches(patterns: tuple[str, ...], paths: Iterable[str]) -> bool:
+    """Whether any of `paths` fits `patterns`, which may have been written with Windows's backslashes."""
+    forward = [re.sub(r"\\(?![\[\]])", "/", pattern) for pattern in patterns]
     try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error):
-        return GitIgnoreSpec.from_lines(["*"])  # an invalid glob matches every path, so that its rule is not lost
-
-
-def _expand(glob: str) -> list[str]:
-    braces = re.search(r"\{([^{}]*,[^{}]*)\}", glob)
-    if not braces:
-        return [glob]
-    choices = [glob[: braces.start()] + choice.strip() + glob[braces.end() :] for choice in braces[1].split(",")]
-    return [each for choice in choices for each in _expand(choice)]
+        globs.check(forward)
+    except PawlError:
+        forward = ["*"]  # an invalid glob matches every path, so that its rule is not lost
+    return any(globs.matches(forward, path) for path in paths)

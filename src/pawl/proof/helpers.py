@@ -17,6 +17,7 @@ from pawl.proof.protection import is_of_tests, is_test_setup, opened_by
 from pawl.proof.reach import Reach, reach_of
 from pawl.proof.results import split_id
 from pawl.proof.syntax import language
+from pawl.workspace import globs
 from pawl.workspace.git import Repo
 
 FOR_TESTS = re.compile(r"(?<![a-z])(test|testing|spec)[_-]?(util|helper|support|lib|kit|tool|common)", re.IGNORECASE)
@@ -39,7 +40,7 @@ def old_helpers(candidate: Candidate) -> Deny | Flag | None:
     opened, protection = opened_by(feature), candidate.protection
     base = protection.base if protection else candidate.base  # with the tests that were written for this feature
     changed = [path for path, how in repo.changes(base, candidate.tree).items() if how == "M"]
-    changed = [path for path in changed if not opened.match_file(path) and path not in proof.paths(feature)]
+    changed = [path for path in changed if not globs.matches(opened, path) and path not in proof.paths(feature)]
     subjects = CODE_NAME.findall(feature.description)
     subjects += [posixpath.basename(split_id(test)[0]) for test in proof.tests(feature)]
     if not (helpers := find_helpers(repo, base, changed, reach_of(proof), subjects)):

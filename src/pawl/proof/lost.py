@@ -9,6 +9,7 @@ from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Survey
 from pawl.proof.protection import may_rewrite_tests, opened_by
 from pawl.proof.results import covers, split_id
+from pawl.workspace import globs
 
 
 class Lost(NamedTuple):
@@ -35,7 +36,7 @@ def lost_tests(candidate: Candidate, after: Survey) -> Lost:
     moved |= _pair([id for id in unplaced if id not in moved], fresh, family)
     # Where a file has not changed, its tests' names are computed. Where it may be rewritten, they are renamed.
     rest = [id for id in unplaced if id not in moved and id not in now]
-    renamed = [id for id in rest if id in removable or _file(id) not in changes or opened.match_file(_file(id))]
+    renamed = [id for id in rest if id in removable or _file(id) not in changes or globs.matches(opened, _file(id))]
     moved |= _pair(renamed, fresh, _file)
 
     running = {_file(id) for id in after.passed}

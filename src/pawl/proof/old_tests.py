@@ -11,6 +11,7 @@ from pawl.proof.protection import FROZEN, is_of_tests, is_test_setup, may_rewrit
 from pawl.proof.results import covers, split_id
 from pawl.proof.sections import has_test_section, tests_changed
 from pawl.proof.suite import is_test_file
+from pawl.workspace import globs
 
 
 def old_tests(candidate: Candidate) -> Deny | Flag | None:
@@ -19,7 +20,7 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
     if candidate.attended and not may_rewrite:  # the protection stage has flagged a person's changes
         return None
     opened, asked_for = opened_by(candidate.feature), candidate.proof.paths(candidate.feature)
-    changes = {p: how for p, how in candidate.changes.items() if not opened.match_file(p) and p not in asked_for}
+    changes = {p: how for p, how in candidate.changes.items() if not globs.matches(opened, p) and p not in asked_for}
     setup = [path for path in changes if may_rewrite and _changes_setup(candidate, path)]
     changes = {path: how for path, how in changes.items() if not is_test_setup(path)}
     edited = [

@@ -1,4 +1,4 @@
-# What a session may not change, as gitignore patterns, under the reason that the model is given.
+# What a session may not change, as globs, under the reason that the model is given.
 
 # Under any task. Each starts from the root, so that `pawl ask` can find and copy them without a search.
 kit:
@@ -14,6 +14,13 @@ feature:
   it instructs the agent:
     [CLAUDE.md, CLAUDE.local.md, AGENTS.md, .claude/, /.agents/, "**/.agents/skills/", /skills/**/*.md, /.pawl/specs/]
   submodules are other repositories: [/.gitmodules]
+  it defines the project's CI, which runs with its secrets:
+    - /.{github,gitea,forgejo}/{workflows,actions}/
+    - /.{circleci,buildkite,woodpecker,semaphore,teamcity,tekton,azure-pipelines,gitlab/ci}/
+    - /.{travis,drone,cirrus,woodpecker,appveyor}.{yml,yaml}
+    - /{azure-pipelines*,bitbucket-pipelines,appveyor,cloudbuild*,buildspec*}.{yml,yaml}
+    - "*.gitlab-ci.yml"
+    - Jenkinsfile*
 
 # The same, but open to a feature of kind `setup`. New files of these names count too.
 test_configuration:

@@ -10,7 +10,6 @@ from itertools import chain
 from pathlib import Path
 
 import yaml
-from pathspec import GitIgnoreSpec
 
 from pawl.core.settings import Settings
 from pawl.features.current import list_paths
@@ -26,9 +25,12 @@ from pawl.proof.reach import reach_of
 from pawl.proof.results import covers, split_id
 from pawl.proof.sections import commands_changed, has_test_section, tests_changed
 from pawl.proof.suite import is_test_file
+from pawl.workspace import globs
 from pawl.workspace.git import Repo
+from pawl.workspace.globs import literal
 
 Patterns = Mapping[str, Iterable[str]]  # by the reason for them
+Rules = list[tuple[tuple[str, ...], str]]  # globs, and the reason for them
 CONFIG_NAMES = ("{}.toml", ".{}.toml", "{}.ini", ".{}.ini", "{}.config.*", ".{}rc", ".{}rc.*", ".{}ignore")
 TEST, EVIDENCE = "it is an existing test, or a test's data", "it is a feature's evidence"
 FROZEN = "agent.yaml's `existing_tests` is frozen"
@@ -130,7 +132,7 @@ class FeatureProtection(Protection):
     def reason(self, path: str, text: str | None = None) -> str | None:
         if never := _match(self._never, path):
             return never
-        if path in self._open or self._allowed.match_file(path):
+        if path in self._open or globs.matches(self._allowed, path):
             return None
         if path.startswith("../") and not WORKSPACE_LOCK.fullmatch(path):
             return f"it is outside {self._repo.prefix}, and the feature's `may_change` does not name it"
@@ -215,15 +217,10 @@ def is_test_setup(path: str) -> bool:
     return bool(_match(_group("test_setup"), path))
 
 
-def opened_by(*features: Feature) -> GitIgnoreSpec:
-    """The protected paths that the list lets these features change."""
+def opened_by(*features: Feature) -> list[str]:
+    """As globs, the protected paths that the list lets these features change."""
     replaced = [literal(split_id(test)[0]) for feature in features for test in feature.replaces]
-    return GitIgnoreSpec.from_lines([*(path for feature in features for path in feature.may_change), *replaced])
-
-
-def literal(path: str) -> str:
-    """The pattern that matches this path from the root, and nothing else."""
-    return "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", os.path.normpath(path))
+    return [*(path for feature in features for path in feature.may_change), *replaced]
 
 
 @cache
@@ -233,13 +230,13 @@ def _table() -> dict[str, Patterns]:
 
 
 @cache
-def _group(name: str) -> list[tuple[GitIgnoreSpec, str]]:
+def _group(name: str) -> Rules:
     return _compile(_table()[name])
 
 
-def _compile(patterns: Patterns) -> list[tuple[GitIgnoreSpec, str]]:
-    return [(GitIgnoreSpec.from_lines(lines), reason) for reason, lines in patterns.items()]
+def _compile(patterns: Patterns) -> Rules:
+    return [(tuple(lines), reason) for reason, lines in patterns.items()]
 
 
-def _match(rules: list[tuple[GitIgnoreSpec, str]], path: str) -> str | None:
-    return next((reason for spec, reason in rules if spec.match_file(path)), None)
+def _match(rules: Rules, path: str) -> str | None:
+    return next((reason for lines, reason in rules if globs.matches(lines, path)), None)

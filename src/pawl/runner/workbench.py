@@ -15,7 +15,7 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate, Stage
 from pawl.proof.evidence import Proof
 from pawl.proof.lost import followed_evidence
-from pawl.proof.protection import FeatureProtection, literal
+from pawl.proof.protection import FeatureProtection
 from pawl.proof.stages import STAGES, not_installed, protected_files, prove
 from pawl.runner.history import Attempt, guarded, saved_ref
 from pawl.session.admissions import admissions, assumed
@@ -24,6 +24,7 @@ from pawl.session.runtime import Runtime
 from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.git_files import shared_settings
+from pawl.workspace.globs import literal
 from pawl.workspace.packages.adding import Change
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError, ToolError, fault
 from pawl.core.text import decode, write_atomic
+from pawl.workspace import globs
 from pawl.workspace.git import Repo
 
 MAX_FILE = 10_000_000  # bytes
@@ -18,7 +19,7 @@ NOT_WALKED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", ".c
 
 
 class Files:
-    """Each of `scopes` is a list of gitignore-style patterns, and a file that is written must match one of each."""
+    """Each of `scopes` is a list of globs, and a file that is written must match one of each."""
 
     def __init__(self, root: Path, scopes: Sequence[Sequence[str]] = ()) -> None:
         self.root, self.scopes = root.resolve(), scopes
@@ -64,7 +65,7 @@ class Files:
     def write(self, path: str | Path, data: bytes) -> None:
         real = self.resolve(path)
         for scope in self.scopes:
-            if not _matches(scope, self.relative(path)):
+            if not globs.matches(scope, self.relative(path)):
                 raise ToolError(f"{path} is not yours to change. You may write only to: {', '.join(scope)}.")
         try:
             if os.path.lexists(real):
@@ -100,12 +101,6 @@ class Files:
             else:  # a submodule or a nested repository; a deleted file has nothing to walk
                 found.update(islice(self._walk(Path(full)), MAX_WALKED))
         return sorted(found)
-
-
-def _matches(scope: Sequence[str], name: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(scope).match_file(name)
 
 
 def _require_ordinary(real: Path, shown: str | Path) -> None:

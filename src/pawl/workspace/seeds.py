@@ -9,10 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from pawl.core.text import read_text
-from pawl.workspace import untracked
+from pawl.workspace import globs, untracked
 from pawl.workspace.git import Repo
 from pawl.workspace.untracked import inside, is_cache, is_installed, is_large, relocate, walk
 
@@ -114,8 +112,8 @@ def _wanted(repo: Repo) -> Callable[[str], bool] | None:
     """What the .worktreeinclude in the kit's folder, or else the one at the top, says of a path from the top."""
     if not (owner := next((each for each in (repo, repo.top) if (each.root / INCLUDE).is_file()), None)):
         return None
-    spec = GitIgnoreSpec.from_lines(read_text(owner.root / INCLUDE, 1_000_000).splitlines())
-    return lambda path: spec.match_file(owner.relative(path))
+    lines = read_text(owner.root / INCLUDE, 1_000_000).splitlines()
+    return lambda path: globs.matches(lines, owner.relative(path))
 
 
 def _add(seeds: Seeds, entry: str, wanted: Callable[[str], bool] | None) -> None:

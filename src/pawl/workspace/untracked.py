@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from pawl.workspace import globs
 from pawl.workspace.leftovers import remove
 
 # Package managers fill these from what is committed.
@@ -30,12 +30,11 @@ def is_compiled(path: Path) -> bool:
 
 
 def is_cache(path: Path) -> bool:
-    return is_compiled(path) or any(fnmatchcase(path.name, pattern) for pattern in CACHES)
+    return is_compiled(path) or globs.matches(CACHES, path.name)
 
 
 def is_litter(root: Path, path: str) -> bool:
-    named = any(fnmatchcase(part, pattern) for part in path.split("/") for pattern in LITTER)
-    return named or any(is_compiled(root / folder) for folder in Path(path).parents)
+    return globs.matches(LITTER, path) or any(is_compiled(root / folder) for folder in Path(path).parents)
 
 
 def inside(path: str, entries: Collection[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Which MCP servers there are: those of .mcp.json, with agent.yaml's keys on top."""
+"""Which MCP servers there are: those that agent.yaml names, with its keys on top of those in .mcp.json."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError
-from pawl.core.text import read_text
+from pawl.core.text import read_text, some
 from pawl.core.tools import Privilege
 
 MAX_BYTES = 1_000_000
@@ -37,8 +37,8 @@ def read_entries(root: Path, configured: Mapping[str, Any], warnings: list[str])
         warnings.append(f"{error.problem} Its MCP servers are left out. {error.fix}")
         shared = {}
     entries = []
-    for name in {**shared, **configured}:
-        fields = {**shared.get(name, {}), **configured.get(name, {})}
+    for name, own in configured.items():
+        fields = {**shared.get(name, {}), **({"enabled": own} if isinstance(own, bool) else own)}
         try:
             if fields.get("enabled", True) and not _is_pawl(fields):
                 entries.append(_entry(name, fields, root))
@@ -47,8 +47,23 @@ def read_entries(root: Path, configured: Mapping[str, Any], warnings: list[str])
     return entries
 
 
+def not_named(root: Path, configured: Mapping[str, Any]) -> list[str]:
+    """A note on the servers that only .mcp.json names. They stay off, since a server acts outside the sandbox."""
+    try:
+        shared = _shared(root / ".mcp.json")
+    except PawlError:  # `read_entries` warns of it
+        return []
+    off = [
+        name for name, fields in shared.items() if name not in configured and fields["enabled"] and not _is_pawl(fields)
+    ]
+    if not off:
+        return []
+    fix = f"To turn one on, put `mcp_servers: {{{off[0]}: true}}` in agent.yaml; `false` silences this."
+    return [f"These MCP servers of .mcp.json are off: {some(off)}. {fix}"]
+
+
 def left_out(name: str, why: str) -> str:
-    return f"The MCP server {name} is left out: {why} To do without it, set mcp_servers.{name}.enabled to false."
+    return f"The MCP server {name} is left out: {why} To do without it, set mcp_servers.{name} to false."
 
 
 def _shared(path: Path) -> dict[str, dict[str, Any]]:

@@ -14,7 +14,7 @@ from pawl.core.extras import install_command
 from pawl.core.images import Image
 from pawl.core.text import clip
 from pawl.core.tools import Tool
-from pawl.kit.mcp.entries import Entry, left_out, read_entries
+from pawl.kit.mcp.entries import Entry, left_out, not_named, read_entries
 from pawl.kit.mcp.schemas import flatten
 from pawl.workspace.places import top_of
 from pawl.workspace.untracked import relocate
@@ -33,6 +33,7 @@ class Servers:
         self.tools: dict[str, Tool] = {}
         self._groups: dict[str, list[str]] = {}  # `mcp__SERVER`, and its tools' names
         entries = [] if configured is None else read_entries(root, configured, self.warnings)
+        self.notes = [] if configured is None else not_named(root, configured)
         if entries and not has_extra():
             names = ", ".join(entry.name for entry in entries)
             fix = f"Run: {install_command('mcp')}"

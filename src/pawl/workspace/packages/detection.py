@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pawl.core.text import read_text
+from pawl.workspace import globs
 from pawl.workspace.packages.frameworks import PLAYWRIGHT, django_test, has_playwright
 from pawl.workspace.packages.managers import DEVELOPMENT, MANAGERS, PIP, Tooling
 from pawl.workspace.places import up_to_top
@@ -142,7 +143,7 @@ def _packages(root: Path, language: str) -> set[Path]:
         patterns = (listed.get("packages") if isinstance(listed, dict) else listed) or []
     manifest = "pyproject.toml" if language == "python" else "package.json"
     folders: set[Path] = set()
-    for pattern in patterns:
+    for pattern in [each for glob in patterns for each in globs.expand(glob)]:
         matches = {path.parent for path in root.glob(f"./{pattern.lstrip('!')}/{manifest}")}
         folders = folders - matches if pattern.startswith("!") else folders | matches
     return folders
