@@ -1,6 +1,7 @@
 """Search the workspace with ripgrep, or with git where ripgrep is not installed."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ def grep(ctx: ToolContext, pattern: str, path: str = ".") -> str:
     if not pattern or "\n" in pattern or "\0" in pattern:
         raise ToolError("The pattern must be one line of text, and not empty. Search for a part of one line.")
 
-    lines = search(ripgrep(pattern, where) if shutil.which("rg") else git_grep(ctx.root, pattern, where), ctx.root)
+    lines = search(ripgrep(pattern, where) if shutil.which("rg") else git_grep(ctx.root, pattern, where), ctx)
     shown = lines[:MAX_MATCHES]
     while sum(len(line) + 1 for line in shown) > PAGE:
         shown.pop()
@@ -51,17 +52,20 @@ def git_grep(root: Path, pattern: str, where: str) -> list[str]:
     return ["git", "--literal-pathspecs", *options.split(), exclusion, "-e", f"(*ANYCRLF){pattern}", "--", where]
 
 
-def search(command: list[str], root: Path) -> list[str]:
+def search(command: list[str], ctx: ToolContext) -> list[str]:
     """One match more than can be shown, if there are that many. The search ends there."""
     with (
         TemporaryFile() as errors,
-        subprocess.Popen(command, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
+        subprocess.Popen(
+            command, cwd=ctx.root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+        ) as process,
     ):
         assert process.stdout
         timer = Timer(SECONDS, process.kill)
         timer.start()
         try:
-            lines = list(islice(short_lines(process.stdout), MAX_MATCHES + 1))
+            allowed = (line for line in short_lines(process.stdout) if not ctx.files.is_denied(path_of(line)))
+            lines = list(islice(allowed, MAX_MATCHES + 1))
             if len(lines) > MAX_MATCHES:
                 return lines
             code = process.wait()
@@ -75,6 +79,10 @@ def search(command: list[str], root: Path) -> list[str]:
     if code > 1 and complaint and not lines:
         raise ToolError(f"The search failed: {complaint}\nPut a backslash before ( [ {{ . * + ? to match them as text.")
     return lines
+
+
+def path_of(line: str) -> str:
+    return re.split(r":\d+:|\0", line, maxsplit=1)[0]
 
 
 def short_lines(stream: IO[bytes]) -> Iterator[str]:

@@ -83,10 +83,17 @@ def test_claude_codes_guards_are_named_unless_they_run(tmp_path, kit_command):
     guard = {"PreToolUse": [{"id": "a label", "hooks": [{"type": "command", "command": "echo guard"}]}]}
     hooks = guard | {"Stop": [{"hooks": [HOOK]}], "Notification": [{"hooks": [{"type": "command", "command": "beep"}]}]}
     root = tmp_path / "host"
-    put(root, {".claude/settings.json": json.dumps({"hooks": hooks, "permissions": {"deny": ["Read(.env)"]}})})
+    put(
+        root,
+        {
+            ".claude/settings.json": json.dumps(
+                {"hooks": hooks, "permissions": {"deny": ["Read(.env)", "Bash(curl *)"]}}
+            )
+        },
+    )
     about_hooks, about_rules = Kit(root).load()
     assert "sessions: PreToolUse `echo guard`. To run them" in about_hooks
-    assert "Read(.env)" in about_rules
+    assert "Bash(curl *)" in about_rules and "Read(.env)" not in about_rules
     checked = kit_command("check")
     assert (checked.exit_code, checked.stdout.count("note: ")) == (0, 2)
     assert Kit(root, {"hooks": guard}).load() == [about_rules]

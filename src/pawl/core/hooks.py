@@ -81,6 +81,13 @@ class Reply(NamedTuple):
     usage: dict[str, Any]
 
 
+class Masks(Protocol):
+    def mask(self, text: str) -> str:
+        """`text` as a model may see it, with masks in place of secrets."""
+
+    def has_mask(self, text: str) -> bool: ...
+
+
 class Context(Protocol):
     """The session as a hook sees it, under any engine. Hooks keep no state: whatever they count is here."""
 
@@ -129,6 +136,9 @@ class Context(Protocol):
     @property
     def flags(self) -> Sequence[str]:
         """The kinds of the flags raised in this session."""
+
+    @property
+    def masks(self) -> Masks: ...
 
     def protected(self, path: str, text: str | None = None) -> str | None:
         """Why `path` may not be changed (to hold `text`, where that is known), or None if it may."""

@@ -5,6 +5,7 @@ which `re` compiles on first use, because every command imports this module.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 # Also after an escaped line end, a diff's minus, or a terminal's code for a colour or for erasing.
@@ -32,6 +33,7 @@ PEM = (
     PEM_HEAD + r"(?:(?:(?!-----)[\s\S]){0,120}?[A-Za-z0-9+/=]{40,}+)+"
     r"(?:[\s\S]{0,80}?-----END [A-Z ]{0,40}-----|\s[A-Za-z0-9+/=]{8,})?"
 )
+PEM_LINE = r"(?<!\\)[A-Za-z0-9+/=]{16,}"
 MADE_UP = r"(?i)example|dummy|fake|placeholder|redacted|your[_-]|xxxxx"
 
 SECRET_NAME = r"(?i:password|passwd|passphrase|secret|token(?:_bedrock)?|(?:api|access|secret|private)[_-]?key)"
@@ -59,14 +61,20 @@ ESCAPES = r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*+(?:\x0
 CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 
 
+def find_keys(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and kind of each key that is surely one. A private key comes a line at a time."""
+    for kind, shape in KEYS.items():
+        for found in re.finditer(shape, text):  # without START first, which would slow the search tenfold
+            if re.compile(f"(?m){START}").match(text, found.start()) and not re.search(MADE_UP, found[0]):
+                yield *found.span(), kind
+    for found in re.finditer(PEM, text) if "PRIVATE KEY" in text else ():
+        for line in re.compile(PEM_LINE).finditer(text, *found.span()):
+            yield *line.span(), "private key"
+
+
 def find_secrets(text: str) -> list[str]:
     """The kinds of secret that are surely in `text`. This blocks commits, so anything doubtful is let through."""
-    shapes = {kind: f"(?m){START}(?:{shape})" for kind, shape in KEYS.items()} | {"private key": PEM}
-    return [
-        kind
-        for kind, shape in shapes.items()
-        if any(kind == "private key" or not re.search(MADE_UP, found) for found in re.findall(shape, text))
-    ]
+    return list(dict.fromkeys(kind for _, _, kind in find_keys(text)))
 
 
 def redact(text: str) -> str:

@@ -1,5 +1,6 @@
 """The guards in Claude Code's settings, which Pawl does not run. Whoever relies on them must be told."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,22 @@ from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.kit.plugins import read_object
 from pawl.workspace.places import up_to_top
+from pawl.workspace.read_rules import READ_RULE, SETTINGS
 
-FILES = (".claude/settings.json", ".claude/settings.local.json")
 CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop")
 LAUNCHER = ".pawl/claude-hook"
 
 
 def guards_not_run(root: Path, hooks: Mapping[str, Any]) -> Iterator[str]:
-    """A warning for each file's hooks, less those that agent.yaml's `hooks` repeats, and for its permission rules."""
+    """A warning for each file's hooks, less those that agent.yaml's `hooks` repeats, and for its rules but `Read`'s."""
     ours = set(_handlers(hooks))
-    for path in [folder / name for folder in up_to_top(root) for name in FILES if (folder / name).is_file()]:
+    for path in [folder / name for folder in up_to_top(root) for name in SETTINGS if (folder / name).is_file()]:
         try:
             settings = read_object(path) if path.stat().st_size else {}
             theirs = [each for each in _handlers(settings.get("hooks") or {}) if each not in ours]
-            rules = [str(rule) for key in ("deny", "ask") for rule in (settings.get("permissions") or {}).get(key, ())]
+            permissions = settings.get("permissions") or {}
+            denials = [rule for rule in map(str, permissions.get("deny", ())) if not re.fullmatch(READ_RULE, rule)]
+            rules = [*denials, *map(str, permissions.get("ask", ()))]
         except (PawlError, AttributeError, TypeError):
             yield f"{path} cannot be read as Claude Code's settings. Any guards in it do not run in Pawl's sessions."
             continue

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from pawl.core.hooks import Context, Deny, Flag, Hook, Note, Skip, Verdict
-from pawl.core.redact import find_secrets
 from pawl.core.text import some
 from pawl.kit.hooks import fire
 from pawl.kit.load import Kit
@@ -25,6 +24,7 @@ from pawl.proof.scans.substance import substance
 from pawl.proof.startup import app_starts, runners_pass
 from pawl.proof.strength import strength
 from pawl.workspace.checkout import SetUpFailed
+from pawl.workspace.leaks import leaks
 from pawl.workspace.worktree import SAVED_WORK, stamp
 
 NOT_PROVEN = "Not proven. "
@@ -85,8 +85,8 @@ def added_lines(candidate: Candidate) -> Deny | None:
         path = section.partition("\n")[0].rpartition(" b/")[2]
         if "\n+<<<<<<< HEAD" in section and f"({SAVED_WORK}" in section:
             return Deny(f"{path} still has conflict markers. Resolve them.")
-        if found := find_secrets("\n".join(line[1:] for line in section.splitlines() if line.startswith("+"))):
-            return Deny(f"{path} adds a secret ({', '.join(found)}). Read it from the environment instead.")
+    for leak in leaks(candidate.checkout.user, candidate.base, candidate.tree):
+        return Deny(f"{leak.path} adds a secret ({leak.names}). Read it from the environment instead.")
     return None
 
 

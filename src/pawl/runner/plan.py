@@ -19,6 +19,7 @@ from pawl.runner.messages import PLAN
 from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch
 from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.leaks import leaks
 from pawl.workspace.packages.managers import makefile_of
 from pawl.workspace.untracked import inside, is_litter
 
@@ -91,6 +92,9 @@ class Plan:
         if not taken or (tree := self._repo.with_files(tree, paths)) == self._repo.tree(head):
             self.paths.clear()
             return head
+        for leak in leaks(self._repo, self._repo.tree(head), tree):
+            problem = f"{leak.path} has an uncommitted secret ({leak.names}), and a run begins by committing that file."
+            raise PawlError(problem, "Move it to a file that git ignores. If it is no secret, commit it yourself.")
         self.last, self.paths = self._commit(head, tree, taken), taken
         return self.last
 

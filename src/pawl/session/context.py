@@ -54,7 +54,8 @@ class ToolContext:
         self.history: Sequence[tuple[Call, Result]] = session.state.history
         self.flags: Sequence[str] = session.state.flags
         self.call_times: Sequence[float] = session.runtime.ledger.call_times
-        self.files = Files(self.root, assignment.scopes)
+        self.files = Files(self.root, assignment.scopes, self.settings.sandbox.origin)
+        self.masks = session.masks
         self._subagents = SubAgents(session, spawn)
         self._app_down = ""
         self._held: dict[str, object] = {}
@@ -186,7 +187,7 @@ class ToolContext:
             raise ToolError(f"The local model has no server-side {server_tool['name']}.")
         provider.check_key()  # `pawl tool` and other engines get this far without one
         tools = [{"max_uses": 1, **server_tool}] if server_tool else []
-        query = Query(Conversation("Do as you are asked, briefly.", tools, prompt), SIDE_CALL_TOKENS)
+        query = Query(Conversation("Do as you are asked, briefly.", tools, self.masks.mask(prompt)), SIDE_CALL_TOKENS)
         extra = ServerTool(usd(fee), sum(tool["max_uses"] for tool in tools), added_tokens)
         # Under the session's own id, the reply would join its conversation.
         account = self._session.account._replace(session=self._session.id + SIDE, record=journal.write)

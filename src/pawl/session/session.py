@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from pawl.core import events as e
@@ -19,6 +19,8 @@ from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
 from pawl.session.state import State
 from pawl.workspace.app import AppShell
+from pawl.workspace.files import Files
+from pawl.workspace.masks import Masks
 
 E = TypeVar("E", bound=e.Event)
 UNKNOWN = "The runner was stopped during this call, so its outcome is unknown. Check its effects before repeating it."
@@ -26,7 +28,10 @@ CAN_DENY = ("before_tool", "stop")
 
 
 class Session:
-    """`context` makes what the session's tools and hooks are given."""
+    """`context` makes what the session's tools and hooks are given.
+
+    A model is sent only what is recorded here, and that is masked after the hooks have had their say.
+    """
 
     def __init__(
         self, runtime: Runtime, assignment: Assignment, dialect: Native, context: Callable[["Session"], Context]
@@ -34,6 +39,7 @@ class Session:
         self.runtime, self.kit, self.journal = runtime, runtime.kit, runtime.journal
         self.assignment, self.id, self.settings = assignment, assignment.id, assignment.settings
         self.dialect = dialect
+        self.masks = Masks(assignment.root, self.settings.sandbox.origin)
         events = [*assignment.earlier, *self.journal.sessions.get(self.id, [])]
         self.state = State(events, self.journal.images, "" if self._has_vision() else self.kit.prompt("image_unseen"))
         self.tools = {tool.name: tool for tool in assignment.tools}
@@ -52,6 +58,10 @@ class Session:
 
     def record(self, event: E) -> E:
         event.session = self.id
+        if isinstance(event, e.SessionStarted | e.Restarted):
+            event.prompt = self.masks.mask(event.prompt)
+        elif isinstance(event, e.Told | e.Guarded):
+            event.text = self.masks.mask(event.text)
         self.state.apply(self.journal.write(event))
         return event
 
@@ -68,7 +78,7 @@ class Session:
                 self._read_ahead(arguments)
 
     def _read_ahead(self, arguments: dict[str, Any]) -> None:
-        """It passes the hooks as the model's own call would, so guards, masks and a folder's rules all apply."""
+        """It passes the hooks as the model's own call would, so guards and a folder's rules all apply."""
         if not (tool := self.tools.get("read_file")) or tool.privilege != "read_only":
             return
         call = Call("read-ahead", tool.name, dict(arguments), "The task is about this file.")
@@ -79,8 +89,9 @@ class Session:
 
     def tell(self, note: Note) -> None:
         """A note is not repeated while it is the one under its key, or while the model has yet to answer it."""
-        if note.text.strip() and self.state.kept.get(note.key) != note.text and note.text not in self.state.unanswered:
-            self.record(e.Told(note.text, note.key))
+        text = self.masks.mask(note.text)
+        if text.strip() and self.state.kept.get(note.key) != text and text not in self.state.unanswered:
+            self.record(e.Told(text, note.key))
 
     def inherit(self, flags: Iterable[str]) -> None:
         for flag in sorted(set(flags).difference(self.state.flags)):
@@ -104,7 +115,7 @@ class Session:
                     self.record(e.Guarded(guard, "flag", verdict.text, verdict.kind))
                     self.tell(Note(verdict.text))
                 case Deny() if event in CAN_DENY:
-                    denied = verdict
+                    denied = Deny(self.masks.mask(verdict.reason))
                     self.record(e.Guarded(guard, "deny", verdict.reason))
                 case Deny():  # there is nothing to refuse here, but the model can still hear the objection
                     self.tell(Note(verdict.reason))
@@ -132,6 +143,8 @@ class Session:
         else:
             self.record(e.ToolCalled(call.id, call.name, dict(call.arguments), call.reasoning))
             result = self._invoke(call)
+        if len(result.text) > MAX_RESULT:  # half a secret would not be recognised
+            result.text = self.masks.mask(result.text)
         result.text = clip(result.text, MAX_RESULT, "Ask for less at a time to see the rest.").strip() or "(no output)"
         result.denied = self._denied
         check_cancelled(self.runtime.cancelled)  # a command that was killed for that has no result worth recording
@@ -144,6 +157,7 @@ class Session:
         return result
 
     def finish(self, call: Call, result: Result, started: float) -> None:
+        result.text = self.masks.mask(result.text)  # in place, for an engine that passes it on
         text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()  # a lone surrogate cannot be sent
         seconds = round(time.monotonic() - started, 3)
         images = self.journal.images.keep(result.images)
@@ -154,6 +168,7 @@ class Session:
             if not (tool := self.tools.get(call.name)):
                 raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(self.tools)}.")
             validate(tool, call, self.dialect.field(call.name))  # first, so that hooks can trust the arguments' types
+            self._unmask(call)
             denied = self.fire("before_tool", call)
             if not denied and call.privilege == "write_gated":
                 denied = self.ctx.approve(call, f"{call.name} needs a person's approval.")
@@ -161,11 +176,19 @@ class Session:
         except ToolError as error:
             return Result(str(error), is_error=True)
 
+    def _unmask(self, call: Call) -> None:
+        """A mask that is written to the file it was read from becomes its secret again, so that file can be edited."""
+        masked = {name: text for name, text in call.arguments.items() if isinstance(text, str) and "[masked " in text}
+        if masked and call.name in ("write_file", "edit_file") and isinstance(path := call.arguments.get("path"), str):
+            with suppress(ToolError):  # a new file has no secret to keep
+                original = Files(self.assignment.root).read_text(path)[0]
+                call.arguments.update({name: self.masks.unmask(text, original) for name, text in masked.items()})
+
     def system(self) -> str:
         """The same for all of a run's sessions, so that they share its cache."""
         lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
         limits = "\n\n".join("\n- ".join([heading, *items]) for heading, items in lists.items() if items)
-        return self.dialect.system(self.settings["agent"], self.settings["goal"], limits)
+        return self.masks.mask(self.dialect.system(self.settings["agent"], self.settings["goal"], limits))
 
     def _opening(self) -> e.SessionStarted:
         given, images = self.assignment, self.journal.images.keep(self.assignment.images)

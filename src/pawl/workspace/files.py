@@ -5,6 +5,7 @@ import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pawl.core.errors import PawlError, ToolError, fault
 from pawl.core.text import decode, write_atomic
 from pawl.workspace import globs
 from pawl.workspace.git import Repo
+from pawl.workspace.read_rules import ReadRules
 
 MAX_FILE = 10_000_000  # bytes
 MAX_WALKED = 50_000  # files, where git does not list them
@@ -19,10 +21,22 @@ NOT_WALKED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", ".c
 
 
 class Files:
-    """Each of `scopes` is a list of globs, and a file that is written must match one of each."""
+    """Each of `scopes` is a list of globs, and a file that is written must match one of each.
 
-    def __init__(self, root: Path, scopes: Sequence[Sequence[str]] = ()) -> None:
-        self.root, self.scopes = root.resolve(), scopes
+    `origin` is the top of the user's tree, where `root` is in a checkout.
+    """
+
+    def __init__(self, root: Path, scopes: Sequence[Sequence[str]] = (), origin: Path | None = None) -> None:
+        self.root, self.scopes, self._origin = root.resolve(), scopes, origin
+
+    @cached_property
+    def _rules(self) -> ReadRules:
+        return ReadRules(self.root, self._origin)
+
+    def is_denied(self, path: str | Path) -> bool:
+        """Whether a `Read` deny rule in Claude Code's settings names `path`, or the file that it leads to."""
+        forms = (os.path.normpath, os.path.realpath) if self._rules.globs else ()
+        return any(self._rules.deny(Path(form(self.root / path))) for form in forms)
 
     def resolve(self, path: str | Path) -> Path:
         """Where `path` really is, symlinks followed."""
@@ -41,6 +55,8 @@ class Files:
 
     def read(self, path: str | Path) -> bytes:
         real = self.resolve(path)
+        if self.is_denied(path):
+            raise ToolError(f"The user's settings deny reading {path}. Do without it, or stop and say why.")
         try:
             size = real.stat().st_size
             _require_ordinary(real, path)

@@ -12,6 +12,7 @@ from pathlib import Path
 from pawl.core.text import read_text
 from pawl.workspace import globs, untracked
 from pawl.workspace.git import Repo
+from pawl.workspace.read_rules import ReadRules
 from pawl.workspace.untracked import inside, is_cache, is_installed, is_large, relocate, walk
 
 INCLUDE = ".worktreeinclude"
@@ -89,11 +90,14 @@ class Seeds:
 def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Seeds:
     """By default every ignored file but caches. A .worktreeinclude names the ones to copy, whatever their size.
 
-    What is `withheld` is neither copied nor lent.
+    What is `withheld` is neither copied nor lent. Nor is what a `Read` rule denies, unless .worktreeinclude names it.
     """
     root, wanted, hidden = repo.top.root, _wanted(repo), set(map(repo.from_top, withheld))
     seeds = Seeds(root, unwatched=repo.top.unwatched())
-    for entry in _entries(repo):
+    entries = _entries(repo)
+    denied = _denied(repo, entries) if wanted is None else []
+    hidden.update(denied)
+    for entry in entries:
         if any(os.path.lexists(root / entry / name) for name in BOUND_TO_ITS_PLACE):
             seeds.left_out.append(entry)
         elif wanted is None and is_large(root, entry):
@@ -105,7 +109,18 @@ def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Se
         else:
             _add(seeds, entry, wanted)
     seeds.copied = [path for path in seeds.copied if not inside(path, hidden)]
+    seeds.left_out += [path for path in denied if not inside(path, seeds.left_out)]
     return seeds
+
+
+def _denied(repo: Repo, entries: list[str]) -> list[str]:
+    """The outermost paths that a rule denies. Installed folders come along all the same, since nothing runs without."""
+    root, rules = repo.top.root, ReadRules(repo.root)
+    found: dict[str, None] = {}
+    for path in (path for entry in entries if rules.globs for path in walk(root, entry)):
+        if not inside(path, found) and not is_installed(root / path) and rules.deny(root / path):
+            found[path] = None
+    return list(found)
 
 
 def _wanted(repo: Repo) -> Callable[[str], bool] | None:

@@ -15,6 +15,7 @@ from pawl.core.text import write_atomic
 from pawl.workspace import git_files, untracked
 from pawl.workspace.builds import Builds
 from pawl.workspace.git import GitError, Repo
+from pawl.workspace.leaks import without_leaks
 from pawl.workspace.untracked import inside, is_litter
 
 SAVED_WORK = "Work on "  # begins the subject of saved work, which git repeats in conflict markers
@@ -108,7 +109,8 @@ class Worktree:
         if tree == self.top.tree(self.record.head):
             self.top.git("update-ref", "-d", ref)
         else:
-            commit = self.top.store(tree, self.record.head, f"{SAVED_WORK}{self.record.holder}")
+            shareable = without_leaks(self.user, self.record.head, tree)  # saved work may be sent elsewhere
+            commit = self.top.store(shareable, self.record.head, f"{SAVED_WORK}{self.record.holder}")
             self.top.git("update-ref", ref, commit)
         self.track("")
         return tree

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Deny, Flag, Hook, Note, Reply, Request, Stop
@@ -16,6 +16,9 @@ from pawl.engines.claude_code.marks import ListWatch
 from pawl.engines.claude_code.transcript import Json, Transcript, price_of
 from pawl.kit.hooks import fire, load_hook
 from pawl.kit.modules import python_files
+
+if TYPE_CHECKING:
+    from pawl.workspace.masks import Masks
 
 TRANSCRIPT_TIMEOUT = 1  # seconds for a reply to reach the transcript
 HISTORY = 12  # calls that the record keeps
@@ -59,6 +62,12 @@ class Attended:
     def history(self) -> list[tuple[Call, Result]]:
         return [(Call(*call), Result(*result)) for call, result in self._record.get("history", [])]
 
+    @property
+    def masks(self) -> "Masks":
+        from pawl.workspace.masks import Masks
+
+        return Masks(self.root, memo=self._record.setdefault("masks", {}))
+
     def protected(self, path: str, text: str | None = None) -> str | None:
         if os.path.realpath(self.root / path).startswith(os.path.realpath(self.root / EXPERTISE) + os.sep):
             return "it is the user's read-only expertise"
@@ -101,13 +110,14 @@ class Attended:
         if forged := self.list.undo_unproven():
             self._carry_out("after_tool", forged)
         self.fire("after_tool", call, result)
+        result.text = self.masks.mask(result.text)
         # A very long call is stored without its arguments, and so never counts as a repeat.
         kept = call if len(json.dumps(call)) < 4 * LONGEST else call._replace(arguments={"omitted": call.id})
         entry = [kept, [result.text[:LONGEST], result.is_error]]
         self._record["history"] = [*self._record.get("history", []), entry][-HISTORY:]
 
     def notes(self) -> list[str]:
-        return self.for_model
+        return [self.masks.mask(note) for note in self.for_model]
 
     def fire(self, event: str, *arguments: Any) -> Deny | None:
         denials = [self._carry_out(event, verdict) for _, verdict in fire(self._hooks(event), event, self, *arguments)]
