@@ -58,6 +58,13 @@ def test_a_model_without_a_price_is_not_free(root):
     assert "$10.00 of $10.00" in hook(root, "UserPromptSubmit", prompt="go")["stopReason"]
 
 
+def test_a_persons_own_session_gets_masks_too(root):
+    put(root, {".gitignore": "*.key\n", "a/b/c/master.key": "9f86d081884c7d65\n"})
+    for _ in range(2):  # the second process finds the file in the first one's record
+        answer = hook(root, "PostToolUse", **BASH, tool_response={"stdout": "is 9f86d081884c7d65", "stderr": ""})
+        assert answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"] == "is [masked master.key]"
+
+
 def test_a_hook_process_imports_no_heavy_library(root):
     hook(root, "PreToolUse", **BASH)
     script = "import os, sys, pawl.__main__; os._exit = lambda _: sys.exit(print(*sys.modules)); pawl.__main__.main()"
