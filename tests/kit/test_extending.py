@@ -171,16 +171,6 @@ def test_read_only_expertise_survives_every_route(make_host):
     assert host.cli("ask", "Change it.").exit_code == 0 and host.clean()
 
 
-def test_an_ask_cannot_leave_code_for_the_next_run_by_way_of_the_shell(make_host):
-    host = make_host(files={".pawl/tools/send.py": SEND, "notes/mine.txt": "mine\n"})
-    changes = "mkdir .pawl/hooks; echo x > .pawl/hooks/new.py; echo '# x' >> agent.yaml; echo kept > answer.txt"
-    host.script([bash(f"{changes}; rm -r .pawl/tools; ln -s ../notes .pawl/tools"), say("Done.")])
-    result = host.cli("ask", "Change it.")
-    assert result.exit_code == 0 and "undone: .pawl/hooks/new.py, .pawl/tools" in result.stderr
-    assert host.git("status", "--porcelain").strip() == "?? answer.txt"
-    assert len(list(host.root.glob(".git/pawl/displaced/*"))) == 3
-
-
 @pytest.mark.slow
 def test_a_gated_call_is_queued_and_runs_once_when_approved(make_host):
     host = make_host(files={".pawl/tools/send.py": SEND})

@@ -8,18 +8,31 @@ from pawl.cli.running import display, model_options, overrides
 
 
 @click.command("ask")
-@click.argument("task")
+@click.argument("task", default="")
 @click.option("--kit", metavar="NAME", help="Work with this kit: a built-in name or a folder.")
 @click.option("--thread", metavar="ID", help="Continue the conversation of this name, or start it.")
+@click.option("--undo", is_flag=True, help="Put back the files that the last ask changed. Give no task.")
 @model_options
-def command(task: str, kit: str | None, thread: str | None, new: bool, as_json: bool, **flags: Any) -> None:
+def command(task: str, kit: str | None, thread: str | None, undo: bool, new: bool, as_json: bool, **flags: Any) -> None:
     """Do one task, with no list, proof or commit."""
+    if undo:
+        _undo(task)
+        return
     from pawl.commands.ask import ask
 
     settings = overrides(**flags)
     with display(as_json) as (listener, confirm):
         answer = ask(task, kit=kit, settings=settings, thread=thread, new=new, listener=listener, confirm=confirm)
     finish(answer, as_json)
+
+
+def _undo(task: str) -> None:
+    from pawl.commands.ask_workspace import undo
+    from pawl.workspace.places import find_root
+
+    if task:
+        raise click.UsageError("--undo takes no task.")
+    show(undo(find_root()))
 
 
 def finish(answer: Any, as_json: bool) -> None:

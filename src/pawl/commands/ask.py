@@ -1,4 +1,4 @@
-"""One task, with no feature list, proof or commit. Its edits stay in the tree."""
+"""One task, with no feature list, proof or commit. Its edits are left uncommitted."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -6,23 +6,21 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from pawl.commands.ask_workspace import ask_assignment
 from pawl.commands.threads import Thread
 from pawl.core.errors import Ended, PawlError, ToolError
 from pawl.core.events import ModelReplied, Refused, SessionEnded
-from pawl.core.hooks import Flag
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
-from pawl.core.text import clip
 from pawl.engines.readiness import check_model
-from pawl.engines.run import run_session
+from pawl.engines.run import recorded_end, run_session
 from pawl.kit.load import Kit
 from pawl.runner.record import record_run
 from pawl.runner.resume import require_settled
-from pawl.session.assignment import Assignment, Verdicts, in_users_tree
+from pawl.session.assignment import Assignment
 from pawl.session.context import ToolContext
 from pawl.session.runtime import Confirm, Runtime
 from pawl.session.session import Session
-from pawl.workspace.copies import Copies, walk
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import find_root, state_dir
 
@@ -64,37 +62,27 @@ def ask(
         journal = continue_or_start(state_dir(root), "ask", request, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, settings, kit), journal, confirm)
-        assignment = ask_assignment(runtime, task)
         if not thread:
-            return answer(runtime, assignment, request, script)
+            return answer(runtime, "ask", lambda: ask_assignment(runtime, task), request, script)
         conversation = Thread(root, thread, runtime.kit.folders[-1] if kit else None)
-        assignment = replace(assignment, earlier=conversation.before(journal.id))
+
+        def assign() -> Assignment:
+            return replace(ask_assignment(runtime, task), earlier=conversation.before(journal.id))
+
         return answer(
-            runtime, assignment, request, script, lambda: conversation.add(journal.id, journal.sessions["ask"])
+            runtime, "ask", assign, request, script, lambda: conversation.add(journal.id, journal.sessions["ask"])
         )
-
-
-def ask_assignment(runtime: Runtime, task: str) -> Assignment:
-    """There is no commit to restore the protected set-up files from, so they are copied first."""
-    root, assignment = runtime.kit.root, in_users_tree(runtime, "ask", "ask", task, runtime.kit.offered())
-    patterns = [Path(each.strip("/")).parts for each in assignment.protection.set_up]
-    copies = Copies(root, lambda: [path for pattern in patterns for path in walk(root, pattern)])
-
-    def finish(ended: SessionEnded) -> Verdicts:
-        names = clip(", ".join(str(path.relative_to(root)) for path in copies.restore()), 1000)
-        return [("protection", Flag("protected", f"Changes to protected files were undone: {names}"))] if names else []
-
-    return replace(assignment, finish=finish)
 
 
 def answer(
     runtime: Runtime,
-    assignment: Assignment,
+    command: str,
+    assign: Callable[[], Assignment],
     request: str,
     script: Script | None = None,
     afterwards: Callable[[], None] = lambda: None,
 ) -> Answer:
-    """Carry out a run that is one session. Its role is the command's name."""
+    """Carry out a run that is one session, whose id is the command's name."""
 
     def follow_script(session: Session) -> None:
         try:
@@ -103,13 +91,13 @@ def answer(
             raise Ended("gave_up", str(error)) from None
 
     def job() -> int:
-        ended = run_session(runtime, assignment, follow_script if script else None)
-        if not runtime.journal.last(Refused, assignment.id):  # a thread would send it again with each later ask
+        ended = recorded_end(runtime, command) or run_session(runtime, assign(), follow_script if script else None)
+        if not runtime.journal.last(Refused, command):  # a thread would send it again with each later ask
             afterwards()
         return int(ended.stop != "done")
 
     check_model(runtime)
     runtime.kit.load()
-    journal, end = runtime.journal, record_run(runtime, job, assignment.role, request)
-    last = journal.last(SessionEnded, assignment.id) or SessionEnded("interrupted", end.message)
+    journal, end = runtime.journal, record_run(runtime, job, command, request)
+    last = journal.last(SessionEnded, command) or SessionEnded("interrupted", end.message)
     return Answer(last.message, last.stop, len(journal.all(ModelReplied)), runtime.ledger.spent, journal.id, end.code)

@@ -1,14 +1,16 @@
-"""Removing Pawl's checkouts, and old journals, which hold everything that the model read, unredacted."""
+"""Removing Pawl's checkouts, old undo files, and old journals, which hold all that the model read, unredacted."""
 
 import time
 from pathlib import Path
 
 from pawl.core.journal import resumable
-from pawl.workspace.checkouts import checkouts_folder, remove_checkouts
+from pawl.workspace.change_set import change_sets
+from pawl.workspace.checkouts import ASK, checkouts_folder, remove_checkouts
+from pawl.workspace.folder_copy import FolderCopy
 from pawl.workspace.git import Repo
 from pawl.workspace.leftovers import remove, repository_id
 from pawl.workspace.lock import exclusive
-from pawl.workspace.places import cache_dir, git_dir, state_dir
+from pawl.workspace.places import cache_dir, git_dir, state_dir, top_of
 
 DISPOSABLE = ("runs/*.jsonl", "baselines/*.json", "approvals/*.approved", "approvals/*.rejected")
 
@@ -17,7 +19,12 @@ def clean(root: Path, days: float) -> tuple[int, int]:
     """How many files and checkouts were removed. A run that can be continued keeps its journal, and so its spend."""
     state, oldest = state_dir(root), time.time() - days * 86_400
     with exclusive(root, "clean"):
-        checkouts = remove_checkouts(Repo(root), checkouts_folder(Repo(root))) if git_dir(root) else 0
+        FolderCopy(root, folder := checkouts_folder(root)).close()  # which keeps a killed ask's work
+        remove(folder / ASK)
+        checkouts = remove_checkouts(Repo(root), folder) if git_dir(root) else 0
+        for changes in change_sets(root, top_of(root)):
+            if changes.state in ("applied", "undone") and changes.folder.stat().st_mtime < oldest:
+                remove(changes.folder)
         old = {path for pattern in DISPOSABLE for path in state.glob(pattern) if path.stat().st_mtime < oldest}
         for path in (removed := old.difference(resumable(state))):
             path.unlink()

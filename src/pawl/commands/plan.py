@@ -50,7 +50,8 @@ def plan(
         journal = continue_or_start(state_dir(root), "plan", goal, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, overrides), journal)
-        return answer(runtime, _assignment(runtime, text, file, ask), goal)
+        assignment = _assignment(runtime, text, file, ask)
+        return answer(runtime, "plan", lambda: assignment, goal)
 
 
 def _read_goal(goal: str) -> tuple[str, Path | None]:

@@ -11,7 +11,8 @@ from multiprocessing import parent_process
 from pathlib import Path
 from typing import NamedTuple
 
-from pawl.commands.ask import answer, ask_assignment
+from pawl.commands.ask import answer
+from pawl.commands.ask_workspace import ask_assignment
 from pawl.core.errors import Ended, PawlError
 from pawl.core.journal import Journal
 from pawl.core.signals import interruptible
@@ -88,7 +89,7 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
                 raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
             carry_out(run)
     else:
-        answer(runtime, ask_assignment(runtime, scenario.ask), scenario.ask)
+        answer(runtime, "ask", lambda: ask_assignment(runtime, scenario.ask, scratch / "checkouts"), scenario.ask)
     return verdict_on(scenario, runtime)
 
 

@@ -1,6 +1,6 @@
 # What a session may not change, as globs, under the reason that the model is given.
 
-# Under any task. Each starts from the root, so that `pawl ask` can find and copy them without a search.
+# Under any task.
 kit:
   it is part of the agent's own set-up:
     [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json,

@@ -241,6 +241,8 @@ class Work:
 
     def finish(self, ended: SessionEnded) -> Verdicts:
         self.checkout.show(self.base)  # which saves the work first
+        while self.checkout.dropped:
+            self.journal.notice(f"{self.checkout.dropped.pop()} filled the disk, so it was deleted.", self.session)
         ended.saved = self.ref if self.checkout.repo.resolve(self.ref) else None
         ended.tests = self.tests
         if self._accepted:

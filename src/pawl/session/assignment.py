@@ -9,7 +9,7 @@ from pawl.core.errors import ToolError
 from pawl.core.events import Event, SessionEnded
 from pawl.core.hooks import Context, Note, Verdict
 from pawl.core.images import Image
-from pawl.core.settings import Settings
+from pawl.core.settings import Sandbox, Settings
 from pawl.core.tools import Tool
 from pawl.models.provider import Provider
 from pawl.proof.evidence import Proof
@@ -73,10 +73,19 @@ class Assignment:
     flags: Sequence[str] = ()  # inherited
 
 
-def in_users_tree(runtime: Runtime, id: str, role: str, prompt: str, tools: Sequence[Tool]) -> Assignment:
-    """An assignment that takes the model's word, and leaves its edits where they are."""
-    root, variables = runtime.kit.root, dict[str, str]()
-    settings = Settings(runtime.kit.settings.values, runtime.kit.settings.sandbox._replace(variables=variables))
+def in_users_tree(
+    runtime: Runtime,
+    id: str,
+    role: str,
+    prompt: str,
+    tools: Sequence[Tool],
+    root: Path | None = None,
+    sandbox: Sandbox | None = None,
+) -> Assignment:
+    """An assignment that takes the model's word, and leaves its edits where they are. `root` may be a copy's."""
+    root, sandbox = root or runtime.kit.root, sandbox or runtime.kit.settings.sandbox
+    variables = dict(sandbox.variables)
+    settings = Settings(runtime.kit.settings.values, sandbox._replace(variables=variables))
 
     def install(change: Change) -> Verdicts:
         variables.update(install_in_place(root, settings.sandbox, change))

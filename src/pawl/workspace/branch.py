@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pawl.core.text import some, write_atomic
+from pawl.workspace.disk import NO_SPACE
+from pawl.workspace.fast_forward import all_or_nothing
 from pawl.workspace.git import LOCK_PATIENCE, LOCKED, GitError, Repo, run_git
 from pawl.workspace.places import state_dir
 
@@ -110,6 +112,8 @@ class Branch:
                     time.sleep(0.1)
                     continue
                 self.refusal = self._explain(error)
+                if NO_SPACE.search(error.said):
+                    raise
             return not self.refusal
 
     def _try_fast_forward(self, old: str, new: str, uncommitted: Collection[str]) -> str:
@@ -140,7 +144,8 @@ class Branch:
             paths = os.fsencode("\0".join(map(self.repo.from_top, uncommitted)))
             options = ("-q", "--pathspec-file-nul", "--pathspec-from-file=-")
             once("--literal-pathspecs", "reset", *options, commit, stdin=paths)
-        once("merge", "--quiet", *FAST_FORWARD, commit)
+        with all_or_nothing(self.repo.top, head, commit):
+            once("merge", "--quiet", *FAST_FORWARD, commit)
 
     def _explain(self, error: GitError) -> str:
         if files := [line.strip() for line in error.said.splitlines() if line.startswith("\t")]:

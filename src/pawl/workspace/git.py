@@ -10,11 +10,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.core.text import decode
+from pawl.core.text import decode, some
 from pawl.workspace.places import common_dir, git_dir, top_of
+from pawl.workspace.untracked import inside
 
 NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
-OPTIONS = ("--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", *NO_HOUSEKEEPING)
+OPTIONS = (
+    *("--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", *NO_HOUSEKEEPING),
+    *("-c", "log.showSignature=false"),  # or git prints each verification amid what `--format` asks for
+)
+# A split index keeps its entries in a second file, which git loses under `feature.manyFiles`. It then reads as empty.
+OWN_INDEX = ("-c", "core.splitIndex=false")
 LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
 LOCK_PATIENCE = 15  # seconds for another program to finish with one of git's locks
 OUR_IDENTITY = {
@@ -54,13 +60,14 @@ def run_git(
     except ImportError:
         raise PawlError("git is not installed, or not on PATH.", "Install git.") from None
     unset = [word for name in INHERITED if name in os.environ and name not in env for word in ("-u", name)]
+    options = (*OPTIONS, *OWN_INDEX) if "GIT_INDEX_FILE" in env else OPTIONS
     deadline = time.monotonic() + patience
     while True:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
             code, output, errors = Git(folder).execute(
-                [*(["env", *unset] if unset else []), "git", *OPTIONS, *arguments],
+                [*(["env", *unset] if unset else []), "git", *options, *arguments],
                 istream=source,
                 env={"GIT_TERMINAL_PROMPT": "0", **env},
                 with_extended_output=True,
@@ -192,7 +199,7 @@ class Repo:
     def with_files(self, tree: str, paths: Collection[str]) -> str:
         """`tree`, with these paths as they are on disk."""
         with self._indexed(tree) as index:
-            return index.stage(paths)
+            return self._checked(tree, index.stage(paths), paths)
 
     def with_paths(self, tree: str, source: str, paths: Collection[str]) -> str:
         """`tree`, with these paths as they are in the tree `source`."""
@@ -221,7 +228,7 @@ class Repo:
                 ]
                 named = {path for path in paths if self.from_top(path) in error.said}
                 raise Conflict(sorted(set(unmerged) or named or paths)) from None
-            return index.git("write-tree")
+            return self._checked(tree, index.git("write-tree"), paths)
 
     def store(self, tree: str, parent: str, message: str) -> str:
         """A commit for Pawl's own use. It needs no identity and no signing key."""
@@ -244,7 +251,17 @@ class Repo:
         with self._indexed(tree) as index:
             lines = "".join(f"{entry}\t{self.from_top(path)}\0" for path, entry in sorted(entries.items()))
             index.top.git("update-index", "-z", "--index-info", stdin=lines)
-            return index.git("write-tree")
+            return self._checked(tree, index.git("write-tree"), entries)
+
+    def _checked(self, old: str, new: str, paths: Collection[str]) -> str:
+        """`new`, if it differs from `old` only at `paths`. Pawl commits such trees with no test of what they hold."""
+        meant = {self.from_top(path) for path in paths}
+        above = {str(folder) for path in meant for folder in Path(path).parents}  # a file may give way to a folder
+        changed = self.top.changes(old or self.tree(""), new)
+        if others := [path for path in changed if path not in above and not inside(path, meant)]:
+            problem = f"git made a tree that also changes {some(others)}, so nothing was committed."
+            raise PawlError(problem, "Check the repository with `git fsck`, and its settings for the index.")
+        return new
 
     @contextmanager
     def _indexed(self, tree: str) -> Iterator["Repo"]:

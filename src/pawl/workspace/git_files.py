@@ -19,13 +19,13 @@ UNFINISHED = (
 _adding = threading.Lock()  # git reads every other worktree's files as it adds one
 
 
-def add(user: Repo, root: Path, commit: str) -> Path:
+def add(user: Repo, root: Path, commit: str, reason: str = "") -> Path:
     """Make an empty worktree, and return its git directory. The lock keeps `git worktree prune` away from it."""
     with _adding:
         for entry, path, _ in registered(user):
             if path == root:
                 delete(entry)
-        options = ("--quiet", "--detach", "--no-checkout", "--lock", "--reason", f"{OWNER}{user.git_dir}")
+        options = ("--quiet", "--detach", "--no-checkout", "--lock", "--reason", reason or f"{OWNER}{user.git_dir}")
         user.git("worktree", "add", *options, str(root), commit)
     own = Repo(root).git_dir
     delete(own / "info/sparse-checkout")  # or a new file outside the user's cone would vanish before its proof
@@ -38,13 +38,14 @@ def add(user: Repo, root: Path, commit: str) -> Path:
 def registered(user: Repo) -> Iterator[tuple[Path, Path | None, str]]:
     """Each locked worktree: git's record of it, its folder if git got as far as naming one, and the lock's reason."""
     for lock in (user.common_dir / "worktrees").glob("*/locked"):
-        pointer = lock.with_name("gitdir")
-        name = os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else ""
-        yield (
-            lock.parent,
-            (lock.parent / name).resolve().parent if name else None,
-            os.fsdecode(lock.read_bytes()).strip(),
-        )
+        yield lock.parent, worktree_of(lock.parent), os.fsdecode(lock.read_bytes()).strip()
+
+
+def worktree_of(entry: Path) -> Path | None:
+    """The folder that git's record of a worktree names."""
+    pointer = entry / "gitdir"
+    name = os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else ""
+    return (entry / name).resolve().parent if name else None
 
 
 def reset_git_dir(root: Path, own: Path, head: str) -> None:

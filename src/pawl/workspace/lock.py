@@ -24,8 +24,10 @@ class Holder(NamedTuple):
 
 @contextmanager
 def exclusive(root: Path, command: str) -> Iterator[None]:
-    """The kernel holds the lock, so a killed run never leaves one behind."""
+    """The kernel holds the lock, so a killed run never leaves one behind. Nor does its holder see half a merge."""
     from filelock import FileLock, Timeout
+
+    from pawl.workspace.fast_forward import undo_unfinished
 
     path = state_dir(root) / OWN_LOCKS.get(command, "lock")
     lock, named = FileLock(path, timeout=0), path.with_name(f"{path.name}-holder")
@@ -37,7 +39,9 @@ def exclusive(root: Path, command: str) -> Iterator[None]:
             f"{first} is already working in {root}.", "Wait for it, or end it: `pawl stop --now`."
         ) from None
     try:
-        named.write_text(f"`pawl {command}` (process {os.getpid()}, started at {time.strftime('%H:%M')})")
+        with suppress(OSError):  # the disk may be full, and this command the one that frees it
+            named.write_text(f"`pawl {command}` (process {os.getpid()}, started at {time.strftime('%H:%M')})")
+        undo_unfinished(root)
         yield
     finally:
         lock.release()

@@ -152,6 +152,19 @@ def _add(seeds: Seeds, entry: str, wanted: Callable[[str], bool] | None) -> None
         seeds.left_out.append(entry)
 
 
+def find_plain_seeds(root: Path, can_lend: bool, own: Path) -> Seeds:
+    """Outside a repository every file counts as ignored. The home's dot-files and Pawl's `own` folder stay out."""
+    seeds, home = Seeds(root), Path.home().resolve()
+    for name in sorted(os.listdir(root)):
+        if any(each.is_relative_to(root / name) for each in (home, own)) or (root == home and name.startswith(".")):
+            continue
+        if is_large(root, name):
+            (seeds.lent if can_lend else seeds.left_out).append(name)
+        else:
+            _add(seeds, name, None)
+    return seeds
+
+
 def _entries(repo: Repo) -> list[str]:
     """The outermost ignored files and folders, and installed ones that the user has not thought to ignore."""
     others = {entry.rstrip("/") for entry in repo.top.paths("ls-files", "--others", "--directory")}

@@ -1,9 +1,11 @@
 """Files that no commit holds: what kind each is, and listing, copying and removing them."""
 
+import filecmp
 import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pawl.workspace import globs
@@ -45,6 +47,22 @@ def inside(path: str, entries: Collection[str]) -> bool:
 def is_behind_link(root: Path, path: str) -> bool:
     """Whether a folder between `root` and `path` is a symlink."""
     return any((root / above).is_symlink() for above in Path(path).parents[:-1])
+
+
+def is_file_or_link(root: Path, path: str) -> bool:
+    return ((root / path).is_symlink() or (root / path).is_file()) and not is_behind_link(root, path)
+
+
+def is_same_file(first: Path, second: Path, path: str) -> bool:
+    """Whether two folders have the same at `path`: a link's target, a file's bytes and mode, or neither."""
+    found = [root / path for root in (first, second) if is_file_or_link(root, path)]
+    if len(found) < 2:
+        return not found
+    one, other = found
+    if one.is_symlink() or other.is_symlink():
+        return one.is_symlink() and other.is_symlink() and os.readlink(one) == os.readlink(other)
+    filecmp.clear_cache()  # which goes by size and time
+    return one.stat().st_mode == other.stat().st_mode and filecmp.cmp(one, other, shallow=False)
 
 
 def walk(root: Path, path: str) -> Iterator[str]:
@@ -101,6 +119,13 @@ def delete(path: Path) -> None:
         remove(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def remove_empty_folders(root: Path, path: str) -> None:
+    """Those between `root` and `path`, as git does after it has deleted a file."""
+    with suppress(OSError):
+        for folder in Path(path).parents[:-1]:
+            (root / folder).rmdir()
 
 
 def relocate(text: str, old: Path, new: Path) -> str:

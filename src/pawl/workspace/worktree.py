@@ -7,12 +7,13 @@ session can reach, so that nothing done to git's own index can hide a change.
 import json
 import os
 import shutil
+import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from pawl.core.text import write_atomic
-from pawl.workspace import git_files, untracked
+from pawl.workspace import disk, git_files, untracked
 from pawl.workspace.builds import Builds
 from pawl.workspace.git import GitError, Repo
 from pawl.workspace.leaks import without_leaks
@@ -38,12 +39,17 @@ class Record:
     copied: dict[str, int] = field(default_factory=dict)  # installed folders that are copies of the user's, and when
 
 
-def find_record(user: Repo, folder: Path) -> Record | None:
-    """That of the worktree which an earlier run left in `folder`, if git still knows it."""
+def read_record(folder: Path) -> Record | None:
     if not (folder / "record.json").exists():
         return None
     stored = json.loads((folder / "record.json").read_text())
-    record = Record(**{each.name: stored[each.name] for each in fields(Record) if each.name in stored})
+    return Record(**{each.name: stored[each.name] for each in fields(Record) if each.name in stored})
+
+
+def find_record(user: Repo, folder: Path) -> Record | None:
+    """That of the worktree which an earlier run left in `folder`, if git still knows it."""
+    if not (record := read_record(folder)):
+        return None
     if (Path(record.git_dir), Path(record.root)) not in [entry[:2] for entry in git_files.registered(user)]:
         return None
     Path(record.root).mkdir(exist_ok=True)
@@ -69,6 +75,7 @@ class Worktree:
         self.repo = Repo(self.root, own | git_files.offline(user))
         self.top = self.repo.top
         self._builds = Builds(self.top.root, folder / "builds")
+        self.dropped: list[str] = []  # the files that were deleted to free the disk
         self._stamps: dict[str, tuple[int, int]] = {}  # of the pristine files as they were put in the tree
 
     def write_record(self) -> None:
@@ -103,8 +110,31 @@ class Worktree:
 
     def save(self) -> str:
         """Put the work under its ref, or delete the ref if there is no work. Returns the work's tree."""
-        if not (ref := self.record.ref):
+        if disk.is_full(self.folder):
+            self._drop_huge_files()
+        if not self.record.ref:
             return ""
+        started = time.time() - 1  # a file's time is coarser than the clock
+        try:
+            return self._save(self.record.ref)
+        except GitError as error:
+            if not disk.NO_SPACE.search(error.said):
+                raise
+            disk.delete_unfinished_objects(self.top.common_dir, started)
+            if not self._drop_huge_files():
+                raise
+            return self._save(self.record.ref)
+
+    def _drop_huge_files(self) -> list[str]:
+        """Those written since the record was. A tracked one goes back to what it was."""
+        record = self.folder / "record.json"
+        dropped = disk.delete_huge_files(self.top.root, record.stat().st_mtime) if record.exists() else []
+        for path in dropped:
+            self.top.git("checkout-index", "--", path, check=False)
+        self.dropped += map(self.repo.relative, dropped)
+        return dropped
+
+    def _save(self, ref: str) -> str:
         tree = self.snapshot()
         if tree == self.top.tree(self.record.head):
             self.top.git("update-ref", "-d", ref)
