@@ -152,6 +152,15 @@ def test_in_the_home_folder_its_dot_files_are_not_copied(make_host):
     assert host.read("listed.txt").split() == ["agent.yaml", "listed.txt", "notes.txt"]
 
 
+def test_outside_a_repository_what_a_read_rule_denies_is_not_copied(make_host):
+    rules = json.dumps({"permissions": {"deny": ["Read(./private/**)"]}})
+    host = make_host(files={".claude/settings.json": rules, "private/diary.txt": "Dear diary\n"})
+    delete(host.root / ".git")
+    assert "lacks private" in ask(host, bash("find . -name '*.txt' -o -name sums.py")).stderr
+    assert "sums.py" in host.model.told(0) and "diary" not in host.model.told(0)
+    assert host.read("private/diary.txt") == "Dear diary\n"
+
+
 def test_a_kit_in_a_subfolder_changes_nothing_outside_it(make_host):
     host = make_host()
     host.put({"api/agent.yaml": json.dumps(host.settings), "api/feature_list.json": "[]"})

@@ -18,9 +18,9 @@ NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "cor
 OPTIONS = (
     *("--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", *NO_HOUSEKEEPING),
     *("-c", "log.showSignature=false"),  # or git prints each verification amid what `--format` asks for
+    *("-c", "index.skipHash=false"),  # `feature.manyFiles` sets it, and git then loses the second file of a split index
 )
-# A split index keeps its entries in a second file, which git loses under `feature.manyFiles`. It then reads as empty.
-OWN_INDEX = ("-c", "core.splitIndex=false")
+OWN_INDEX = ("-c", "core.splitIndex=false")  # Pawl's own indexes are copied and thrown away, so each must be one file
 LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
 LOCK_PATIENCE = 15  # seconds for another program to finish with one of git's locks
 OUR_IDENTITY = {

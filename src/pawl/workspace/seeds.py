@@ -95,7 +95,7 @@ def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Se
     root, wanted, hidden = repo.top.root, _wanted(repo), set(map(repo.from_top, withheld))
     seeds = Seeds(root, unwatched=repo.top.unwatched())
     entries = _entries(repo)
-    denied = _denied(repo, entries) if wanted is None else []
+    denied = _denied(root, ReadRules(repo.root), entries) if wanted is None else []
     hidden.update(denied)
     for entry in entries:
         if any(os.path.lexists(root / entry / name) for name in BOUND_TO_ITS_PLACE):
@@ -113,9 +113,8 @@ def find_seeds(repo: Repo, can_lend: bool, withheld: Collection[str] = ()) -> Se
     return seeds
 
 
-def _denied(repo: Repo, entries: list[str]) -> list[str]:
+def _denied(root: Path, rules: ReadRules, entries: list[str]) -> list[str]:
     """The outermost paths that a rule denies. Installed folders come along all the same, since nothing runs without."""
-    root, rules = repo.top.root, ReadRules(repo.root)
     found: dict[str, None] = {}
     for path in (path for entry in entries if rules.globs for path in walk(root, entry)):
         if not inside(path, found) and not is_installed(root / path) and rules.deny(root / path):
@@ -162,6 +161,10 @@ def find_plain_seeds(root: Path, can_lend: bool, own: Path) -> Seeds:
             (seeds.lent if can_lend else seeds.left_out).append(name)
         else:
             _add(seeds, name, None)
+    denied = _denied(root, ReadRules(root), [*(path for path in seeds.copied if "/" not in path), *seeds.lent])
+    seeds.copied = [path for path in seeds.copied if not inside(path, denied)]
+    seeds.lent = [entry for entry in seeds.lent if not any(inside(path, [entry]) for path in denied)]
+    seeds.left_out += denied
     return seeds
 
 
