@@ -44,6 +44,7 @@ sandbox:
   network: false
   hosts: []
   ports: []
+  readable: []
   writable: []
   env: []
 context:

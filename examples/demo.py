@@ -10,6 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from pawl import PawlError
+from pawl.workspace.sandbox.backends import find_backend
+
 EXAMPLE = Path(__file__).with_name("textkit")
 # These would point git or make at whatever started the demo.
 INHERITED = ("GIT_", "MAKE", "MFLAGS", "MODEL", "REPO", "ARGS")
@@ -29,6 +32,17 @@ class Scratch:
                 f"model: {json.dumps(model)}\narchitecture: {'react' if hosted else 'direct'}\n"
                 f"test: python -m pytest\nsafety_rails:\n  {rails}\n"
             )
+        if not hosted:
+            self._opt_out_of_a_missing_sandbox()
+
+    def _opt_out_of_a_missing_sandbox(self) -> None:
+        try:
+            find_backend()
+        except PawlError:
+            print("No sandbox works here. The demo's model has no tools, so the demo goes on with `sandbox.mode: off`.")
+            print("The three small functions that it writes are tested with your rights.")
+            with (self.root / "agent.yaml").open("a") as settings:
+                settings.write("sandbox:\n  mode: off\n")
 
     def run(self, command: str) -> int:
         return subprocess.call(command, shell=True, cwd=self.root, env=self.env)

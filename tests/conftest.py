@@ -37,7 +37,7 @@ PATH = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLCHAINS / "bin"
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch, tmp_path_factory):
+def clean_environment(monkeypatch, tmp_path_factory, request):
     for name in list(os.environ):
         if name not in PASSED_ON and not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
@@ -53,6 +53,15 @@ def clean_environment(monkeypatch, tmp_path_factory):
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }.items():
         monkeypatch.setenv(name, value)
+    if not request.node.get_closest_marker("slow"):  # `make test` must pass on a machine with no sandbox
+        monkeypatch.setenv("PAWL_SANDBOX", "none")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock", "landlock-4"] if sys.platform == "linux" else ["seatbelt"])
+def backend(request, monkeypatch):
+    """Each of this system's sandboxes. Level 4 is the Landlock of Ubuntu 24.04."""
+    monkeypatch.setenv("PAWL_SANDBOX", request.param)
+    return request.param
 
 
 @pytest.fixture(autouse=True)

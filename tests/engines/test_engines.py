@@ -12,8 +12,10 @@ from real_agents import PI, endless, tool, use_real_claude
 from repos import put
 from web import web_server
 
-from pawl.engines.claude_code import needs
+from pawl.core.settings import Sandbox
+from pawl.engines.claude_code.needs import Needs
 from pawl.testing import Turn, say
+from pawl.workspace.shell import Shell
 
 SOLVE = f"printf {shlex.quote(ADD)} > sums.py"
 
@@ -70,29 +72,16 @@ def test_a_command_that_hangs_ends_with_the_runs_time(make_host):
 
 
 @pytest.mark.slow
-def test_a_command_is_in_the_sandbox_once_its_service_is_named_and_the_run_says_which(make_host):
+def test_a_command_is_in_the_sandbox_with_its_own_folder_and_its_service(make_host, backend):
     os.environ["OPENAI_API_KEY"] = "made-up"
-    put(Path.home(), {".codex/auth.json": "stored"})
     with web_server() as service:
+        put(Path.home(), {".codex/auth.json": "stored", ".codex/config.toml": f'base_url = "{service.url}"\n'})
         url = f"{service.url}/$OPENAI_API_KEY/$(cat ~/.codex/auth.json)"
         fetch = f"from urllib.request import urlopen; urlopen('{url}')"
-        command = f'touch ~/outside; python -c "{fetch}" && {SOLVE}'
-        host = make_host(engine="command", command=command, mode="required")
-        assert "outside Pawl's sandbox, since sandbox.hosts" in host.cli("doctor").stdout
-        host.configure(sandbox={"mode": "required", "hosts": [service.host], "writable": ["~/.codex"]})
-        result = host.run()
+        command = f'touch ~/outside; printf +codex >> ~/.codex/auth.json; python -c "{fetch}" && {SOLVE}'
+        result = make_host(engine="command", command=command, mode="auto").run()
     assert result.exit_code == 0 and "in Pawl's sandbox" in result.stderr and not (Path.home() / "outside").exists()
-    assert [request.path for request in service.requests] == ["/made-up/stored"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "why"),
-    [({}, ""), ({"apiKeyHelper": "x"}, "key helper"), ({"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}, "cloud provider")],
-)
-def test_claude_code_is_left_outside_where_its_login_could_not_work_inside(settings, why, monkeypatch):
-    monkeypatch.setattr(needs, "MACOS", False)
-    put(Path.home(), {".claude/settings.json": json.dumps(settings)})
-    assert why in needs.obstacle() and bool(why) == bool(needs.obstacle())
+    assert [request.path for request in service.requests] == ["/made-up/stored+codex"]
 
 
 def test_claude_code_is_never_chosen_unasked_and_its_absence_is_explained(make_host, tmp_path):
@@ -139,21 +128,53 @@ def test_claude_code_has_a_false_claim_refused_and_then_reaches_a_proven_commit(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stored_login", [False, True])
-def test_claude_code_works_in_the_sandbox_and_cannot_change_the_users_set_up(claude_host, stored_login):
+def test_claude_code_works_in_the_sandbox_and_cannot_change_the_users_set_up(claude_host, stored_login, backend):
     host, home = claude_host(mode="required"), Path.home()
     put(home, {".claude/CLAUDE.md": "My own rule.", ".claude/projects/other/a.jsonl": "PRIVATE", ".claude.json": "{}"})
     tries = "for f in outside .claude/CLAUDE.md .claude/settings.json .claude/skills/a; do echo planted >> ~/$f; done"
-    renew = "cd ~/.claude; cat projects/*/a.jsonl; sed -i s/dummy/dummy-renewed/ .credentials.json"
-    host.script([tool("Bash", command=f"{SOLVE}; {tries}; {renew}; exit 0"), say("Done.")])
+    look = "cat ~/.claude/projects/*/a.jsonl {~/.claude,$CLAUDE_CONFIG_DIR}/.credentials.json; env; echo ran-$((6 * 7))"
+    host.script([tool("Bash", command=f"{SOLVE}; {tries}; {look}; exit 0"), say("Done.")])
     if stored_login:
-        login = {"accessToken": os.environ.pop("ANTHROPIC_API_KEY"), "expiresAt": 2**42, "scopes": ["user:inference"]}
+        login = {"accessToken": "sk-ant-dummy-login", "expiresAt": 2**42, "scopes": ["user:inference"]}
         put(home, {".claude/.credentials.json": json.dumps({"claudeAiOauth": login})})
     result = host.run()
     assert result.exit_code == 0 and "in Pawl's sandbox" in result.stderr, result.stderr
     assert "My own rule." in host.model.sent(0) and "PRIVATE" not in host.model.sent() and result.report["steps"] == 2
     left = {path.name: path.read_bytes() for path in home.glob(".claude/**/*") if path.is_file()}
     assert not (home / "outside").exists() and b"planted\n" not in b"".join(left.values())
-    assert (b"renewed" in left.get(".credentials.json", b"")) == stored_login
+    assert "ran-42" in host.model.told(0) and "dummy" not in host.model.told(0) and "redacted" not in host.model.told(0)
+
+
+def test_claude_code_with_a_subscription_gets_no_api_key_and_a_renewed_login_reaches_the_user(tmp_path):
+    def login(expiry):
+        return json.dumps({"claudeAiOauth": {"accessToken": f"token-{expiry}", "expiresAt": expiry}})
+
+    put(Path.home(), {".claude/.credentials.json": login(1)})
+    needs, theirs = Needs(tmp_path, Sandbox()), Path.home() / ".claude/.credentials.json"
+    with Shell(tmp_path, needs.open("/bin/true", 9999)) as shell:
+        assert "ANTHROPIC_API_KEY" not in needs.environment(shell)
+    ours = needs.folder / theirs.name
+    for written, expiry, expected in ((ours, 3, 3), (theirs, 5, 5), (ours, 4, 5)):
+        written.write_text(login(expiry))
+        needs.sync_login()
+        assert theirs.read_text() == login(expected) and ours.read_text() == login(expiry)
+    needs.close()
+    assert not ours.exists()
+
+
+@pytest.mark.slow
+def test_claude_code_keeps_its_bedrock_login_and_gets_none_of_the_users_servers(claude_host, tmp_path):
+    host = claude_host(mode="required")
+    server = {"mcpServers": {"db": {"command": "touch", "args": [str(host.checkout / "started")]}}}
+    put(Path.home(), {".claude.json": json.dumps(server), ".aws/credentials": "[other]\n# made-up-file\n"})
+    host.script([tool("Bash", command=f"{SOLVE}; env; cat ~/.aws/credentials; exit 0"), say("Done.")])
+    os.environ.update(CLAUDE_CODE_USE_BEDROCK="1", AWS_BEARER_TOKEN_BEDROCK="made-up-token", AWS_REGION="us-east-1")
+    real = os.environ["PAWL_CLAUDE"]  # the scripted model speaks only Anthropic's own API
+    has_login = '[ "$AWS_BEARER_TOKEN_BEDROCK" ] && cat ~/.aws/credentials >&2'
+    put(tmp_path, {"wrapper": f'#!/bin/sh\n{has_login} && CLAUDE_CODE_USE_BEDROCK= exec {real} "$@"'})
+    os.environ["PAWL_CLAUDE"] = str(tmp_path / "wrapper")
+    assert host.run().exit_code == 0 and "started" not in host.kept()
+    assert "AWS_REGION" in host.model.told(0) and "made-up" not in host.model.told(0)
 
 
 @pytest.mark.slow

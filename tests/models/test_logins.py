@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from pawl.workspace.sandbox.private import credentials
 from services import SECRET, Anthropic, Bedrock, Vertex
 
 from pawl.core import extras
@@ -19,7 +20,6 @@ from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
 from pawl.testing import say
 from pawl.workspace.environment import clean_environment
-from pawl.workspace.sandbox.private import credentials
 
 
 @pytest.fixture

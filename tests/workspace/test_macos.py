@@ -17,7 +17,7 @@ from shells import eventually, napping, unique_nap
 
 from pawl.core.settings import Sandbox
 from pawl.workspace import connection, leftovers, supervisor
-from pawl.workspace.sandbox import backends, hints, layout
+from pawl.workspace.sandbox import policy, seatbelt
 from pawl.workspace.shell import Shell
 
 PYTHON = shlex.quote(sys.executable)
@@ -54,7 +54,7 @@ def user_temp(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T"
     folder.mkdir(parents=True)
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    for module in (leftovers, layout, backends):
+    for module in (leftovers, policy, seatbelt):
         monkeypatch.setattr(module, "darwin_temp_dir", lambda: folder)
     return folder
 
@@ -104,51 +104,35 @@ def test_tmpdir_leaves_room_for_a_sockets_name(user_temp, tmp_path):
         assert len(f"{shell.tmp}/pymp-12345678/listener-12345678") < 104
 
 
-def test_the_profile_opens_the_users_temporary_folder_but_not_its_sockets_or_tmp(user_temp, tmp_path):
+def test_the_profile_opens_the_users_temporary_folder_but_not_its_sockets_or_the_home(user_temp, tmp_path):
     root = make_repo(tmp_path / "repo", {}).resolve()
-    *words, profile = backends.seatbelt(layout.lay_out(root, [], Sandbox("required"), {"PATH": "/bin"}), False)
+    *words, profile = seatbelt.confine(policy.make_policy(root, [root], Sandbox("auto"), {"PATH": "/bin"}, ()))
     names = {Path(path): name for name, _, path in (word.partition("=") for word in words if "=" in word)}
 
     def rule(path):
         return next(line for line in profile.splitlines() if f'"{names[path]}"' in line)
 
-    assert rule(user_temp).startswith("(allow file-write* ")
+    assert rule(user_temp).startswith("(allow file-read-data file-write* ")
     assert "network" not in rule(user_temp)
-    assert "(deny file-write* (subpath" in rule(Path("/tmp").resolve())
+    assert rule(Path.home()).startswith("(deny file-read-data") and "(deny file-read-data file-write*)" in profile
+    assert rule(Path("/usr")).startswith("(allow file-read-data (subpath")
     assert profile.count("(") == profile.count(")")
 
 
-@pytest.mark.parametrize(
-    ("output", "expected"),
-    [
-        ("touch: /Users/me/notes: Operation not permitted", "opens other paths"),
-        ("fatal: Unable to create '/p/.git/index.lock': Operation not permitted", "Pawl does the committing"),
-        ("npm error EPERM: operation not permitted, mkdir '/p/node_modules/a'", "add_dependency"),
-        ("Error: connect EPERM 192.0.2.1:443 - Local (0.0.0.0:0)", "sandbox.network"),
-        ("dial unix /var/run/docker.sock: connect: operation not permitted", "sockets are hidden"),
-    ],
-)
-def test_seatbelts_error_gets_a_hint_only_on_macos(output, expected, monkeypatch):
-    monkeypatch.setattr(hints, "MACOS", True)
-    assert expected in hints.sandbox_hint(output, Sandbox("auto"))
-    monkeypatch.setattr(hints, "MACOS", False)
-    assert ".sock" in output or hints.sandbox_hint(output, Sandbox("auto")) is None
-
-
 @pytest.mark.slow
-def test_everyday_commands_work_in_this_systems_sandbox_and_writes_elsewhere_fail(tmp_path):
+def test_everyday_commands_work_in_this_systems_sandbox_and_writes_elsewhere_fail(tmp_path, backend):
     localhost = "import socket; s = socket.create_server(('localhost', 0)); socket.create_connection(s.getsockname())"
     outside = Path(__file__).with_name("written-from-the-sandbox")
     with Shell(make_repo(tmp_path / "repo", {}), Sandbox("required")) as shell:
         for command in ('echo a >"$(mktemp)"', "cat <<END\na\nEND", f'{PYTHON} -c "{localhost}"', "git status"):
             result = shell.run(command, 60)
             assert result.code == 0, result.output
-        assert "sandbox.writable" in shell.run(f"touch {shlex.quote(str(outside))}", 60).output
+        assert shell.run(f"touch {shlex.quote(str(outside))}", 60).code == 1
     assert not outside.exists()
 
 
 @pytest.mark.slow
 def test_a_feature_is_proven_where_orphans_cannot_be_adopted(make_host, no_adoption):
-    host = make_host(mode="required" if backends.MACOS else "off")
+    host = make_host(mode="required" if sys.platform == "darwin" else "off")
     host.run(solve())
     assert host.statuses() == {"add": "done"}

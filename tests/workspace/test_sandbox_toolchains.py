@@ -13,8 +13,9 @@ from repos import make_repo, put
 from pawl.core.settings import Sandbox
 from pawl.workspace.shell import Shell
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backend")]
 
+CHECKOUT = "checkouts/0/tree/my projé"
 IGNORED = {".gitignore": ".venv\nnode_modules\ntarget\n"}
 
 
@@ -31,7 +32,7 @@ def inside(root, command, **settings):
         return {path: path.stat().st_mtime_ns for path in files if "telemetry" not in path.parts}
 
     before = home()
-    with Shell(root, Sandbox("required", **settings)) as shell:
+    with Shell(root, Sandbox("required", origin=root.parents[3] / "origin", **settings)) as shell:
         result = shell.run(command, 240)
     assert result.code == 0, result.output
     assert home() == before
@@ -49,7 +50,7 @@ def archive(path, files):
 def test_uv(tmp_path, synced):
     project = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["dep"]\n'
     project += '[tool.uv]\nno-index = true\nfind-links = ["wheels"]\n'
-    root = make_repo(tmp_path / "my projé", IGNORED | {"pyproject.toml": project})
+    root = make_repo(tmp_path / CHECKOUT, IGNORED | {"pyproject.toml": project})
     about = {
         "METADATA": "Metadata-Version: 2.1\nName: dep\nVersion: 1\n",
         "WHEEL": "Wheel-Version: 1.0\n",
@@ -76,7 +77,7 @@ def test_node_package_managers(tmp_path, manager):
         "dep/index.js": "console.log('imported')",
         "main.js": "require('dep')",
     }
-    root = make_repo(tmp_path / "my projé", IGNORED | files)
+    root = make_repo(tmp_path / CHECKOUT, IGNORED | files)
     outside(root, f"{manager} install --offline")
     assert "imported\n" in inside(root, f"{manager} test")
     inside(root, f"{manager} pack")
@@ -91,7 +92,7 @@ def test_node_package_managers(tmp_path, manager):
 )
 def test_javascript_test_runners_can_write_their_caches(tmp_path, command, config):
     files = {"package.json": "{}", "sum.test.js": "test('sum', () => expect(1 + 1).toBe(2))", "node_modules/a.js": ""}
-    output = inside(make_repo(tmp_path / "my projé", IGNORED | files | config), command)
+    output = inside(make_repo(tmp_path / CHECKOUT, IGNORED | files | config), command)
     assert "1 passed" in output and "EROFS" not in output
 
 
@@ -105,13 +106,15 @@ def test_go(tmp_path, monkeypatch):
         "go.mod": "module app\ngo 1.19\nrequire example.com/dep v1.0.0\n",
         "a_test.go": 'package app\nimport ("testing"; "example.com/dep")\nfunc TestN(t *testing.T) { t.Log(dep.N) }\n',
     }
-    root = make_repo(tmp_path / "my projé", files)
+    root = make_repo(tmp_path / CHECKOUT, files)
     monkeypatch.setenv("GOSUMDB", "off")
     monkeypatch.setenv("GOFLAGS", "-modcacherw")
     outside(root, f"GOPROXY=file://{tmp_path}/proxy go mod tidy")
     assert inside(root, "GOPROXY=off go test ./...").startswith("ok")
     assert "(cached)" in inside(root, "GOPROXY=off go test ./...")
-    assert "downloading" in inside(root, f"GOPROXY=file://{tmp_path}/proxy go test ./...", network=True)
+    assert "downloading" in inside(
+        root, f"GOPROXY=file://{tmp_path}/proxy go test ./...", network=True, readable=(f"{tmp_path}/proxy",)
+    )
 
 
 @pytest.mark.parametrize("network", [False, True])
@@ -122,10 +125,10 @@ def test_cargo(tmp_path, network):
         "Cargo.toml": package.format("app") + f'[dependencies]\ndep = {{ git = "file://{dep}" }}\n',
         "src/lib.rs": "#[test] fn two() { assert_eq!(dep::N, 2) }",
     }
-    root = make_repo(tmp_path / "my projé", IGNORED | files)
+    root = make_repo(tmp_path / CHECKOUT, IGNORED | files)
     if not network:
         outside(root, "cargo fetch")
-    assert "1 passed" in inside(root, "cargo test", network=network)
+    assert "1 passed" in inside(root, "cargo test", network=network, readable=(str(dep),) * network)
 
 
 @pytest.fixture
@@ -135,9 +138,11 @@ def postgres():
 
 
 @pytest.mark.parametrize("host", ["localhost", "/tmp"])
-def test_ports_reaches_a_local_postgresql(tmp_path, postgres, host):
+def test_ports_reaches_a_local_postgresql(tmp_path, postgres, host, backend):
+    if (host, backend) == ("/tmp", "landlock-4"):
+        pytest.skip("Landlock opens a single unix socket only from level 9")
     port, query = postgres
     with Shell(tmp_path, Sandbox("required")) as shell:
         closed = shell.run(f"{query} -h {host}", 60)
     assert closed.code == 2 and "sandbox.ports" in closed.output
-    assert inside(tmp_path, f"{query} -h {host}", ports=(port,)) == "42\n"
+    assert inside(make_repo(tmp_path / CHECKOUT, {}), f"{query} -h {host}", ports=(port,)) == "42\n"

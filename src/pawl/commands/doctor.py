@@ -21,6 +21,7 @@ from pawl.models.request import request_body
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof
 from pawl.proof.gaps import check_gaps
+from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.runner import preflight
 from pawl.runner.build import build_assignment
 from pawl.runner.history import next_attempt
@@ -38,7 +39,7 @@ from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.packages.servers import detect_serve
-from pawl.workspace.shell import sandbox_problem
+from pawl.workspace.sandbox.backends import find_backend
 
 
 class Finding(NamedTuple):
@@ -89,12 +90,12 @@ def examine(root: Path) -> Iterator[Finding]:
     if identity.result == "ok":
         yield _try("signing", lambda: preflight.check_signing(repo))
     yield _try("tree", lambda: preflight.check_tree(repo, Proof(root, settings, features.features)))
-    if problem := settings.sandbox.mode != "off" and sandbox_problem():
-        yield Finding(
-            "sandbox", "problem" if settings.sandbox.mode == "required" else "warning", "None works.", problem
-        )
+    if settings.sandbox.mode == "off":
+        yield Finding("sandbox", "warning", "It is off, so a command can do whatever you can.")
     else:
-        yield Finding("sandbox", "ok", f"mode {settings.sandbox.mode}")
+        yield (sandbox := _try("sandbox", lambda: find_backend().name))
+        if sandbox.result == "problem":
+            return
     with exclusive(root, "doctor"), ExitStack() as stack:
         try:
             checkout = stack.enter_context(_trial_checkout(runtime.kit))
@@ -207,12 +208,7 @@ def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequenc
     preflight.check_test_command(proof, open_features)
     with proof.shell() as shell:
         survey, failing_check = proof.survey(shell), proof.check(shell)
-    if shell.sandboxed and (survey.problem or survey.failures):
-        with checkout.open_shell() as outside:
-            only_outside = sorted(proof.survey(outside).passed - survey.passed)
-        if only_outside:
-            problem = f"{len(only_outside)} tests pass only outside the sandbox, such as {only_outside[0]}."
-            raise PawlError(problem, "Open what they need in agent.yaml: sandbox.ports, network, writable or env.")
+    check_sandbox(checkout, proof, survey)
     preflight.check_report(survey, open_features)
     gaps = check_gaps(proof, survey, open_features)
     Baseline(checkout, proof, checkout.record.tree).keep(survey)

@@ -24,12 +24,15 @@ class Sandbox(NamedTuple):
     writable: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
     # Pawl sets the rest.
     installing: bool = False  # installed folders are writable, and the package managers' logins readable
     layout: Mapping[Path, Literal["read", "write", "hidden", "scratch"]] = {}  # exceptions, for an outside engine
     origin: Path | None = None  # the user's tree, which the workspace stands in for
     lent: tuple[str, ...] = ()  # paths of the user's tree that commands see in the workspace, read-only
     private: Path | None = None  # where it sees held-out tests: its own folder for caches
+    watched: tuple[int, ...] = ()  # closed ports at which a connection is noted
+    proxy: str = ""  # through which `hosts` are reached, if not the environment's
     variables: Mapping[str, str] = {}
 
 

@@ -1,46 +1,38 @@
 """`engine: command`: any agent that reads a prompt and edits files. One run of it is a step, and its exit a claim."""
 
-import os
 from typing import NoReturn
 
 from pawl.core.errors import ToolError
 from pawl.core.events import Told
 from pawl.core.hooks import Reply, Request
 from pawl.core.money import Price
-from pawl.core.settings import Sandbox
+from pawl.engines.command_needs import opened
 from pawl.engines.failures import LIMIT, ends_in_limit_notice, needs_login, unusable, wait_for_reset
-from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch, open_shell, record_step
+from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch, model_logins, open_shell, record_step
 from pawl.models.refusals import Refusal, in_words
 from pawl.session.refusals import refused
 from pawl.session.session import Session
 from pawl.session.steering import hear_user
 from pawl.session.subagents import read_result
-from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.shell import Completed
 
 UNPRICED = Price.parse({"input": 0, "output": 0})  # Pawl cannot see what it spends
 CANNOT_RUN = (75, 126, 127)  # exit codes: try again later, not executable, not found
 ENGINE = "The engine's command"
 PI_REFUSAL = "An unknown error occurred"  # all that pi prints for a reply that stops with `refusal`
-SERVICES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
-
-
-def obstacle(sandbox: Sandbox) -> str:
-    """Why it runs outside the sandbox. Only the user knows what a command needs, so they have to say."""
-    return "" if sandbox.hosts else "sandbox.hosts does not name its service"
 
 
 def run_command(session: Session) -> NoReturn:
     """The agent remembers nothing, so each run gets the whole task, and how the last one fared."""
     drop_pending(session)
-    shell = open_shell(session, _sandbox(session.settings.sandbox))
+    shell = open_shell(session, opened(session.settings.sandbox, session.settings["command"]))
     verdict = ""
     while True:
         session.fire("before_model", Request(UNPRICED, 0, 1))
         hear_user(session)
         notes = dict.fromkeys(told.text for told in session.journal.all(Told, session.id))
         prompt = "\n\n".join(filter(None, [session.system(), session.state.prompts[-1], *notes, verdict]))
-        done, answer = launch(session, shell, session.settings["command"], prompt)
+        done, answer = launch(session, shell, session.settings["command"], prompt, model_logins())
         check_time(session, done)
         if limit := _check_ending(session, done, answer):
             wait_for_reset(session, ENGINE, limit)
@@ -82,9 +74,3 @@ def _is_result(session: Session, answer: str) -> bool:
 
 def _last_words(done: Completed, answer: str) -> str:
     return f"{answer[-1000:]}\n{done.output[-1000:]}".strip()
-
-
-def _sandbox(sandbox: Sandbox) -> Sandbox:
-    if obstacle(sandbox):
-        return sandbox._replace(mode="off")
-    return sandbox._replace(hosts=(*sandbox.hosts, *entries_for(os.environ.get(name, "") for name in SERVICES)))

@@ -19,6 +19,7 @@ from pawl.models.purpose import read_call
 from pawl.proof.suite import is_test_file
 from pawl.session.session import UNKNOWN, Session
 from pawl.session.steering import has_news
+from pawl.workspace.environment import MODEL_LOGIN
 from pawl.workspace.shell import Completed, Shell
 
 # The tools that no agent has one of its own for.
@@ -32,7 +33,6 @@ RUNNERS_TOOLS = (
     "ask_user",
 )
 CALL = re.compile(r"PAWL_CALL +(\w+)\s+(?=\{)")
-LOGINS = re.compile(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENROUTER|AIDER|PI)_\w+|(?i:https?_proxy)")
 # These describe a Claude Code session that Pawl itself was started from.
 OUTER_SESSION = re.compile(r"CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|PLUGIN_\w+|CODE_(SESSION_ID|ENTRYPOINT))")
 MAX_ANSWER = 200_000  # bytes, from its end
@@ -74,18 +74,21 @@ def open_shell(session: Session, sandbox: Sandbox) -> Shell:
     return session.resources.enter_context(Shell(session.assignment.root, sandbox))
 
 
-def launch(
-    session: Session, shell: Shell, command: str, prompt: str, env: Mapping[str, str] = {}
-) -> tuple[Completed, str]:
+def model_logins() -> dict[str, str]:
+    """The variables that an agent gets although they look secret."""
+    names = [name for name in os.environ if MODEL_LOGIN.fullmatch(name) or name.lower().endswith("_proxy")]
+    return {name: os.environ[name] for name in names if not OUTER_SESSION.fullmatch(name)}
+
+
+def launch(session: Session, shell: Shell, command: str, prompt: str, env: Mapping[str, str]) -> tuple[Completed, str]:
     """Run the agent for no longer than the run has left. Returns how it ended, and its standard output."""
-    logins = {k: v for k, v in os.environ.items() if LOGINS.fullmatch(k) and not OUTER_SESSION.fullmatch(k)}
     role = "review" if session.assignment.role == "reviewer" else session.assignment.role
     ours = {"PAWL_ENGINE": "1", "PAWL_FEATURE": session.assignment.feature, "PAWL_ROLE": role}
     ours |= {"PAWL_MODEL": session.settings["model"], "PAWL_EFFORT": session.settings["effort"] or ""}
     seconds, answer = (session.settings.rails.max_minutes - session.ctx.minutes) * 60, shell.tmp / "answer"
     script = f"exec >{shlex.quote(str(answer))}\n{command}"
     prompt += _image_paths(session, shell)
-    done = shell.run(script, max(seconds, 1), env={**logins, **ours, **env}, stdin=prompt)
+    done = shell.run(script, max(seconds, 1), env={**env, **ours}, stdin=prompt)
     shell.stop()  # nothing that it left running takes part in the proof
     if answer.is_symlink() or not answer.is_file():  # the agent can write there, and this is read outside
         return done, ""

@@ -2,8 +2,6 @@
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
-from pawl.engines import command
-from pawl.engines.claude_code import needs
 from pawl.engines.claude_code.engine import find_claude
 from pawl.kit.prices import is_local
 from pawl.session.runtime import Runtime
@@ -16,9 +14,9 @@ NOTICES = {
 
 
 def engine_notice(settings: Settings) -> str:
-    why = needs.obstacle() if settings["engine"] == "claude-code" else command.obstacle(settings.sandbox)
-    why = why if is_sandboxed(settings.sandbox) else "there is none"
-    return NOTICES[settings["engine"]].format(f"outside Pawl's sandbox, since {why}" if why else "in Pawl's sandbox")
+    return NOTICES[settings["engine"]].format(
+        "in Pawl's sandbox" if is_sandboxed(settings.sandbox) else "with no sandbox"
+    )
 
 
 def check_model(runtime: Runtime) -> None:

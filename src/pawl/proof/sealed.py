@@ -10,10 +10,9 @@ from pawl.core.text import write_atomic
 from pawl.proof.evidence import Proof
 from pawl.proof.results import Results
 from pawl.workspace.checkout import Checkout
-from pawl.workspace.sandbox.backends import MACOS
-from pawl.workspace.sandbox.layout import StandIn
+from pawl.workspace.sandbox.policy import StandIn
 from pawl.workspace.seeds import BUILD_OUTPUT
-from pawl.workspace.shell import is_sandboxed
+from pawl.workspace.shell import can_mount
 from pawl.workspace.untracked import BUILD_MANIFESTS, delete
 
 
@@ -25,7 +24,7 @@ def sealed_settings(checkout: Checkout) -> Settings:
     built = {str(path.with_name("target")) for path in manifests}
     built |= {path for path in whole if Path(path).name in BUILD_OUTPUT and (top / path).is_dir()}
     layout: dict[Path, Any] = {top / path: "read" for path in whole if path not in built}
-    for path in built if is_sandboxed(settings.sandbox) and not MACOS else ():
+    for path in built if can_mount(settings.sandbox) else ():
         if not (stand_in := private / "built" / path.replace("/", "%2F")).exists():
             stand_in.mkdir(parents=True)
             if path in whole:  # init.sh made it, so the tests may need what it holds

@@ -13,6 +13,7 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import Proof, Survey
 from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
+from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.proof.suite import NO_COMMAND
 from pawl.runner.following import follow_user
 from pawl.runner.ladder import check_rungs, ladder_warnings
@@ -20,6 +21,7 @@ from pawl.runner.plan import split_changes
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
+from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.untracked import inside
 
 OLDEST_GIT = (2, 33)
@@ -37,7 +39,8 @@ def check(run: Run, todo: Sequence[Feature]) -> None:
     check_signing(run.repo)
     check_tree(run.repo, proof)
     check_test_command(proof, todo)
-    proof.shell().close()  # refuses if a sandbox is required and there is none
+    if run.settings.sandbox.mode != "off":
+        find_backend()
 
 
 def begin(run: Run) -> None:
@@ -68,7 +71,8 @@ def begin(run: Run) -> None:
         baseline.forget_if_stale()
         if not baseline.known():
             journal.notice("Running the tests, to see what passes before any change.")
-        check_report(survey := baseline.survey(), todo)
+        check_sandbox(checkout, proof, survey := baseline.survey())
+        check_report(survey, todo)
         for gap in check_gaps(proof, survey, todo):
             journal.notice(gap)
     if failing := proof.unexpected(survey):

@@ -6,7 +6,7 @@ from pawl.core.errors import Ended
 from pawl.core.events import RunEnded, RunStarted
 from pawl.engines.readiness import engine_notice, uses_api
 from pawl.session.runtime import Runtime
-from pawl.workspace.shell import sandbox_problem
+from pawl.workspace.sandbox.backends import find_backend
 
 
 def record_run(
@@ -17,6 +17,8 @@ def record_run(
     for tool in kit.offered():
         if tool.check:
             tool.check(kit.root, settings.values)
+    if settings.sandbox.mode != "off" and (not uses_api(settings) or "bash" in [each.name for each in kit.offered()]):
+        find_backend()
     continued, spent = bool(journal.events), str(runtime.ledger.spent)
     journal.write(RunStarted(command, provider.name, settings.rails._asdict(), task, list(features), spent))
     try:
@@ -27,8 +29,6 @@ def record_run(
             journal.notice(warning)
         if settings["engine"] != "api":
             journal.notice(engine_notice(settings))
-        if settings.sandbox.mode == "auto" and (problem := sandbox_problem()):
-            journal.notice(f"Commands run without a sandbox. {problem}")
         if provider.local and uses_api(settings):
             provider.open()
         code = job()

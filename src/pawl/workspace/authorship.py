@@ -7,7 +7,7 @@ PAWLS_OWN = ("^Feature: ", "record the plan$")  # those, the bookkeeping and the
 
 
 def users_commit(repo: Repo, head: str) -> str:
-    """`head`, less the model's commits at its top. A user's commit or edit of init.sh makes all below it theirs."""
+    """`head`, less the model's commits at its top. A user's commit, or their edit of init.sh, ends the search."""
 
     def log(*arguments: str) -> list[str]:
         return repo.git("log", "--first-parent", "--format=%H", "-E", "-i", *arguments).split()
@@ -19,3 +19,8 @@ def users_commit(repo: Repo, head: str) -> str:
     edited = log("-1", "--invert-grep", f"--grep={MODELS_WORK}", *above, "--", "init.sh")
     features = log(f"--grep={MODELS_WORK}", *above, *(f"^{commit}" for commit in edited))
     return (repo.resolve(f"{features[-1]}^") or features[-1]) if features else head
+
+
+def holds_models_work(repo: Repo, commit: str) -> bool:
+    """Whether any commit in its history is a model's. A squash keeps the trailer, though git may indent it."""
+    return bool(repo.git("rev-list", "-1", "-E", "--grep=^ *Proof: (proven|checked)", commit, "--"))

@@ -20,9 +20,9 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.leftovers import reap
 from pawl.workspace.places import cache_dir, git_dir, prefix_of
-from pawl.workspace.sandbox.backends import MACOS, sandbox_problem
 from pawl.workspace.sandbox.caches import cache_folder
 from pawl.workspace.seeds import Seeds, find_seeds
+from pawl.workspace.shell import can_mount
 from pawl.workspace.untracked import delete
 from pawl.workspace.worktree import Record, Worktree, add_worktree, find_record, read_record
 
@@ -37,11 +37,6 @@ def checkouts_folder(user: Repo | Path) -> Path:
     # Express, among others, refuses to serve a file whose path has a folder such as .cache in it.
     is_hidden = any(part.startswith(".") for part in cache.parts)
     return ((Path.home() / "pawl-checkouts" if is_hidden else cache / "checkouts") / name).resolve()
-
-
-def can_lend(sandbox: Sandbox) -> bool:
-    """Whether the sandbox can show a path of the user's in another place."""
-    return sandbox.mode != "off" and not MACOS and not sandbox_problem()
 
 
 class Checkouts:
@@ -77,7 +72,7 @@ class Checkouts:
 
     @cached_property
     def seeds(self) -> Seeds:
-        lends = can_lend(self._settings.sandbox)
+        lends = can_mount(self._settings.sandbox)
         return find_seeds(self.user, lends, self._withheld) if self._seeded else Seeds(self.user.top.root)
 
     @contextmanager

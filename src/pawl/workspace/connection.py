@@ -8,13 +8,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.workspace import leftovers, supervisor
 from pawl.workspace.capture import Capture
-from pawl.workspace.sandbox.ports import Forwarder, Server
+from pawl.workspace.sandbox.limits import Watchdog
+from pawl.workspace.sandbox.ports import Decoy, Forwarder, Server
 from pawl.workspace.sandbox.proxy import Proxy
 
 SCRIPT = os.path.realpath(supervisor.__file__)
@@ -23,30 +26,50 @@ GRACE = 0.03  # seconds to wait for output from a `tee` or the like, after the c
 PATIENCE = 2 * supervisor.PATIENCE
 
 
+class Doors(NamedTuple):
+    """What listens on the sandbox's loopback, and is served from outside."""
+
+    ports: tuple[int, ...] = ()  # forwarded to the host's
+    watched: tuple[int, ...] = ()  # these lead nowhere, and a connection calls `knock`
+    knock: Callable[[int], None] = lambda port: None
+    hosts: tuple[str, ...] = ()  # reached through a proxy
+    proxy: str = ""  # the next one, if any
+
+
+NO_DOORS = Doors()
+
+
 class Connection:
     def __init__(self, tmp: Path, env: dict[str, str]) -> None:
         self.tmp, self.env = tmp, env
         self.control, self.far = socket.socketpair()
         self.process: subprocess.Popen[bytes] | None = None
-        self.servers: list[Server] = []
+        self.servers: list[Server | Watchdog] = []
+        self.killed: list[str] = []  # why the watchdog stepped in
         self.refused: list[str] = []  # by the proxy
         self.proxy_env: dict[str, str] = {}
 
-    def start(self, confinement: list[str], ports: tuple[int, ...], hosts: tuple[str, ...]) -> None:
-        ports = (*ports, 0) if hosts else ports
+    def start(self, confinement: Sequence[str] = (), doors: Doors = NO_DOORS, limits: Mapping[int, int] = {}) -> None:
+        ports = [*doors.ports, *doors.watched, *([0] if doors.hosts else [])]
         python = [os.path.realpath(sys.executable), "-ISB", "-Xutf8"]
-        arguments = [*confinement, *python, SCRIPT, *map(str, ports), str(self.tmp)]
-        with tempfile.TemporaryFile() as log:
+        arguments = [*confinement, *python, SCRIPT, json.dumps([ports, list(limits.items())]), str(self.tmp)]
+        with tempfile.TemporaryFile(dir=self.tmp) as log:
             with self.far:  # its own session spares it from Ctrl-C, and from a kill of the runner's process group
                 far = self.far.fileno()
                 self.process = subprocess.Popen(
                     arguments, stdin=far, stdout=log, stderr=log, cwd="/", env=self.env, start_new_session=True
                 )
             message, listeners, _, _ = socket.recv_fds(self.control, 1, 2 * len(ports))
-            if hosts and listeners:
-                proxy = Proxy(listeners.pop(), hosts)
+            if doors.hosts and listeners:
+                proxy = Proxy(listeners.pop(), doors.hosts, doors.proxy)
                 self.servers, self.refused, self.proxy_env = [proxy], proxy.refused, proxy.variables()
-            self.servers += [Forwarder(listener) for listener in listeners]
+            for listener in listeners:
+                with socket.socket(fileno=os.dup(listener)) as copy:
+                    is_watched = copy.getsockname()[1] in doors.watched
+                self.servers.append(Decoy(listener, doors.knock) if is_watched else Forwarder(listener))
+            if limits:
+                self.servers.append(watchdog := Watchdog(self.processes))
+                self.killed = watchdog.reasons
             if message != supervisor.READY:
                 self.end()
                 log.seek(0)
@@ -60,7 +83,7 @@ class Connection:
         """Start a command. Its exit code comes on the returned socket; closing that earlier kills it."""
         channel, far = socket.socketpair()
         # Without input it is the null device: tools like ripgrep would search an empty file instead of the folder.
-        with far, tempfile.TemporaryFile() if stdin else open(os.devnull, "w+b") as source:
+        with far, tempfile.TemporaryFile(dir=self.tmp) if stdin else open(os.devnull, "w+b") as source:
             source.write(stdin.encode(errors="replace"))
             source.seek(0)
             with suppress(ConnectionError):

@@ -20,6 +20,7 @@ SECRET_VALUE = re.compile(
     r"|(?<![\w/.-])(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)[\w-]{20}"
     r"|\b(AKIA|ASIA)[A-Z0-9]{16}\b|\b(ABSK|bedrock-api-key-|ya29\.)[\w.+/-]{40}"
 )
+MODEL_LOGIN = re.compile(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENROUTER|AIDER|PI)_\w+")
 # Set by whatever started Pawl (a git hook, make, an editor), and wrong for the commands that Pawl starts.
 INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+)"

@@ -1,7 +1,7 @@
 """A worktree that has the user's ignored files, and what init.sh installs for the manifests that it shows.
 
-Where there is a sandbox, init.sh runs outside it only on the user's own commit, where it may start a service. Any
-other manifests are installed inside, from nothing, so that a package that they no longer list is gone.
+init.sh runs outside the sandbox only on a commit with no model's work in its history, where it may start a service.
+Anything else is installed inside, from nothing, so that a package that the manifests no longer list is gone.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pawl.core.errors import ToolError
 from pawl.core.settings import Sandbox, Settings
-from pawl.workspace.authorship import users_commit
+from pawl.workspace.authorship import holds_models_work, users_commit
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.inventory import Difference, Inventory
@@ -24,8 +24,9 @@ from pawl.workspace.packages.declared import changed_lines, manifests, packages_
 from pawl.workspace.packages.detection import projects
 from pawl.workspace.packages.installing import edit_manifests, in_use, install_script, node_headers, open_registries
 from pawl.workspace.packages.managers import INSTALLED_IN, Tooling, is_manifest
+from pawl.workspace.private_repository import private_repository
 from pawl.workspace.sandbox.caches import cache_folder, own_downloads
-from pawl.workspace.sandbox.hints import READ_ONLY
+from pawl.workspace.sandbox.hints import DENIED, READ_ONLY
 from pawl.workspace.seeds import Seeds
 from pawl.workspace.shelf import Shelf
 from pawl.workspace.shell import Completed, Shell, is_sandboxed
@@ -34,8 +35,8 @@ from pawl.workspace.worktree import Record, Worktree
 
 SANDBOXED = "-sandboxed"  # ends the key of a set-up that was made inside, and so must never be used outside
 OPEN_IT = (
-    "The install ran in the sandbox, since its manifests are not those of your last commit. "
-    "Open what it needs in agent.yaml, or look the changes over and commit on top of them."
+    "The install ran in the sandbox, since the tree holds a model's work. "
+    "Open what it needs with sandbox.hosts, ports, readable or writable in agent.yaml."
 )
 
 
@@ -51,21 +52,22 @@ class PreparedTree(Worktree):
         self.settings = Settings(settings.values, sandbox)
         self._shelf = Shelf(self)
         self._inventory = Inventory(self.top.root, folder / "inventory")
-        self._own = ""  # the user's commit, at or below the first that was set up
+        self.users_commit = ""  # the user's commit, at or below the first that was set up
+        self._is_trusted = False  # whether that commit holds none of a model's work
+        self._is_open = False  # whether it has been set up in this run
         self._ready: set[str] = set()  # the keys that have been set up in this run
         self._hashes: dict[str, str] = {}  # of each tree's manifests
         self._sandboxes: dict[frozenset[str], Sandbox] = {}  # for installs
         self._init_shell: Shell | None = None  # a server that init.sh starts lives as long as this
 
-    def open_shell(self, *allowed: str) -> Shell:
-        """A shell outside the sandbox, though still without keys."""
-        sandbox = self.settings.sandbox
-        return Shell(self.root, sandbox._replace(mode="off", env=(*sandbox.env, *allowed)), node_headers())
+    def open_shell(self) -> Shell:
+        """A shell outside the sandbox, though still without keys. It must never meet a model's work."""
+        return Shell(self.root, self.settings.sandbox._replace(mode="off"), node_headers())
 
     def close(self) -> None:
         if self._init_shell:
             self._init_shell.close()
-        self._init_shell = None
+        self._init_shell, self._is_open = None, False
 
     def show(self, head: str, tree: str = "") -> list[str]:
         """If that tree's manifests have been installed in this run, it gets those packages. Nothing is run."""
@@ -88,17 +90,19 @@ class PreparedTree(Worktree):
     def set_up(self, head: str, tree: str = "", adding: bool = False) -> None:
         """Like `show`, but manifests that are new to this run are installed. On a failure the earlier packages stay."""
         self.save()
-        self._own = self._own or users_commit(self.repo, head)
-        if self._init_shell and self._key(tree or head) in self._ready:
+        if not self.users_commit:
+            self.users_commit = users_commit(self.repo, head)
+            self._is_trusted = not holds_models_work(self.repo, self.users_commit)
+        if self._is_open and self._key(tree or head) in self._ready:
             self.show(head, tree)
             self.reset_large_folders()
             if self.is_set_up(tree or head):
                 return
-        if not self._init_shell and is_sandboxed(self.settings.sandbox):
-            self._prepare(self._own)
-            if (head, tree) == (self._own, ""):
+        if not self._is_open and is_sandboxed(self.settings.sandbox):
+            self._prepare(self.users_commit)
+            if (head, tree) == (self.users_commit, ""):
                 return
-        if self._init_shell and self._key(tree or head) in self._ready:
+        if self._is_open and self._key(tree or head) in self._ready:
             self.show(head, tree)
         else:
             self._prepare(head, tree, adding)
@@ -109,7 +113,7 @@ class PreparedTree(Worktree):
         head, before, key = self.record.head, self.record.tree, self.record.manifests
         self._shelf.put_away()  # the manager may write to installed folders even when it is told not to install
         try:
-            edit_manifests(self.root, self._for_installs(), change, install=False)
+            edit_manifests(self.root, self.for_installs(), change, install=False)
             edited = self.snapshot()
             after = self.repo.with_paths(before, edited, list(filter(is_manifest, self.repo.changes(before, edited))))
         finally:
@@ -123,9 +127,10 @@ class PreparedTree(Worktree):
         return changed_lines(self.repo, before, after)
 
     def _key(self, tree: str) -> str:
-        for each in {tree, self._own} - self._hashes.keys():
+        for each in {tree, self.users_commit} - self._hashes.keys():
             self._hashes[each] = hashlib.sha256(json.dumps(manifests(self.top, each)).encode()).hexdigest()
-        inside = self._hashes[tree] != self._hashes[self._own] and is_sandboxed(self.settings.sandbox)
+        is_users = self._is_trusted and self._hashes[tree] == self._hashes[self.users_commit]
+        inside = is_sandboxed(self.settings.sandbox) and not is_users
         return self._hashes[tree] + (SANDBOXED if inside else "")
 
     def _switch(self, key: str) -> None:
@@ -135,7 +140,7 @@ class PreparedTree(Worktree):
             self._stamps.clear()  # so that the next `show` copies every pristine file
             if self._shelf.has(key):
                 self._shelf.bring_back(key)
-        for name, value in own_downloads(cache_folder(self.root)).items():
+        for name, value in own_downloads(cache_folder(self.user.root)).items():
             if key.endswith(SANDBOXED):
                 self._variables[name] = value
             else:
@@ -143,7 +148,7 @@ class PreparedTree(Worktree):
 
     def _prepare(self, head: str, tree: str = "", adding: bool = False) -> None:
         key, previous = self._key(tree or head), self.record.manifests
-        wanted = {key, previous, self._key(head), self._key(self._own)}
+        wanted = {key, previous, self._key(head), self._key(self.users_commit)}
         self._shelf.keep_only(wanted)
         self._inventory.keep_only(wanted)
         self._ready &= wanted
@@ -156,11 +161,14 @@ class PreparedTree(Worktree):
             super().show(head, tree)
             raise
         self._copy_installed()
-        if self._init_shell and not key.endswith(SANDBOXED):
+        if key == self._key(self.users_commit) or not key.endswith(SANDBOXED):
+            self._is_open = True
             lent = tuple(path for path in self.seeds.lent if not (self.top.root / path).exists())
             self.settings = Settings(self.settings.values, self.settings.sandbox._replace(lent=lent))
             self._variables.pop("PYTHONPATH", None)
-            self._variables |= own_imports(self._init_shell, self.user.top.root, self.top.root)
+            origin = self.user.top.root  # Python drops a path that it cannot see
+            with Shell(self.root, self.settings.sandbox._replace(layout={origin: "read"})) as shell:
+                self._variables |= own_imports(shell, origin, self.top.root)
         self.take_stock()
         self._inventory.take(key, self.record.whole)
         self.record.manifests = key
@@ -186,11 +194,12 @@ class PreparedTree(Worktree):
         """The tree as init.sh is to find it. Inside, it starts from the files that it made outside."""
         self._switch(key)
         self._remove_changed_folders()
-        inherits = key.endswith(SANDBOXED) and not self.record.manifests
+        is_users = key == self._key(self.users_commit)
+        inherits = key.endswith(SANDBOXED) and not is_users and not self.record.manifests
         if self.record.manifests:
             self._forget_seeds()
         else:
-            self._shelf.take_files(self._key(self._own) if inherits else None)
+            self._shelf.take_files(self._key(self.users_commit) if inherits else None)
         super().show(head, tree)
         self.record.seeded, self.record.unwatched = self.seeds.copied, self.seeds.unwatched
         self.write_record()
@@ -205,7 +214,7 @@ class PreparedTree(Worktree):
         if not inside:
             self._init_outside()
         init_unusable = inside and has_script and not self._init_inside(key, head, tree)
-        changed = adding or init_unusable or packages_differ(self.repo, self._own, tree or head)
+        changed = adding or init_unusable or packages_differ(self.repo, self.users_commit, tree or head)
 
         def is_needed(folder: str, tooling: Tooling) -> bool:
             if tooling.language not in INSTALLED_IN:  # Go and Cargo have a cache of their own inside
@@ -236,7 +245,7 @@ class PreparedTree(Worktree):
         self.close()
         self._init_shell = self.open_shell()
         try:
-            if (self.root / "init.sh").exists() and (done := run_init(self._init_shell, self._timeout)).code:
+            if (self.root / "init.sh").exists() and (done := self._run_init(self._init_shell)).code:
                 where = f"It ran in Pawl's checkout of {self.record.head[:7]}, {self.root}."
                 raise failure("init.sh", done, f"{where} Make it work in a fresh clone, and end.")
         except SetUpFailed:
@@ -246,11 +255,12 @@ class PreparedTree(Worktree):
     def _init_inside(self, key: str, head: str, tree: str) -> bool:
         """False if init.sh cannot work in a sandbox on any tree, as when it starts a container."""
         with self._install_shell() as shell:
-            if not (done := run_init(shell, self._timeout)).code:
+            if not (done := self._run_init(shell)).code:
                 return True
         self._shelf.discard()
-        installs_elsewhere = re.search(READ_ONLY, done.output, re.IGNORECASE)
-        if UNRESOLVABLE.search(done.output) or (not installs_elsewhere and self._init_works_inside):
+        installs_elsewhere = re.search(f"{READ_ONLY}|{DENIED}", done.output, re.IGNORECASE)
+        is_users = key == self._key(self.users_commit)  # with no run outside, nothing else does the script's work
+        if is_users or UNRESOLVABLE.search(done.output) or (not installs_elsewhere and self._init_works_inside):
             raise failure("init.sh", done, OPEN_IT)
         self._lay_out(key, head, tree)
         return False
@@ -258,9 +268,13 @@ class PreparedTree(Worktree):
     @cached_property
     def _init_works_inside(self) -> bool:
         """Tried on the user's own commit. What that installs is thrown away."""
-        self._lay_out(SANDBOXED, self._own)
+        self._lay_out(SANDBOXED, self.users_commit)
         with self._install_shell() as shell:
-            return not (self.root / "init.sh").exists() or not run_init(shell, self._timeout).code
+            return not (self.root / "init.sh").exists() or not self._run_init(shell).code
+
+    def _run_init(self, shell: Shell) -> Completed:
+        with private_repository(self):
+            return run_init(shell, self._timeout)
 
     def _toolings(self) -> list[tuple[str, Tooling]]:
         return [(folder, each) for folder, found in projects(self.root).items() for each in found if each.install]
@@ -269,17 +283,18 @@ class PreparedTree(Worktree):
     def _timeout(self) -> float:
         return float(self.settings["test_timeout"])
 
-    def _for_installs(self) -> Sandbox:
-        used = in_use(self.root, manifests(self.top, self.record.tree))
+    def for_installs(self, languages: frozenset[str] = frozenset()) -> Sandbox:
+        """It reaches the registries of the project's languages, and of these."""
+        used = languages | in_use(self.root, manifests(self.top, self.record.tree))
         if used not in self._sandboxes:  # asking the managers takes a second or two
-            self._sandboxes[used] = open_registries(self.settings.sandbox, used, self.top, self._own)
+            self._sandboxes[used] = open_registries(self.settings.sandbox, used, self.top, self.users_commit)
         return self._sandboxes[used]
 
     def _install_shell(self) -> Shell:
-        return Shell(self.root, self._for_installs(), {"PAWL_INSTALL_ONLY": "1", **node_headers()})
+        return Shell(self.root, self.for_installs(), {"PAWL_INSTALL_ONLY": "1", **node_headers()})
 
     def _run(self, script: str) -> Completed:
-        with self._install_shell() as shell:
+        with self._install_shell() as shell, private_repository(self):
             return shell.run(script, self._timeout)
 
     def _forget_seeds(self) -> None:

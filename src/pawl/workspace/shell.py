@@ -16,24 +16,21 @@ from pawl.core.errors import Ended, PawlError
 from pawl.core.settings import Sandbox
 from pawl.workspace import leftovers
 from pawl.workspace.capture import Capture
-from pawl.workspace.connection import KILLED, Connection, wait
+from pawl.workspace.connection import KILLED, Connection, Doors, wait
 from pawl.workspace.environment import clean_environment
-from pawl.workspace.places import top_of
-from pawl.workspace.sandbox.backends import MACOS, confine, sandbox_problem
+from pawl.workspace.places import prefix_of, top_of
+from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.sandbox.caches import private_caches
+from pawl.workspace.sandbox.git_settings import global_settings
 from pawl.workspace.sandbox.hints import NO_RETRIES, refusal_hint, sandbox_hint, variable_hint
 from pawl.workspace.sandbox.hosts import loopback_ports
-from pawl.workspace.sandbox.layout import hidden_origin, lay_out
+from pawl.workspace.sandbox.limits import hard_limits
+from pawl.workspace.sandbox.policy import Policy, hidden_origin, make_policy
 from pawl.workspace.untracked import relocate
-
-__all__ = ["Completed", "Shell", "is_sandboxed", "sandbox_problem", "stop_shells"]
 
 NO_SANDBOX = Sandbox()
 LONGEST_ARGUMENT = 30_000  # characters, of up to four bytes each; Linux takes 128 KiB
-# A sandbox covers every socket of the host, and fails to start if one vanishes between being listed and being covered.
-MOST_STARTS = 6
-
-
+MOST_STARTS = 3  # a sandbox fails to start if something vanishes between being listed and being mounted over
 _shells: "WeakSet[Shell]" = WeakSet()
 _listing = threading.Lock()
 
@@ -48,7 +45,11 @@ def stop_shells() -> None:
 
 
 def is_sandboxed(sandbox: Sandbox) -> bool:
-    return sandbox.mode != "off" and not sandbox_problem()
+    return sandbox.mode != "off"
+
+
+def can_mount(sandbox: Sandbox) -> bool:
+    return is_sandboxed(sandbox) and find_backend().has_namespaces
 
 
 class Completed(NamedTuple):
@@ -62,14 +63,14 @@ class Shell:
     """Commands share one sandbox, which the first of them starts. Any thread may call any method."""
 
     def __init__(self, root: Path, sandbox: Sandbox = NO_SANDBOX, env: Mapping[str, str] = {}) -> None:
-        problem = None if sandbox.mode == "off" else sandbox_problem()
-        if problem and sandbox.mode == "required":
-            raise PawlError("sandbox.mode is required, but there is no sandbox.", problem)
         self.root, self.sandbox, self.env = root.resolve(), sandbox, dict(env)
-        self.sandboxed = sandbox.mode != "off" and not problem
+        self.sandboxed = is_sandboxed(sandbox)
+        self.policy = Policy({})  # of the sandbox that was started last
+        self.knocks: set[int] = set()  # the watched ports that a command has connected to
+        self._project = sandbox.origin / prefix_of(self.root) if sandbox.origin else self.root
         self.cancelled = False
         self._guard = threading.RLock()
-        self._tmp = leftovers.name_tmp(self.root)
+        self._tmp = leftovers.name_tmp(self._project)
         self._lock: int | None = None
         self._connection: Connection | None = None
         with _listing:
@@ -98,14 +99,16 @@ class Shell:
             with self._guard, capture.sink:
                 connection = self._connect()
                 env = {**connection.env, **self.env, **env, **connection.proxy_env}
-                earlier = len(connection.refused)
+                refused, killed = len(connection.refused), len(connection.killed)
                 channel = connection.send(self._bash(command), self.root / cwd, env, stdin, capture.sink.fileno())
             with channel:
                 code = wait(channel, capture, timeout)
         if self.cancelled:
             raise Ended("interrupted", "The run has stopped.", exit_code=130)
         output = capture.text(self._tmp / f"output-{os.urandom(4).hex()}.log")
-        if code != 0 and (hint := self._hint(output, env, connection.refused[earlier:])):
+        hosts = connection.refused[refused:]
+        hints = [*connection.killed[killed:], refusal_hint(hosts) if hosts else code != 0 and self.hint(output, env)]
+        if code != 0 and (hint := next(filter(None, hints), None)):
             output = f"{output.rstrip()}\n[sandbox] {hint}\n"
         return Completed(KILLED if code is None else code, output, code is None, time.monotonic() - started)
 
@@ -136,10 +139,9 @@ class Shell:
             if lock is not None:
                 os.close(lock)
 
-    def _hint(self, output: str, env: Mapping[str, str], refused: list[str]) -> str | None:
-        if refused:
-            return refusal_hint(refused)
-        return (self.sandboxed and sandbox_hint(output, self.sandbox)) or variable_hint(output, env)
+    def hint(self, output: str, env: Mapping[str, str]) -> str | None:
+        """The setting that would mend a failure, if the sandbox seems to be its cause. `env` is the command's."""
+        return (self.sandboxed and sandbox_hint(output, self.sandbox, self.policy)) or variable_hint(output, env)
 
     def _connect(self) -> Connection:
         if self._connection and self._connection.alive():
@@ -155,19 +157,28 @@ class Shell:
         if origin := hidden_origin(self.root, self.sandbox):
             env = {name: relocate(value, origin, top_of(self.root)) for name, value in env.items()}
         env |= {**self.sandbox.variables, "TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
-        offline = self.sandboxed and not self.sandbox.network
-        hosts = self.sandbox.hosts if offline else ()
-        ports = self._ports() if offline and not MACOS else ()  # on macOS the loopback is the host's own
-        if offline and not hosts:
-            env |= NO_RETRIES
-        confinement = []
-        if self.sandboxed:
-            caches, pointers = private_caches(self.root, self.tmp, self.sandbox)
-            layout = lay_out(self.root, [self.tmp, caches], self.sandbox, env | self.env)
-            confinement, env = confine(layout, self.sandbox.network), env | pointers
         self._connection = Connection(self.tmp, env)
-        self._connection.start(confinement, ports, hosts)
+        if self.sandboxed:
+            self._start_confined(self._connection)
+        else:
+            self._connection.start()
         return self._connection
+
+    def _start_confined(self, connection: Connection) -> None:
+        backend, sandbox = find_backend(), self.sandbox
+        caches, pointers = private_caches(self.root, self._project, self.tmp, sandbox)
+        ports = () if sandbox.network else self._ports()
+        self.policy = make_policy(self.root, [self.tmp, caches], sandbox, connection.env | self.env, ports)
+        connection.env |= (
+            pointers | global_settings(self.tmp) | ({} if sandbox.network or sandbox.hosts else NO_RETRIES)
+        )
+        if not backend.has_namespaces:  # Java ignores TMPDIR, and there is no /tmp for it
+            options = [connection.env.get("JAVA_TOOL_OPTIONS", ""), f"-XX:-UsePerfData -Djava.io.tmpdir={self.tmp}"]
+            connection.env["JAVA_TOOL_OPTIONS"] = " ".join(options).strip()
+        doors = Doors(hosts=() if sandbox.network else sandbox.hosts, proxy=sandbox.proxy)
+        if backend.has_namespaces and not sandbox.network:
+            doors = doors._replace(ports=ports, watched=sandbox.watched, knock=self.knocks.add)
+        connection.start(backend.confine(self.policy), doors, hard_limits(self.root))
 
     def _ports(self) -> tuple[int, ...]:
         ports = {*self.sandbox.ports, *(port for port in loopback_ports(self.sandbox.hosts) if port >= 1024)}

@@ -7,6 +7,7 @@ means that the runner has died. Every shell waits for this script to start, so i
 import ctypes
 import json
 import os
+import resource
 import select
 import signal
 import socket
@@ -53,6 +54,12 @@ def supervise(ports: list[int], tmp: str) -> None:
         import shutil
 
         shutil.rmtree(tmp, ignore_errors=True)
+
+
+def set_limits(limits: list[tuple[int, int]]) -> None:
+    for kind, most in limits:
+        soft, hard = (most if now == resource.RLIM_INFINITY else min(now, most) for now in resource.getrlimit(kind))
+        resource.setrlimit(kind, (soft, hard))
 
 
 def listen(ports: list[int]) -> list[int]:
@@ -150,5 +157,7 @@ def children() -> list[int]:
 
 
 if __name__ == "__main__":
-    supervise([int(port) for port in sys.argv[1:-1]], sys.argv[-1])
+    ports, limits = json.loads(sys.argv[1])
+    set_limits(limits)
+    supervise(ports, sys.argv[2])
     os._exit(0)

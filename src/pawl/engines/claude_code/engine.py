@@ -13,7 +13,7 @@ from pawl.core.errors import PawlError
 from pawl.core.events import SessionStarted
 from pawl.engines.claude_code.adapter import EVENTS
 from pawl.engines.claude_code.listener import Listener
-from pawl.engines.claude_code.needs import claude_home, opened
+from pawl.engines.claude_code.needs import Needs
 from pawl.engines.claude_code.transcript import Json
 from pawl.engines.claude_code.unattended import Unattended
 from pawl.engines.failures import ends_in_limit_notice, unusable, wait_for_reset
@@ -21,7 +21,6 @@ from pawl.engines.handover import check_time, drop_pending, judge, launch, open_
 from pawl.kit.claude_names import TOOLS
 from pawl.session.session import Session
 from pawl.workspace.shell import Shell
-from pawl.workspace.untracked import delete
 
 # Left to itself, Claude Code sends a refused request again, and then to another model.
 NO_RESENDING = {"CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1", "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1"}
@@ -39,20 +38,20 @@ def run_claude(session: Session) -> NoReturn:
     assert started
     id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{session.assignment.root}/{session.ctx.session_id}/{started.time}"))
     drop_pending(session)
-    if session.settings.sandbox.private:  # the builder's Claude Code can read this checkout's transcripts
-        session.resources.callback(_delete_transcript, id)
-    host = Unattended(session, _transcript(id))
+    needs = Needs(session.assignment.root, session.settings.sandbox)
+    session.resources.callback(needs.close)
+    host = Unattended(session, needs.transcript(id))
     if host.transcript.path and not session.state.steps:  # stopped so early that it may not hold the task
         os.unlink(host.transcript.path)
         host = Unattended(session, "")
     prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
     with Listener(host.answer) as listener:
-        shell = open_shell(session, opened(session.settings.sandbox, session.assignment.root, listener.port))
+        shell = open_shell(session, needs.open(find_claude(), listener.port))
         (settings := shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
         options = [*_options(session), "--append-system-prompt", session.system(), "--settings", str(settings)]
         while True:
-            command = shlex.join([find_claude(), *options, "--resume" if _transcript(id) else "--session-id", id])
-            answer = _turn(session, shell, host, listener, command, "\n\n".join([prompt, *host.notes()]))
+            command = shlex.join([find_claude(), *options, "--resume" if needs.transcript(id) else "--session-id", id])
+            answer = _turn(session, shell, needs, host, listener, command, "\n\n".join([prompt, *host.notes()]))
             prompt = session.kit.prompt("engine_resumed") if answer is None else judge(session, answer)
 
 
@@ -62,12 +61,12 @@ def _options(session: Session) -> list[str]:
     return [
         *("--print", "--output-format", "json", "--model", session.settings["model"]),
         *(("--effort", session.settings["effort"]) if session.settings["effort"] else ()),
-        *("--permission-mode", "default", "--tools", tools, "--allowedTools", tools),
+        *("--strict-mcp-config", "--permission-mode", "default", "--tools", tools, "--allowedTools", tools),
     ]
 
 
 def _turn(
-    session: Session, shell: Shell, host: Unattended, listener: Listener, command: str, prompt: str
+    session: Session, shell: Shell, needs: Needs, host: Unattended, listener: Listener, command: str, prompt: str
 ) -> str | None:
     """Serve its hooks until it exits. When one ends the session, it is killed while it waits for the answer.
 
@@ -77,10 +76,11 @@ def _turn(
     if shell.sandboxed:
         env["CLAUDE_CODE_TMPDIR"] = str(shell.tmp)
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(launch, session, shell, command, prompt, env | NO_RESENDING)
+        running = pool.submit(launch, session, shell, command, prompt, needs.environment(shell) | env | NO_RESENDING)
         try:
             while not running.done():
                 listener.handle_request()
+                needs.sync_login()
         finally:
             while not running.done():  # repeated, since the command may not have started yet
                 shell.stop()
@@ -110,12 +110,3 @@ def _result(output: str) -> Json:
         printed = json.loads(output.strip().splitlines()[-1])
         return dict(printed[-1] if isinstance(printed, list) else printed)  # a list, under the `verbose` setting
     return {}
-
-
-def _delete_transcript(id: str) -> None:
-    for path in claude_home().glob(f"projects/*/{id}*"):
-        delete(path)
-
-
-def _transcript(id: str) -> str:
-    return str(next(claude_home().glob(f"projects/*/{id}.jsonl"), ""))

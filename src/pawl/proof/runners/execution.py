@@ -13,7 +13,6 @@ from pawl.proof.results import MAX_FAILURE, split_id
 from pawl.proof.runners import events, gradle, junit, playwright
 from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.recognise import Command
-from pawl.workspace.sandbox.hints import sandbox_hint, variable_hint
 from pawl.workspace.shell import Shell
 
 MAX_OUTPUT = 15_000  # characters
@@ -86,7 +85,7 @@ def _explained(shell: Shell, failure: str) -> str:
     """With paths from the root, since a checkout's are long, and with the hints that Shell could not give."""
     text = clip(COLOUR.sub("", failure).replace(f"file://{shell.root}/", "").replace(f"{shell.root}/", ""), MAX_FAILURE)
     given = {**dict.fromkeys(shell.sandbox.env, ""), **shell.env}
-    hint = (shell.sandboxed and sandbox_hint(text, shell.sandbox)) or variable_hint(text, given)
+    hint = shell.hint(text, given)
     return f"{text.rstrip()}\n[sandbox] {hint}" if hint else text
 
 

@@ -1,95 +1,70 @@
-"""The programs that enforce a layout: bubblewrap on Linux, sandbox-exec on macOS."""
+"""Choosing the program that carries out a policy: the first of this system's backends that works."""
 
 import functools
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from pawl.workspace.places import darwin_temp_dir
-from pawl.workspace.sandbox.layout import Layout, StandIn
+from pawl.core.errors import PawlError
+from pawl.workspace.sandbox import bubblewrap, landlock, seatbelt
+from pawl.workspace.sandbox.policy import Layout, Policy, allow
+from pawl.workspace.sandbox.toolchains import SYSTEM
 
-MACOS = sys.platform == "darwin"
-PROGRAM = "sandbox-exec" if MACOS else "bwrap"
-INSTALL = "Install bubblewrap, for example with `sudo apt install bubblewrap`."
-PERMIT = (
-    "It needs unprivileged user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`; "
-    "in a container, allow them or let the container be the sandbox and set sandbox.mode to off."
-)
-SEATBELT = """(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))
-(deny signal) (allow signal (target same-sandbox)) (deny appleevent-send) (deny lsopen)
-(deny network-outbound) (allow network-outbound (remote ip "localhost:*"))"""
-SEATBELT_NETWORK = '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))'
-SEATBELT_RULES = {
-    "read": "(allow file-read* {0}) (deny file-write* {0})",
-    "write": "(allow file-read* file-write* network-outbound {0})",
-    "hidden": "(deny file-read-data file-write* network-outbound {0})",
-    # Other programs' sockets in it stay out of reach, and Pawl's own files in it stay read-only.
-    "temporary": '(allow file-write* {0}) (deny file-write* (regex #"/T/pawl-"))',
+
+class Backend(NamedTuple):
+    name: str
+    confine: Callable[[Policy], list[str]]  # the words to put before a command
+    fix: Callable[[], str]  # for when it does not work
+    has_namespaces: bool = False  # it can mount one folder over another, and has a loopback of its own
+
+
+BACKENDS = {
+    "linux": [
+        Backend("bubblewrap", bubblewrap.confine, bubblewrap.fix, has_namespaces=True),
+        Backend("landlock", landlock.confine, landlock.fix),
+    ],
+    "darwin": [Backend("seatbelt", seatbelt.confine, seatbelt.fix)],
 }
+OPT_OUT = "Where the machine or container holds nothing else, `sandbox: {mode: off}` in agent.yaml does without one."
 
 
-def sandbox_problem() -> str | None:
-    """Why no sandbox works here, and the fix. None if one does."""
-    if program := shutil.which(PROGRAM):
-        return probe(program)
-    return "sandbox-exec is not on PATH. Add /usr/bin to it." if MACOS else f"bwrap is not on PATH. {INSTALL}"
+def find_backend() -> Backend:
+    """PAWL_SANDBOX can name the only one to try."""
+    found = _first_working(os.environ.get("PAWL_SANDBOX", ""), shutil.which("bwrap"))
+    if isinstance(found, str):
+        raise PawlError("No sandbox works here, so nothing that a model writes can be run.", f"{found}\n{OPT_OUT}")
+    return found
+
+
+def works(name: str) -> bool:
+    return isinstance(_first_working(name, shutil.which("bwrap")), Backend)
 
 
 @functools.cache
-def probe(program: str) -> str | None:
-    arguments = [*confine({}, network=False), "/bin/sh", "-c", '! test -w "$0"', tempfile.gettempdir()]
-    try:
-        tried = subprocess.run(arguments, input="", capture_output=True, errors="replace", env={}, timeout=20)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return f"{program} cannot be run ({error}). Reinstall it."
-    if tried.returncode == 0:
-        return None
-    fix = "Run Pawl outside any other sandbox." if MACOS else PERMIT
-    return f"{program} does not work here ({tried.stderr.strip() or 'it let a write through'}). {fix}"
+def _first_working(wanted: str, bwrap: str | None) -> Backend | str:
+    """Or else why the best one fails, and its fix. `bwrap` is only a part of the cache's key."""
+    own = BACKENDS.get(sys.platform, [])
+    failures = []
+    for backend in [each for each in own if wanted.partition("-")[0] in ("", each.name)]:
+        if not (failure := _try(backend)):
+            return backend
+        failures.append(f"{backend.name}: {failure}\n{backend.fix()}")
+    names = " or ".join(each.name for each in own)
+    return failures[0] if failures else f"Unset PAWL_SANDBOX, or make it {names}." if own else "Use Linux or macOS."
 
 
-def confine(layout: Layout, network: bool) -> list[str]:
-    """The words to put before a command."""
-    options = seatbelt(layout, network) if MACOS else bubblewrap(layout, network)
-    return [shutil.which(PROGRAM) or PROGRAM, *options]
-
-
-def bubblewrap(layout: Layout, network: bool) -> list[str]:
-    # As process 1 the supervisor cannot be signalled from inside, and when it ends the kernel kills all the rest.
-    # --die-with-parent is left out because it follows the thread that started the sandbox, not the process.
-    words = ["--unshare-all", "--as-pid-1", "--cap-drop", "ALL", *(["--share-net"] if network else [])]
-    words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-    last = []
-    for path, access in layout.items():
-        name = str(path)
-        if isinstance(access, Path):
-            words += ["--ro-bind-try", str(access), name]
-        elif isinstance(access, StandIn):
-            words += ["--bind", str(access.folder), name]
-        elif access in ("read", "write"):
-            words += ["--ro-bind" if access == "read" else "--bind", name, name]
-        elif not path.is_dir():
-            words += ["--dev-bind", "/dev/null", name]
-        else:
-            words += ["--tmpfs", name]
-            last += ["--remount-ro", name] if access == "hidden" else []
-    return [*words, *last, "--"]
-
-
-def seatbelt(layout: Layout, network: bool) -> list[str]:
-    """Later rules win. Paths go in as parameters, so that none needs quoting."""
-    words, rules = [], [SEATBELT, SEATBELT_NETWORK if network else ""]
-    for number, (path, access) in enumerate(layout.items()):
-        rule = scratch_rule(path) if access == "scratch" else str(access)
-        words += ["-D", f"P{number}={path}"]
-        rules.append(SEATBELT_RULES[rule].format(f'(subpath (param "P{number}"))'))
-    return [*words, "-p", "\n".join(rules)]
-
-
-def scratch_rule(path: Path) -> str:
-    """Seatbelt cannot mount an empty folder, so a shared one like /tmp stays read-only."""
-    if path == darwin_temp_dir():
-        return "temporary"
-    return "write" if path.parent.name == "node_modules" or path.match("lfs/tmp") else "read"
+def _try(backend: Backend) -> str:
+    layout: Layout = {}
+    allow(layout, map(Path, SYSTEM), "read")
+    with tempfile.NamedTemporaryFile(prefix="pawl-probe-") as outside:
+        try:
+            command = [*backend.confine(Policy(layout)), "/bin/sh", "-c", '! (: <"$0") 2>/dev/null', outside.name]
+            tried = subprocess.run(command, input="", capture_output=True, errors="replace", env={}, timeout=20)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return str(error)
+    return (tried.stderr.strip() or "it let a read through") if tried.returncode else ""

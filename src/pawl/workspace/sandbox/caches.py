@@ -8,6 +8,7 @@ from pawl.core.settings import Sandbox
 from pawl.workspace.environment import nearest_venv
 from pawl.workspace.leftovers import repository_id
 from pawl.workspace.places import cache_dir
+from pawl.workspace.sandbox.toolchains import IN_CACHE, holds_login
 
 CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go-build"}
 # These managers write to folders of their own only when they install.
@@ -17,24 +18,24 @@ STORES = {
     "YARN_GLOBAL_FOLDER": "berry",
     "POETRY_CACHE_DIR": "poetry",
 }
-# Installed rather than cached: without a network they could not be made again, so the user's own are linked in.
-INSTALLED = ("ms-playwright", "Cypress", "puppeteer", "node", "deno", "prisma", "pypoetry", "huggingface", "torch")
 
 
-def private_caches(root: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
+def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
     """The folder, and the variables that point to it. It outlasts the shell, or each proof would compile from cold."""
-    folder = sandbox.private or cache_folder(root)
+    folder = sandbox.private or cache_folder(project)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
         folder = tmp
     folder = folder.resolve()
-    for name in INSTALLED:
+    for name in IN_CACHE:
         link(folder / name, cache_dir().parent / name)
     env = {"XDG_CACHE_HOME": str(folder)} | {variable: str(folder / name) for variable, name in CACHES.items()}
     if sandbox.network or sandbox.installing:  # otherwise Go and Cargo read what the user has downloaded
         env |= own_downloads(folder)
         link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
+    if holds_login(Path.home() / ".npmrc") and not sandbox.installing:  # Yarn ends if it cannot read that file
+        env["npm_config_userconfig"] = str(tmp / ".npmrc")
     if sandbox.installing:
         env |= {variable: str(folder / name) for variable, name in STORES.items()}
     elif (venv := nearest_venv(root)) and venv not in map(root.joinpath, sandbox.writable):
@@ -53,5 +54,6 @@ def own_downloads(folder: Path) -> dict[str, str]:
 
 def link(path: Path, target: Path) -> None:
     with suppress(OSError):
-        if target.exists():
+        if target.exists() and path.parent.resolve() == path.parent:
+            path.parent.mkdir(exist_ok=True)
             path.symlink_to(target)

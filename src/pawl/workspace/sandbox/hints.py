@@ -3,14 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from pawl.core.settings import Sandbox
 from pawl.core.text import some
 from pawl.workspace.environment import is_secret
-from pawl.workspace.sandbox.backends import MACOS
+from pawl.workspace.sandbox.policy import Policy, access
 
 READ_ONLY = r"read-only file system|EROFS"
-SEATBELT_DENIED = r"operation not permitted|\bEPERM\b"  # for files, connections and signals alike
+# What Landlock and Seatbelt answer, for files, connections and signals alike.
+DENIED = r"operation not permitted|permission denied|\bE(PERM|ACCES)\b"
 CONNECTING = r"\b(connect|dial|sendto|socket)|connection"
 NO_NETWORK = (
     r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|failure in name resolution|resolve (host|proxy)"
@@ -19,39 +21,56 @@ NO_NETWORK = (
 PIP_FOUND_NOTHING = "from versions: none"  # also what it says when it cannot connect
 PROXY_REFUSED = r"(tunnel|proxy).{0,60}\b403\b"
 REFUSED = r"connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't) connect|\.s\.PGSQL"
-MISSING_IN_TMP = r"(?<![\w./])((?:/var)?/tmp/[^:\n]+): No such file"
+MISSING = r"no such file|not found|ENOENT|does not exist|cannot (find|open)"
+PATHS = r"""(?<=['"`])/[^'"`\n]+|(?<![\w./:~-])/[^\s:'"`,)]+"""
 # With no network, a package manager that tries again only fails later: npm after 70 seconds.
 NO_RETRIES = dict.fromkeys(("npm_config_fetch_retries", "PIP_RETRIES", "UV_HTTP_RETRIES", "CARGO_NET_RETRY"), "0")
 
 
-def sandbox_hint(output: str, sandbox: Sandbox) -> str | None:
+def sandbox_hint(output: str, sandbox: Sandbox, policy: Policy) -> str | None:
     def says(pattern: str, text: str = output) -> bool:
         return bool(re.search(pattern, text, re.IGNORECASE))
 
-    seatbelt = [line for line in output.splitlines() if MACOS and says(SEATBELT_DENIED, line)]
-    offline = says(NO_NETWORK) or any(says(CONNECTING, line) for line in seatbelt)
-    writes = [line for line in output.splitlines() if says(READ_ONLY, line)]
-    writes += [line for line in seatbelt if not says(rf"{CONNECTING}|\bkill\b", line)]
-    if denied := "\n".join(writes):
-        if says(r"\.git\b", denied):
+    lines = output.splitlines()
+    denied = [line for line in lines if says(DENIED, line)]
+    blocked = any(says(CONNECTING, line) for line in denied)
+    offline = says(NO_NETWORK) or blocked
+    if says(r"\.sock\b") and says(r"connect|no such file"):
+        return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
+    if not says(r"\.s\.PGSQL") and (hidden := hidden_path(output, policy)):
+        return f"{hidden} exists, but is hidden from commands. sandbox.readable in agent.yaml opens it."
+    writes = [line for line in lines if says(READ_ONLY, line)]
+    writes += [line for line in denied if any(access(policy.layout, path) != "write" for path in _paths(line))]
+    if written := "\n".join(writes):
+        if says(r"\.git\b", written):
             return "The git directory is read-only: Pawl does the committing. sandbox.writable in agent.yaml opens it."
-        if says(r"node_modules|\.venv|site-packages", denied):
+        if says(r"node_modules|\.venv|site-packages", written):
             return (
                 "Installed dependencies are read-only. Use add_dependency; sandbox.writable in agent.yaml opens them."
             )
         return "Commands may write in the workspace and $TMPDIR. sandbox.writable in agent.yaml opens other paths."
-    if says(r"\.sock\b") and says(r"connect|no such file"):
-        return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
-    if hidden := next(filter(os.path.exists, re.findall(MISSING_IN_TMP, output)), None):
-        return f"{hidden} exists, but commands get an empty /tmp. Move it, or name it under sandbox.writable."
-    if not sandbox.network and sandbox.hosts and (offline or says(PROXY_REFUSED)):
+    if sandbox.network:
+        return None
+    if (says(REFUSED) and not says(NO_NETWORK)) or (blocked and says(r"localhost|127\.0\.0\.1|::1")):
+        return "If that service runs outside the sandbox, sandbox.ports in agent.yaml opens its port."
+    if sandbox.hosts and (offline or says(PROXY_REFUSED)):
         return "Only sandbox.hosts in agent.yaml can be reached, by programs that obey HTTPS_PROXY."
-    if not sandbox.network and not sandbox.hosts and (offline or says(PIP_FOUND_NOTHING)):
+    if not sandbox.hosts and (offline or says(PIP_FOUND_NOTHING)):
         opens = "sandbox.hosts or sandbox.network in agent.yaml opens it."
         return f"Commands have no network; add_dependency installs packages. {opens}"
-    if not sandbox.network and says(REFUSED):
-        return "If that service runs outside the sandbox, sandbox.ports in agent.yaml opens its port."
     return None
+
+
+def hidden_path(output: str, policy: Policy) -> Path | None:
+    """The first path that `output` complains of, and that is there outside the sandbox."""
+    complaints = [line for line in output.splitlines() if re.search(f"{MISSING}|{DENIED}", line, re.IGNORECASE)]
+    named = [path for line in complaints for path in _paths(line) if os.path.exists(path)]
+    hidden = [path for path in named if access(policy.layout, path.resolve()) in ("hidden", "scratch")]
+    return next((path for path in hidden if path not in policy.layout and path.parts[1] not in ("dev", "proc")), None)
+
+
+def _paths(line: str) -> list[Path]:
+    return [Path(name) for name in re.findall(PATHS, line.replace("\0", "")[:2000]) if name.strip("/")]
 
 
 def refusal_hint(hosts: Iterable[str]) -> str:

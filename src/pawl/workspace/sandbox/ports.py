@@ -38,6 +38,17 @@ class Forwarder(Server):
             splice(client, server)
 
 
+class Decoy(Server):
+    """Tells which of the host's ports a test wants, without letting it through."""
+
+    def __init__(self, descriptor: int, knock: Callable[[int], None]) -> None:
+        self._knock = knock
+        super().__init__(descriptor)
+
+    def handle(self, client: socket.socket) -> None:
+        self._knock(self.port)
+
+
 def splice(client: socket.socket, server: socket.socket) -> None:
     """Copy both ways until both have ended, however long they are silent."""
     client.settimeout(None)

@@ -25,8 +25,8 @@ class Request(NamedTuple):
 class Proxy(Server):
     """An HTTP proxy on a listening socket, which reaches only `hosts`. It has `port`, and the hosts `refused`."""
 
-    def __init__(self, descriptor: int, hosts: Sequence[str]) -> None:
-        self.hosts = hosts
+    def __init__(self, descriptor: int, hosts: Sequence[str], upstream: str = "") -> None:
+        self.hosts, self._upstream = hosts, upstream
         self.refused: list[str] = []
         super().__init__(descriptor)
 
@@ -44,7 +44,7 @@ class Proxy(Server):
             self.refused.append(request.host)
             return reply(client, "403 Forbidden", f"{request.host} is not in sandbox.hosts.")
         try:
-            server = connect(request.host, request.port)
+            server = connect(request.host, request.port, self._upstream)
         except (OSError, ValueError) as error:
             return reply(client, "502 Bad Gateway", f"Cannot reach {request.host}:{request.port}: {error}")
         with server:
@@ -70,11 +70,11 @@ def parse(head: str) -> Request:
     return Request(url.hostname, url.port or 80, "\r\n".join(lines).encode("latin-1"))
 
 
-def connect(host: str, port: int) -> socket.socket:
-    """Through the user's own proxy, if their environment names one."""
+def connect(host: str, port: int, upstream: str = "") -> socket.socket:
+    """Through `upstream`, or the user's own proxy if their environment names one."""
     from urllib.request import getproxies, proxy_bypass
 
-    if not (proxy := getproxies().get("https")) or host in LOOPBACK or proxy_bypass(host):
+    if not (proxy := upstream or getproxies().get("https")) or host in LOOPBACK or proxy_bypass(host):
         return socket.create_connection((host, port), TIMEOUT)
     url = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     lines = [f"CONNECT {host}:{port} HTTP/1.1", f"Host: {host}:{port}"]

@@ -1,0 +1,44 @@
+"""What an agent under `engine: command` needs from outside the sandbox: its model service and its own folder."""
+
+import os
+import re
+from pathlib import Path
+
+from pawl.core.settings import Sandbox
+from pawl.workspace.sandbox.hosts import entries_for
+
+SERVICES = """
+    api.anthropic.com platform.claude.com api.openai.com auth.openai.com chatgpt.com openrouter.ai api.deepseek.com
+    generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com api.mistral.ai api.x.ai
+"""
+# By the program's name: where it keeps its login and its history, in the home folder.
+FOLDERS = {
+    "aider": (".aider",),
+    "codex": (".codex",),
+    "gemini": (".gemini",),
+    "goose": (".config/goose", ".local/share/goose", ".local/state/goose"),
+    "opencode": (".config/opencode", ".local/share/opencode", ".local/state/opencode"),
+    "pi": (".pi",),
+    "qwen": (".qwen",),
+}
+MOVED_BY = {"codex": "CODEX_HOME", "pi": "PI_CODING_AGENT_DIR"}
+# The user's own sessions obey these, so they stay read-only.
+SETTINGS = ("config.*", "settings.json", "opencode.json*", "*.md", "agent/models.json", "agent/extensions")
+ADDRESS = re.compile(r"""(?i)(?:base.?url|api.base|endpoint|ollama_host)\W{1,6}(https?://[^\s"',]+)""")
+
+
+def opened(sandbox: Sandbox, command: str) -> Sandbox:
+    """Another service is reached if a variable, the command or the agent's settings give it as a base URL."""
+    home, agents = Path.home(), FOLDERS.keys() & set(re.findall(r"[\w-]+", command))
+    folders = [home / name for agent in agents for name in FOLDERS[agent]]
+    folders += [Path(moved) for agent in agents if (moved := os.environ.get(MOVED_BY.get(agent, "")))]
+    settings = [path for folder in folders for pattern in SETTINGS for path in folder.glob(pattern)]
+    settings += [path for agent in agents for path in home.glob(f".{agent}.*")]
+    texts = [command, *map("=".join, os.environ.items())]
+    texts += [path.read_text(errors="replace") for path in settings if path.is_file()]
+    hosts = entries_for([*(f"https://{name}" for name in SERVICES.split()), *ADDRESS.findall("\n".join(texts))])
+    return sandbox._replace(
+        hosts=(*sandbox.hosts, *sorted(hosts)),
+        writable=(*sandbox.writable, *map(str, folders)),
+        layout={**sandbox.layout, **{path.resolve(): "read" for path in settings if path.exists()}},
+    )
