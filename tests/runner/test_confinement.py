@@ -65,8 +65,9 @@ def test_hooks_and_init_sh_have_a_repository_of_their_own(make_host, mode):
 @pytest.mark.slow
 def test_pre_commit_uses_the_hooks_that_the_user_has_downloaded(make_host, tmp_path, backend):
     listed = "- {id: shout, name: shout, entry: shout, language: python, files: sums.py}\n"
-    script = "import sys\ndef main():\n    text = open(sys.argv[1]).read()\n    open(sys.argv[1], 'w').write(text.replace('# hi', '# HI'))\n"
-    setup = "from setuptools import setup\nsetup(name='s', py_modules=['s'], entry_points={'console_scripts': ['shout=s:main']})"
+    script = "import os\ndef main(): os.system('sed -i s/hi/HI/ sums.py')\n"
+    entry = {"console_scripts": ["shout=s:main"]}
+    setup = f"from setuptools import setup\nsetup(name='s', py_modules=['s'], entry_points={entry})"
     hooks = make_repo(tmp_path / "hooks", {".pre-commit-hooks.yaml": listed, "s.py": script, "setup.py": setup})
     config = f"repos:\n- repo: {hooks}\n  rev: {git(hooks, 'rev-parse', 'HEAD').strip()}\n  hooks: [{{id: shout}}]\n"
     host = make_host(mode="auto", files={".pre-commit-config.yaml": config})
@@ -78,8 +79,16 @@ def test_pre_commit_uses_the_hooks_that_the_user_has_downloaded(make_host, tmp_p
 @pytest.mark.parametrize(
     ("package", "install", "files"),
     [
-        ("husky@9 lint-staged@15", "husky", {".husky/pre-commit": "npx lint-staged", ".lintstagedrc": '{"sums.py": "sed -i s/hi/HI/"}'}),
-        ("lefthook@1", "lefthook install", {"lefthook.yml": "pre-commit:\n  commands:\n    a: {run: sed -i s/hi/HI/ sums.py}\n"}),
+        (
+            "husky@9 lint-staged@15",
+            "husky",
+            {".husky/pre-commit": "npx lint-staged", ".lintstagedrc": '{"sums.py": "sed -i s/hi/HI/"}'},
+        ),
+        (
+            "lefthook@1",
+            "lefthook install",
+            {"lefthook.yml": "pre-commit:\n  commands:\n    a: {run: sed -i s/hi/HI/ sums.py}\n"},
+        ),
     ],
 )
 def test_husky_and_lefthook_work(make_host, backend, package, install, files):

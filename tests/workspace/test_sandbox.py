@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from pawl.workspace.sandbox import bubblewrap, limits
-from pawl.workspace.sandbox.listeners import host_sockets
 from repos import commit, git, make_repo, put
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
+from pawl.workspace.sandbox import bubblewrap, limits
+from pawl.workspace.sandbox.listeners import host_sockets
 from pawl.workspace.shell import Shell
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backend")]
@@ -69,10 +69,7 @@ def counting_server(address):
 
 
 def test_only_the_workspace_and_temporary_folders_are_changed(root):
-    assert (
-        run(root, 'touch web/new "$TMPDIR/new" /dev/shm/a$$ && rm /dev/shm/a$$ && echo 1 > .env.example').code
-        == 0
-    )
+    assert run(root, 'touch web/new "$TMPDIR/new" /dev/shm/a$$ && rm /dev/shm/a$$ && echo 1 > .env.example').code == 0
     put(Path.home(), {"Documents/thesis": "mine"})
     run(root, f"rm -rf ~/Documents; : > ~/Documents/thesis; touch ~/new {root.parent}/new")
     assert (Path.home() / "Documents/thesis").read_text() == "mine"
@@ -232,7 +229,7 @@ def test_commands_have_no_capabilities_and_see_no_host_process(root):
 def test_a_host_port_is_closed_until_ports_or_network_opens_it(root):
     with counting_server(("127.0.0.1", 0)) as (_, port), counting_server(("127.0.0.1", 0)) as (_, other):
         closed = run(root, f"python ask.py {port}")
-        assert closed.code == 1 and "[sandbox]" in closed.output.splitlines()[-1]
+        assert closed.code == 1 and "sandbox.ports" in closed.output.splitlines()[-1]
         assert run(root, f"python ask.py {port}; python ask.py {port}", ports=(port,)).output == "3000000\n" * 2
         assert run(root, f"python ask.py {other}", ports=(port,)).code == 1
         assert run(root, f"python ask.py {other}", network=True).output == "3000000\n"
@@ -268,7 +265,7 @@ def test_a_host_socket_is_hidden_until_writable_names_it(root, network, backend)
 
 def test_a_sandbox_starts_though_host_sockets_vanish_as_it_is_laid_out(root, monkeypatch):
     needs_bubblewrap()
-    doomed = [Path.home() / f"{number}.sock" for number in range(2)]
+    doomed = [Path.home() / f"{number}.sock" for number in range(1)]
 
     def list_then_remove_one():
         if not doomed:

@@ -13,14 +13,16 @@ from pawl.workspace.sandbox.policy import Policy, access
 READ_ONLY = r"read-only file system|EROFS"
 # What Landlock and Seatbelt answer, for files, connections and signals alike.
 DENIED = r"operation not permitted|permission denied|\bE(PERM|ACCES)\b"
-CONNECTING = r"\b(connect|dial|sendto|socket)|connection"
+CONNECTING = r"\b(connect|dial|sendto|socket)|connection|\[Errno 1?3?\] [a-z ]+$"  # Python names a file, but no address
 NO_NETWORK = (
     r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|failure in name resolution|resolve (host|proxy)"
     r"|name or service not known|nodename nor servname|dns error|dial tcp: lookup|DNSResolveFailed"
 )
 PIP_FOUND_NOTHING = "from versions: none"  # also what it says when it cannot connect
 PROXY_REFUSED = r"(tunnel|proxy).{0,60}\b403\b"
-REFUSED = r"connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't) connect|\.s\.PGSQL"
+REFUSED = r"connection refused|ECONNREFUSED|(failed to|couldn't|could not|can't) connect"
+OPEN_PORT = "If that service runs outside the sandbox, sandbox.ports in agent.yaml opens its port."
+REMOTE = r"\b(?!127\.|0\.0\.0\.0)(\d+\.){3}\d+:\d"
 MISSING = r"no such file|not found|ENOENT|does not exist|cannot (find|open)"
 PATHS = r"""(?<=['"`])/[^'"`\n]+|(?<![\w./:~-])/[^\s:'"`,)]+"""
 # With no network, a package manager that tries again only fails later: npm after 70 seconds.
@@ -37,9 +39,12 @@ def sandbox_hint(output: str, sandbox: Sandbox, policy: Policy) -> str | None:
     offline = says(NO_NETWORK) or blocked
     if says(r"\.sock\b") and says(r"connect|no such file"):
         return "The host's sockets are hidden. Naming one under sandbox.writable in agent.yaml opens it."
-    if not says(r"\.s\.PGSQL") and (hidden := hidden_path(output, policy)):
+    if says(r"\.s\.PGSQL"):
+        return OPEN_PORT
+    if hidden := hidden_path(output, policy):
         return f"{hidden} exists, but is hidden from commands. sandbox.readable in agent.yaml opens it."
     writes = [line for line in lines if says(READ_ONLY, line)]
+    writes += [line for line in denied if says(r"\.git/|\.venv/|node_modules/", line)]
     writes += [line for line in denied if any(access(policy.layout, path) != "write" for path in _paths(line))]
     if written := "\n".join(writes):
         if says(r"\.git\b", written):
@@ -51,8 +56,8 @@ def sandbox_hint(output: str, sandbox: Sandbox, policy: Policy) -> str | None:
         return "Commands may write in the workspace and $TMPDIR. sandbox.writable in agent.yaml opens other paths."
     if sandbox.network:
         return None
-    if (says(REFUSED) and not says(NO_NETWORK)) or (blocked and says(r"localhost|127\.0\.0\.1|::1")):
-        return "If that service runs outside the sandbox, sandbox.ports in agent.yaml opens its port."
+    if (says(REFUSED) and not says(NO_NETWORK)) or (blocked and not says(REMOTE)):
+        return OPEN_PORT
     if sandbox.hosts and (offline or says(PROXY_REFUSED)):
         return "Only sandbox.hosts in agent.yaml can be reached, by programs that obey HTTPS_PROXY."
     if not sandbox.hosts and (offline or says(PIP_FOUND_NOTHING)):

@@ -32,7 +32,7 @@ def fix() -> str:
 def _network(ports: tuple[int, ...]) -> dict[str, list[int]]:
     """The loopback is the host's. A test's own server gets an ephemeral port, so those that are free now are open."""
     ephemeral = [int(word) for word in EPHEMERAL_PORTS.read_text().split()]
-    return {"open": list(ports), "ephemeral": ephemeral, "taken": sorted(host_ports())}
+    return {"open": list(ports), "ephemeral": ephemeral, "taken": sorted(host_ports() | host_ports("udp"))}
 
 
 def _grants(policy: Policy) -> Iterator[tuple[str, str]]:
