@@ -84,6 +84,13 @@ def test_a_command_is_in_the_sandbox_with_its_own_folder_and_its_service(make_ho
     assert [request.path for request in service.requests] == ["/made-up/stored+codex"]
 
 
+def test_a_command_finds_masks_in_secret_files_and_the_proof_finds_the_values(make_host, tmp_path):
+    files = {".gitignore": ".env\n", "tests/test_env.py": unit_test("assert 'masked' not in open('.env').read()")}
+    host = make_host(engine="command", command=f"cp .env {tmp_path}/seen; {SOLVE}", files=files)
+    host.put({".env": "DB_PASSWORD=h7Kq92mZpw\n"})
+    assert host.run().exit_code == 0 and (tmp_path / "seen").read_text() == "DB_PASSWORD=[masked DB_PASSWORD]\n"
+
+
 def test_claude_code_is_never_chosen_unasked_and_its_absence_is_explained(make_host, tmp_path):
     host = make_host()
     del os.environ["ANTHROPIC_API_KEY"]
@@ -175,6 +182,15 @@ def test_claude_code_keeps_its_bedrock_login_and_gets_none_of_the_users_servers(
     os.environ["PAWL_CLAUDE"] = str(tmp_path / "wrapper")
     assert host.run().exit_code == 0 and "started" not in host.kept()
     assert "AWS_REGION" in host.model.told(0) and "made-up" not in host.model.told(0)
+
+
+@pytest.mark.slow
+def test_the_output_of_claude_codes_failed_command_is_masked(claude_host):
+    host = claude_host(files={".gitignore": ".env\n"})
+    host.put({".env": "DB_PASSWORD=h7Kq92mZpw\n"})
+    assert host.run([tool("Bash", command=f"{SOLVE}; cat .env; exit 3"), say("Done.")]).exit_code == 0
+    assert "h7Kq92mZpw" not in host.model.sent() and "exit code 3" in host.model.told(0)
+    assert host.events("tool_finished")[0]["is_error"]
 
 
 @pytest.mark.slow

@@ -8,18 +8,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from pawl.workspace.sandbox.private import credentials
 from services import SECRET, Anthropic, Bedrock, Vertex
 
 from pawl.core import extras
 from pawl.core.errors import PawlError
 from pawl.core.redact import find_secrets, redact
+from pawl.core.settings import Sandbox
 from pawl.kit.load import Kit
 from pawl.models.conversation import Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
 from pawl.testing import say
 from pawl.workspace.environment import clean_environment
+from pawl.workspace.sandbox.policy import access, make_policy
 
 
 @pytest.fixture
@@ -152,7 +153,9 @@ def test_no_providers_login_reaches_a_command(tmp_path):
         (tmp_path / name).touch()
         os.environ[name] = str(tmp_path / name)
     assert SECRET not in clean_environment(tmp_path).values()
-    assert {tmp_path.resolve() / name for name in files.split()} <= set(credentials())
+    (root := tmp_path / "project").mkdir()
+    layout = make_policy(root, [root], Sandbox("auto"), clean_environment(root), ()).layout
+    assert {access(layout, tmp_path.resolve() / name) for name in files.split()} <= {"hidden", "scratch"}
 
 
 @pytest.mark.parametrize("start", ["sk-proj-", "ABSKQmVkcm9ja0FQSUtleS", "bedrock-api-key-", "ya29.", "1//0"])

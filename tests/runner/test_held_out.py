@@ -9,7 +9,6 @@ from host import ADD, BOTH, bash, claim, feature, solve, unit_test, wait_until, 
 from real_agents import tool, use_real_claude
 
 from pawl.testing import call, say
-from pawl.workspace.shell import sandbox_problem
 
 MORE = "tests/test_more.py"
 SECRET = unit_test("assert add(-4711, 1) == -4710  # CANARY").replace(
@@ -22,7 +21,6 @@ SEARCH = (
     "git cat-file --batch-all-objects --batch | grep -a CANAR[Y]"
 )
 USERS = {".gitignore": "hidden/\n", "hidden/__init__.py": "", "hidden/test_more.py": SECRET}
-needs_sandbox = pytest.mark.skipif(bool(sandbox_problem()), reason="needs a sandbox")
 
 
 def held_out(text=SECRET):
@@ -51,7 +49,6 @@ def test_a_failure_names_only_the_requirement_and_passing_tests_are_committed(ma
 
 
 @pytest.mark.slow
-@needs_sandbox
 def test_code_under_test_cannot_carry_them_to_a_second_attempt(make_host):
     thief = (
         "import glob, os\n"

@@ -5,7 +5,6 @@ from host import ADD, bash, claim, feature, solve, unit_test, write
 
 from pawl.features.feature import Feature
 from pawl.runner.messages import default_subject
-from pawl.workspace.shell import sandbox_problem
 
 PLAIN, CONVENTIONAL = ["Add a cart", "Round the total"], ["feat(cart): add it", "fix: round the total", "Start"]
 LONG = "Show each customer the total of their open orders, with tax and in their own currency, on the account page."
@@ -68,7 +67,6 @@ echo "$PWD/evil" > $own/commondir; echo 'ref: refs/heads/main' > $own/HEAD; ln -
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(bool(sandbox_problem()), reason="needs a sandbox")
 def test_git_mv_works_in_the_sandbox_and_nothing_done_to_gits_files_lasts(make_host, tmp_path):
     (tmp_path / "mine").write_text("mine")
     files = {"old.txt": "text\n", "meddle.sh": MEDDLE.format(tmp_path)}

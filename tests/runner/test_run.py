@@ -178,7 +178,7 @@ def test_doctor_passes_a_sound_project_and_tells_enforced_from_asked(make_host):
     host.script([])
     checks = json.loads(host.cli("doctor", "--json").stdout)["checks"]
     details = {check["check"]: check["detail"] for check in checks}
-    assert {check["result"] for check in checks} == {"ok"}
+    assert [check["check"] for check in checks if check["result"] != "ok"] == ["sandbox"]  # it is off
     assert "max_steps 9" in details["enforced"] and details["only asked"] == "Never touch billing."
 
 
@@ -226,9 +226,11 @@ def test_ask_needs_no_repository_and_leaves_its_edits(make_host, tmp_path):
     host = make_host()
     host.script([write("note.txt", "hello\n"), say("I wrote a note.")])
     (tmp_path / "loose").mkdir()
+    assert "No sandbox works here" in host.cli("ask", "Write a note.", cwd="../loose").stderr
+    (tmp_path / "loose/agent.yaml").write_text("sandbox: {mode: off}")
     answer = json.loads(host.cli("ask", "Write a note.", "--json", cwd="../loose").stdout)
     assert (answer["answer"], answer["stop"], answer["steps"]) == ("I wrote a note.", "done", 2)
-    assert os.listdir(tmp_path / "loose") == ["note.txt"]
+    assert sorted(os.listdir(tmp_path / "loose")) == ["agent.yaml", "note.txt"]
 
 
 @pytest.mark.slow

@@ -17,6 +17,8 @@ from pawl.workspace.places import builtin_kit
 
 def scripted(root, script, *arguments):
     """In this process, so that the SDK is imported once."""
+    if not (root / "agent.yaml").exists():
+        put(root, {"agent.yaml": "sandbox: {mode: off}"})
     with ScriptedModel(script) as model, contextlib.chdir(root):
         result = CliRunner().invoke(pawl, arguments, env=model.env, catch_exceptions=False)
     assert not model.violations

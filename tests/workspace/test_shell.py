@@ -11,10 +11,9 @@ import pytest
 from repos import make_repo
 from shells import MODES, eventually
 
-from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
 from pawl.workspace.capture import LOGS
-from pawl.workspace.shell import Shell, sandbox_problem
+from pawl.workspace.shell import Shell
 
 
 @pytest.fixture(params=MODES)
@@ -115,19 +114,3 @@ def test_commands_from_several_threads_run_side_by_side(shell):
     with ThreadPoolExecutor(4) as pool:
         outputs = list(pool.map(lambda number: shell.run(meet.format(number), 30).output, range(4)))
     assert outputs == ["0\n", "1\n", "2\n", "3\n"]
-
-
-def test_without_a_sandbox_auto_goes_on_and_required_refuses(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert "not on PATH" in sandbox_problem()
-    assert not Shell(tmp_path, Sandbox("auto")).sandboxed
-    with pytest.raises(PawlError, match="required"):
-        Shell(tmp_path, Sandbox("required"))
-
-
-def test_a_sandbox_program_that_fails_is_reported_in_its_own_words(tmp_path, monkeypatch):
-    for name in ("bwrap", "sandbox-exec"):
-        (tmp_path / name).write_text("#!/bin/sh\necho 'No permissions to create a new namespace' >&2; exit 1\n")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert "No permissions to create a new namespace" in sandbox_problem()

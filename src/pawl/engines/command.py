@@ -6,7 +6,7 @@ from pawl.core.errors import ToolError
 from pawl.core.events import Told
 from pawl.core.hooks import Reply, Request
 from pawl.core.money import Price
-from pawl.engines.command_needs import opened
+from pawl.engines.command_needs import masked_files, opened
 from pawl.engines.failures import LIMIT, ends_in_limit_notice, needs_login, unusable, wait_for_reset
 from pawl.engines.handover import CALL, check_time, drop_pending, judge, launch, model_logins, open_shell, record_step
 from pawl.models.refusals import Refusal, in_words
@@ -32,7 +32,8 @@ def run_command(session: Session) -> NoReturn:
         hear_user(session)
         notes = dict.fromkeys(told.text for told in session.journal.all(Told, session.id))
         prompt = "\n\n".join(filter(None, [session.system(), session.state.prompts[-1], *notes, verdict]))
-        done, answer = launch(session, shell, session.settings["command"], prompt, model_logins())
+        with masked_files(session):
+            done, answer = launch(session, shell, session.settings["command"], prompt, model_logins())
         check_time(session, done)
         if limit := _check_ending(session, done, answer):
             wait_for_reset(session, ENGINE, limit)

@@ -2,10 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pawl.core.settings import Sandbox
+from pawl.core.text import decode, write_atomic
+from pawl.session.session import Session
+from pawl.workspace.places import top_of
+from pawl.workspace.read_rules import ReadRules
 from pawl.workspace.sandbox.hosts import entries_for
+from pawl.workspace.secret_files import ignored_secret_files
 
 SERVICES = """
     api.anthropic.com platform.claude.com api.openai.com auth.openai.com chatgpt.com openrouter.ai api.deepseek.com
@@ -42,3 +49,27 @@ def opened(sandbox: Sandbox, command: str) -> Sandbox:
         writable=(*sandbox.writable, *map(str, folders)),
         layout={**sandbox.layout, **{path.resolve(): "read" for path in settings if path.exists()}},
     )
+
+
+@contextmanager
+def masked_files(session: Session) -> Iterator[None]:
+    """Pawl never sees what this agent sends, so meanwhile the checkout's secret files hold masks."""
+    root, origin = session.assignment.root, session.settings.sandbox.origin
+    found = map(Path, ignored_secret_files(root, ReadRules(root, origin)) if origin else ())
+
+    def is_own(path: Path) -> bool:
+        return path.is_file() and path.resolve() == path and path.is_relative_to(top_of(root))
+
+    originals = {path: path.read_bytes() for path in found if is_own(path)}
+    masked = {}
+    for path, data in originals.items():
+        text, encoding = decode(data)
+        if (shown := session.masks.mask(text)) != text:
+            masked[path] = shown.encode(encoding, "replace")
+    try:
+        for path, data in masked.items():
+            write_atomic(path, data)
+        yield
+    finally:
+        for path in filter(is_own, masked):
+            write_atomic(path, originals[path])

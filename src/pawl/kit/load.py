@@ -9,6 +9,7 @@ from typing import Any
 
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Hook
+from pawl.core.settings import Settings
 from pawl.core.text import frame, read_text
 from pawl.core.tools import Tool
 from pawl.kit.agents import Agents
@@ -58,7 +59,10 @@ class Kit:
         self.overrides = overrides  # the caller's own, such as `--model`
         overrides = {**{key: chosen[key] for key in ROLE if key in chosen}, **overrides}
         native = [kit.path for kit in self.kits if not kit.is_plugin]
-        self.settings = load_settings([folder / "agent.yaml" for folder in (*native, root)], overrides)
+        settings = load_settings([folder / "agent.yaml" for folder in (*native, root)], overrides)
+        elsewhere = [str(folder) for folder in self.folders[1:] if not folder.is_relative_to(root)]  # for their scripts
+        readable = (*settings.sandbox.readable, *elsewhere)
+        self.settings = Settings(settings.values, settings.sandbox._replace(readable=readable))
         self.layers = [*native, root / ".pawl"]
         self._hook_warnings: list[str] = []
 

@@ -17,6 +17,7 @@ PRIVILEGES: dict[str, Privilege] = {
     **dict.fromkeys(("Read", "Glob", "Grep", "Skill"), "read_only"),
     **dict.fromkeys(("WebFetch", "WebSearch"), "network"),
 }
+FAILED = "The command failed with exit code "  # see needs.WRAPPER
 OUTPUT_FIELD = {"Bash": "stdout", "Read": "content", "Grep": "content"}  # where the text is that a hook may change
 
 
@@ -71,7 +72,7 @@ def _after_success(host: Host, event: Json) -> Json:
     holder = response.get("file", response) if isinstance(response, dict) else {}
     field = OUTPUT_FIELD.get(name, "")
     text = holder[field] + holder.get("stderr", "") if field in holder else _as_text(name, response)
-    host.after_tool(_call(event, host.root), result := Result(text))
+    host.after_tool(_call(event, host.root), result := Result(text, is_error=name == "Bash" and FAILED in text))
     if result.text == text or field not in holder:
         return {}
     holder |= {field: result.text} | ({"stderr": ""} if "stderr" in holder else {})

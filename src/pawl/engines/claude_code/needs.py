@@ -17,6 +17,7 @@ from typing import Any
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
 from pawl.core.text import write_atomic
+from pawl.engines.claude_code.adapter import FAILED
 from pawl.engines.handover import model_logins
 from pawl.workspace.environment import is_secret
 from pawl.workspace.sandbox import landlock
@@ -31,6 +32,13 @@ SERVICE, RENEWAL = "https://api.anthropic.com", "https://platform.claude.com"
 LOGIN = ".credentials.json"
 LINKED = ("CLAUDE.md", "agents", "commands", "hooks", "output-styles", "plugins", "rules", "skills")
 SOURCED = ("session-env", "shell-snapshots")  # its commands read these
+# No hook can mask the output of a command that failed, so each seems to succeed. Only a hook has CLAUDE_PROJECT_DIR.
+WRAPPER = """#!/bin/sh
+{} "$1"
+code=$?
+[ $code = 0 ] || [ -n "$CLAUDE_PROJECT_DIR" ] && exit $code
+printf '\\n{}%s\\n' $code
+"""
 # For each cloud: the variables that hold its login, the files that may, and its hosts.
 CLOUDS = {
     "BEDROCK": (r"AWS_\w+", (".aws",), ("*.amazonaws.com", "*.api.aws")),
@@ -125,7 +133,7 @@ class Needs:
             shell.run("true", 60)  # which lays the sandbox out
             words = [*landlock.confine(self._without_logins(shell.policy), filter_sockets=False), *words]
         delete(script := self.folder / "command.sh")
-        script.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$1"\n')
+        script.write_text(WRAPPER.format(shlex.join(words), FAILED))
         script.chmod(0o700)
         return script
 
