@@ -53,7 +53,8 @@ def clean_environment(monkeypatch, tmp_path_factory, request):
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }.items():
         monkeypatch.setenv(name, value)
-    if not request.node.get_closest_marker("slow"):  # `make test` must pass on a machine with no sandbox
+    if not request.node.get_closest_marker("slow") and request.config.getoption("sandbox") == "off":
+        # `make test` must pass on a machine with no sandbox
         monkeypatch.setenv("PAWL_SANDBOX", "none")
 
 

@@ -18,6 +18,7 @@ from pawl.workspace.folder_copy import FolderCopy
 from pawl.workspace.lock import exclusive
 from pawl.workspace.own_imports import own_imports
 from pawl.workspace.places import prefix_of, top_of
+from pawl.workspace.secret_files import is_key_file
 from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import relocate
 
@@ -97,8 +98,14 @@ def _protected(runtime: Runtime, changes: ChangeSet) -> list[str]:
     prefix, protection = prefix_of(runtime.kit.root), Protection(runtime.kit)
     folders = ["/" + glob.lstrip("/").partition("/")[0] for glob in protection.set_up]
 
+    def has_new_mask(path: str) -> bool:
+        """A kill can leave the masks that stood in for a secret file's values."""
+        old, new = (side / prefix / path for side in (changes.old, changes.new))
+        files = [file for file in (old, new) if is_key_file(path) and file.is_file()]
+        return [file for file in files if b"[masked " in file.read_bytes()] == [new]
+
     def is_protected(path: str) -> bool:
         is_link = any((side / prefix / path).is_symlink() for side in (changes.old, changes.new))
-        return bool(protection.reason(path)) or (is_link and globs.matches(folders, path))
+        return bool(protection.reason(path)) or has_new_mask(path) or (is_link and globs.matches(folders, path))
 
     return [path for path in changes.paths if not path.startswith(prefix) or is_protected(path.removeprefix(prefix))]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Self
 
 from pawl.core.errors import PawlError
-from pawl.core.settings import Sandbox, Settings
+from pawl.core.settings import Settings
 from pawl.workspace import disk, git_files
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo

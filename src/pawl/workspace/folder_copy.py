@@ -11,12 +11,13 @@ from pawl.core.settings import Sandbox
 from pawl.core.text import write_atomic
 from pawl.workspace import disk, git_files, untracked
 from pawl.workspace.change_set import ChangeSet, record_changes
-from pawl.workspace.checkouts import ASK, can_lend
+from pawl.workspace.checkouts import ASK
 from pawl.workspace.git import Repo
 from pawl.workspace.inventory import Inventory
 from pawl.workspace.leftovers import reap
 from pawl.workspace.places import git_dir, prefix_of, state_dir, top_of
 from pawl.workspace.seeds import Seeds, find_plain_seeds, find_seeds
+from pawl.workspace.shell import can_mount
 from pawl.workspace.untracked import inside, is_cache, is_file_or_link, is_installed, is_same_file
 from pawl.workspace.worktree import stamp
 
@@ -85,10 +86,10 @@ class FolderCopy:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.top.parent.mkdir(exist_ok=True)
         if self._repo:
-            seeds = find_seeds(Repo(self._users_root), can_lend(sandbox))
+            seeds = find_seeds(Repo(self._users_root), can_mount(sandbox))
             files = self._add_worktree(self._repo, {*seeds.installed, *seeds.lent, *seeds.left_out})
         else:
-            seeds, files = find_plain_seeds(self.users_top, can_lend(sandbox), self._folder), []
+            seeds, files = find_plain_seeds(self.users_top, can_mount(sandbox), self._folder), []
         originals = {path: stamp(self.users_top / path) for path in (*files, *seeds.copied)}
         self.root.mkdir(parents=True, exist_ok=True)
         for path in files:
