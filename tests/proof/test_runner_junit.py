@@ -8,7 +8,7 @@ REPORT = """<?xml version="1.0" encoding="{encoding}"?>
   <testcase file="spec/a_spec.rb" classname="spec.a_spec" name="adds é"/>
   <testcase classname="app.CalcTest" name="wrong"><failure message="a clue">trace</failure></testcase>
   <testsuite><testcase classname="Loose" name="later"><skipped/></testcase></testsuite>
-</testsuite></testsuites>
+</testsuite><testcase classname="test" name="in no suite"><error/></testcase></testsuites>
 """
 PASSING = '<testsuite><testcase file="a_test.sh" name="ok"/></testsuite>'
 
@@ -28,6 +28,7 @@ def test_a_report_is_read_however_it_is_saved(tmp_path, command, encoding, befor
         "spec/a_spec.rb::adds é": "passed",
         "src/test/java/app/CalcTest.java::wrong": "failed",
         "Loose::later": "skipped",
+        "test::in no suite": "failed",
     }
     assert "a clue" in results.summary()
 

@@ -32,6 +32,13 @@ def test_only_a_plain_package_name_is_installed(tmp_path, manifest):
             change(tmp_path, name)
 
 
+def test_a_version_that_pip_would_refuse_is_not_written_down(tmp_path):
+    put(tmp_path, {"requirements.txt": "a\n"})
+    with pytest.raises(PawlError, match="not a plain"):
+        change(tmp_path, "six>=1.x")
+    assert (tmp_path / "requirements.txt").read_text() == "a\n"
+
+
 def test_with_several_managers_each_name_says_which(tmp_path):
     put(tmp_path, {"go.mod": "", "my web/package.json": '{"scripts": {"test": "node --test"}}'})
     with pytest.raises(PawlError, match="`go:NAME` or `my web:NAME`"):
@@ -51,6 +58,8 @@ def test_with_several_managers_each_name_says_which(tmp_path):
         ("requirements.txt", "a>=1\n", "six[x]<2", "a>=1\nsix[x]<2\n"),
         ("requirements.txt", "\ufeffSix[x] == 1 ; os_name!='a' # old\nsixty\n", "six==2", None),
         ("requirements.txt", "six==1\n", "six", "six==1\n"),
+        ("requirements.txt", "six @ https://a/b;c#d ; os_name!='a'\n", "six>1", "six>1 ; os_name!='a'\n"),
+        ("requirements.txt", "six (<1) --hash=a\n", "six>=1,<2", "six>=1,<2 --hash=a\n"),
         ("requirements/base.txt", "six==1\n", "six==2", "six==2\n"),
         ("pyproject.toml", f"{PROJECT}\n[tool.a]\n", "six", f'{PROJECT}dependencies = ["six"]\n\n[tool.a]\n'),
         ("pyproject.toml", f'{PROJECT}dependencies = ["six<1"]', "six>1", f'{PROJECT}dependencies = ["six>1"]'),

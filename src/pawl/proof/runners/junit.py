@@ -37,6 +37,7 @@ def read(job: Job, log: str, code: int) -> list[Case] | None:
 
 
 def _cases(job: Job, element: ElementTree.Element, file: str) -> Iterator[Case]:
+    """junitparser's own walk misses a case that is in no suite, which is how Node writes them."""
     file = element.get("file") or element.get("filepath") or file
     if element.tag != "testcase":
         for child in element:
@@ -46,10 +47,13 @@ def _cases(job: Job, element: ElementTree.Element, file: str) -> Iterator[Case]:
     yield Case(test, *verdict(element))
 
 
-def verdict(test: ElementTree.Element) -> tuple[Outcome, str]:
-    if faults := [child for child in test if child.tag in ("failure", "error")]:
-        return "failed", "\n".join(f"{fault.get('message', '')}\n{fault.text or ''}" for fault in faults)
-    skipped = test.find("skipped") is not None or test.get("status") in ("notrun", "disabled", "skipped")
+def verdict(element: ElementTree.Element) -> tuple[Outcome, str]:
+    from junitparser import Skipped, TestCase
+
+    test = TestCase.fromelem(element)
+    if faults := [result for result in test.result if not isinstance(result, Skipped)]:
+        return "failed", "\n".join(f"{fault.message or ''}\n{fault.text or ''}" for fault in faults)
+    skipped = test.is_skipped or element.get("status") in ("notrun", "disabled", "skipped")
     return "skipped" if skipped else "passed", ""
 
 

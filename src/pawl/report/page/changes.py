@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pawl.core.redact import CONTROLS, redact
 from pawl.workspace.git import Repo
+from pawl.workspace.patches import PATCH_OPTIONS, parse_patch, path_of, without_prefix
+
+if TYPE_CHECKING:
+    from unidiff.patch import PatchedFile
 
 FILES, LINES, WIDTH = 60, 400, 400  # shown of one change, of one file, and of one line
 BUDGET = 1500  # lines shown of one change
@@ -34,7 +38,7 @@ def read_changes(repo: Repo, names: Sequence[str], without: Sequence[str]) -> di
     """By name, for those that git still has. `without` has paths to leave out."""
     found = repo.git("cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in names)).splitlines()
     hashes = {name: line.split()[0] for name, line in zip(names, found, strict=False) if " commit " in line}
-    options = ("--stdin", "--always", "--root", "--patch", "--find-renames", "--pretty=raw")
+    options = ("--stdin", "--always", "--root", *PATCH_OPTIONS, "--find-renames", "--pretty=raw")
     wanted = "".join(f"{hash}\n" for hash in set(hashes.values()))
     excluded = [f":(exclude,literal){path}" for path in without]
     log = repo.raw("-c", "core.quotePath=false", "diff-tree", *options, *excluded, stdin=wanted.encode())
@@ -44,32 +48,30 @@ def read_changes(repo: Repo, names: Sequence[str], without: Sequence[str]) -> di
 
 
 def _change(name: str, text: str) -> Change:
-    message, *patches = text.split("\ndiff --git ")
+    message = text.partition("\ndiff --git ")[0]
     trailers: dict[str, list[str]] = {}
     for key, value in re.findall(r"(?m)^    ([\w-]+): (.*)$", message.rpartition("\n    Feature: ")[2]):
         trailers.setdefault(key, []).append(value)
     files, room = [], BUDGET
-    for patch in patches:
+    for patch in parse_patch(text):
         files.append(_file(patch, min(LINES, room)))
         room -= len(files[-1].lines)
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     return Change(name, trailers, files[:FILES], len(files), added, removed)
 
 
-def _file(patch: str, room: int) -> File:
-    head, start, rest = patch.partition("\n@@")
-    lines = (start + rest).strip("\n").split("\n") if start else []
-    both = head.partition("\n")[0]  # a/PATH b/PATH, each in quotes if it is odd
-    path = both[len(both) // 2 + 1 :].replace("b/", "", 1)
-    remarks = [word for word in ("new", "deleted", "binary") if re.search(rf"(?mi)^{word} file", head)]
-    if renamed := re.search(r"(?m)^rename from (.*)\nrename to (.*)", head):
-        path, remarks = renamed[2], [f"was {renamed[1]}"]
-    if mode := re.search(r"(?m)^new mode \d*(\d{3})$", head):
-        remarks.append(f"mode {mode[1]}")
-    signs = [line[:1] for line in lines]
-    return File(
-        path, ", ".join(remarks), signs.count("+"), signs.count("-"), _shown(lines[:room]), max(len(lines) - room, 0)
-    )
+def _file(patch: "PatchedFile", room: int) -> File:
+    lines = "".join(map(str, patch)).split("\n")[:-1]
+    remarks = {
+        "new": patch.source_file == "/dev/null",
+        "deleted": patch.target_file == "/dev/null",
+        "binary": patch.is_binary_file,
+        f"was {without_prefix(patch.source_file)}": patch.is_rename,
+    }
+    if patch.source_mode and patch.target_mode:
+        remarks[f"mode {patch.target_mode[-3:]}"] = patch.source_mode != patch.target_mode
+    remark = ", ".join(text for text, applies in remarks.items() if applies)
+    return File(path_of(patch), remark, patch.added, patch.removed, _shown(lines[:room]), max(len(lines) - room, 0))
 
 
 def _shown(lines: list[str]) -> list[tuple[str, str]]:

@@ -104,7 +104,8 @@ def by_manager(root: Path, names: Sequence[str]) -> dict[tuple[str, str], list[s
 
 def _check_name(tooling: Tooling, package: str) -> None:
     form, example = PACKAGES[tooling.language]
-    if len(package) > 200 or not re.fullmatch(form, package) or ARCHIVE.search(package):
+    is_plain = len(package) <= 200 and re.fullmatch(form, package) and not ARCHIVE.search(package)
+    if not is_plain or (tooling.language == "python" and not requirements.canonical(package)):
         fix = f"Give each as a name with an optional version, such as `{example}`: no flag, URL or path."
         raise PawlError(f"`{package[:200]}` is not a plain {tooling.name} package name.", fix)
 

@@ -8,6 +8,7 @@ from typing import Any
 from pawl.core.text import clip, decode
 from pawl.workspace.git import Repo
 from pawl.workspace.packages.managers import is_manifest
+from pawl.workspace.patches import PATCH_OPTIONS, parse_patch, path_of
 
 NODE_LISTS = ("dependencies", "devDependencies", "optionalDependencies")
 # The parts of a manifest that list packages. The rest is settings for other tools.
@@ -33,9 +34,12 @@ def packages_differ(repo: Repo, old: str, new: str) -> bool:
 def changed_lines(repo: Repo, old: str, new: str) -> str:
     """How the manifests differ, as in a diff. Lock files are left out."""
     paths = [path for path in repo.changes(old, new) if not re.search(r"[.-]lock|go\.sum", path)]
-    patch = repo.git("diff-tree", "-r", "--patch", "--unified=0", old, new, "--", *paths) if paths else ""
-    lines = [line for line in patch.splitlines() if line.startswith(("+", "-")) and not line.startswith("---")]
-    return clip("\n".join(re.sub(r"^\+\+\+ b/(.*)", r"\1:", line) for line in lines), 1500)
+    patch = repo.git("diff-tree", "-r", *PATCH_OPTIONS, "--unified=0", old, new, "--", *paths) if paths else ""
+    lines = []
+    for file in parse_patch(patch):
+        changed = [str(line).rstrip() for hunk in file for line in hunk if line.is_added or line.is_removed]
+        lines += [f"{path_of(file)}:", *changed]
+    return clip("\n".join(lines), 1500)
 
 
 def node_versions(package: dict[str, Any]) -> dict[str, str]:

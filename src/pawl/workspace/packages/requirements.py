@@ -8,13 +8,8 @@ from pawl.core.errors import PawlError
 from pawl.core.text import decode, write_atomic
 
 PYPROJECT = "pyproject.toml"
-BOUND = r"(?:===?|~=|!=|[<>]=?)[ \t]*[\w.*+!-]+"
-BOUNDS = rf"{BOUND}(?:[ \t]*,[ \t]*{BOUND})*"
-# The start of a requirement. Its marker, hashes and comment follow.
-REQUIREMENT = re.compile(
-    rf"(?m)^[ \t]*(?P<name>\w[\w.-]*)(?P<extras>\[[^\]\n]*\])?"
-    rf"(?P<version>[ \t]*(?:{BOUNDS}|\({BOUNDS}\)|@[ \t]*\S+))?(?=[ \t;\\]|$)"
-)
+# The start of a line, up to its marker, options, comment or backslash. An edit leaves those as they are.
+HEAD = re.compile(r"(?m)^[ \t]*\w(?:@[ \t]*\S+|.)*?(?=[ \t]*[;\\]|[ \t]+(?:#|--)|[ \t]*$)")
 
 
 class Section(NamedTuple):
@@ -24,18 +19,40 @@ class Section(NamedTuple):
     keys: tuple[str, ...] = ()
 
 
+class Parts(NamedTuple):
+    """Of a requirement, each as it is written."""
+
+    name: str = ""
+    extras: str = ""
+    version: str = ""  # or `@ URL`
+
+
 MAIN = Section(PYPROJECT, ("project", "dependencies"))
 EXTRAS, GROUPS = ("project", "optional-dependencies"), ("dependency-groups",)
 
 
+def parts(requirement: str) -> Parts:
+    """All are empty for a line that is no requirement, such as a path or an option."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    head = found[0].strip() if (found := HEAD.match(requirement)) else ""
+    try:
+        parsed = Requirement(head)
+    except InvalidRequirement:
+        return Parts()
+    end = head.index("]") + 1 if parsed.extras else len(parsed.name)
+    return Parts(parsed.name, head[len(parsed.name) : end], head[end:])
+
+
 def canonical(requirement: str) -> str:
     """The package's name, as indexes compare it."""
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+    from packaging.utils import canonicalize_name
+
+    return canonicalize_name(parts(requirement).name)
 
 
 def version_of(requirement: str) -> str:
-    found = REQUIREMENT.match(requirement)
-    return (found["version"] or "").strip(" \t()") if found else ""
+    return parts(requirement).version.strip(" \t()")
 
 
 def sections(root: Path) -> dict[Section, list[str]]:
@@ -45,7 +62,7 @@ def sections(root: Path) -> dict[Section, list[str]]:
 
 
 def in_text(text: str) -> list[str]:
-    return [found[0].strip() for found in REQUIREMENT.finditer(text)]
+    return [found[0].strip() for found in HEAD.finditer(text) if canonical(found[0])]
 
 
 def in_pyproject(document: dict[str, Any]) -> dict[Section, list[str]]:
@@ -91,15 +108,15 @@ def remove(root: Path, section: Section, requirement: str) -> None:
 
 
 def _updated(text: str, requirement: str) -> str:
-    new = REQUIREMENT.fullmatch(requirement)
-    assert new
+    new = parts(requirement)
 
-    def update(old: re.Match[str]) -> str:
-        if canonical(old[0]) != canonical(requirement):
-            return old[0]
-        return old["name"] + (new["extras"] or old["extras"] or "") + (new["version"] or old["version"] or "")
+    def update(found: re.Match[str]) -> str:
+        if canonical(found[0]) != canonical(requirement):
+            return found[0]
+        old = parts(found[0])
+        return old.name + (new.extras or old.extras) + (new.version or old.version)
 
-    return REQUIREMENT.sub(update, text)
+    return HEAD.sub(update, text)
 
 
 def _places(array: list[object], name: str) -> list[int]:
