@@ -1,9 +1,12 @@
 """Pawl outside its checkout, and the promises that the test suite itself must keep."""
 
+import json
 import os
+import re
 import shutil
 import socket
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -56,3 +59,9 @@ def test_an_installed_pawl_does_the_main_job_from_off_the_path(make_host, tmp_pa
     sh(venv / "bin/pawl", "init", cwd=host.root)
     sh("make", "agent", cwd=host.root)
     assert host.statuses() == {"add": "done"} and host.clean()
+
+
+def test_the_package_the_plugin_and_the_changelog_agree_on_the_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == version
+    assert re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())[0] == version

@@ -96,27 +96,6 @@ def killed_job():
     play(turns, "run", "--jobs", "2", "--feature", "one", kill_at="now")
 
 
-def dropped_in():
-    """`pawl init` in a project with two languages."""
-    shutil.rmtree(BASE)
-    files = {
-        "pyproject.toml": "[project.optional-dependencies]\ndev = []\ntests = []\n",
-        "my web/package.json": '{"scripts": {"test": "jest"}}\n',
-        "Makefile": "all:\n",
-    }
-    for name, text in files.items():
-        (BASE / "project" / name).parent.mkdir(parents=True, exist_ok=True)
-        (BASE / "project" / name).write_text(text)
-    sh("git", "init", "--initial-branch=main", "--template=")
-    sh("git", "add", "--all")
-    sh("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message=Start")
-    sh("pawl", "init")
-    (BASE / "project/.git/pawl/python").write_text("/installed/python")
-    for link in (BASE / "project/.claude/skills").glob("pawl-*"):
-        link.unlink()
-        link.symlink_to(f"installed/{link.name.removeprefix('pawl-')}")
-
-
 def write(path, content):
     return call("write_file", path=path, content=content)
 
@@ -169,7 +148,7 @@ def ceiling():
 
 
 SCENES = {
-    "0.1.0": (killed, side_branch, killed_job, dropped_in),
+    "0.1.0": (killed, side_branch, killed_job),
     "format-2": (question, killed_in_second_attempt, finished, waiting_commits, ceiling),
 }
 

@@ -8,13 +8,11 @@ from pathlib import Path
 from pawl.commands import claude_setup, links
 from pawl.commands.blocks import WITH_BLOCKS, without_block
 from pawl.commands.init import SCHEMA_LINKS, list_name, read_or_empty, starting_files
-from pawl.commands.released import is_as_released
 from pawl.core.text import write_atomic
 from pawl.workspace.git import Repo
 from pawl.workspace.places import git_dir, has_kit, state_dir
 
-OURS_ALONE = (claude_setup.LAUNCHER, *SCHEMA_LINKS)  # 0.1.0 wrote copies of the schemas
-VARIED = ("agent.yaml", "init.sh")  # between releases
+OURS_ALONE = (claude_setup.LAUNCHER, *SCHEMA_LINKS)
 
 
 def uninstall(root: Path) -> dict[str, str]:
@@ -29,7 +27,7 @@ def uninstall(root: Path) -> dict[str, str]:
     untouched = starting_files(root, list_name(root))
     for name in [name for name in dict.fromkeys([*untouched, *OURS_ALONE]) if (root / name).is_file()]:
         text = read_or_empty(root / name).replace("\r\n", "\n")  # git may have checked it out with those
-        ours = name in OURS_ALONE or text == untouched[name] or (name in VARIED and is_as_released(text))
+        ours = name in OURS_ALONE or text == untouched[name]
         outcomes[name] = _rewrite(root, name, None) if ours else "kept"
     for name in [name for name in WITH_BLOCKS if name in os.listdir(root) and (root / name).is_file()]:
         outcomes[name] = _rewrite(root, name, without_block((root / name).read_bytes()))
