@@ -1,7 +1,7 @@
 """One run at a time in a work tree, and who is making it."""
 
+import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +21,10 @@ class Holder(NamedTuple):
     process: int
     since: float
 
+    def __str__(self) -> str:
+        started = time.strftime("%H:%M", time.localtime(self.since))
+        return f"`pawl {self.command}` (process {self.process}, started at {started})"
+
 
 @contextmanager
 def exclusive(root: Path, command: str) -> Iterator[None]:
@@ -30,17 +34,17 @@ def exclusive(root: Path, command: str) -> Iterator[None]:
     from pawl.workspace.fast_forward import undo_unfinished
 
     path = state_dir(root) / OWN_LOCKS.get(command, "lock")
-    lock, named = FileLock(path, timeout=0), path.with_name(f"{path.name}-holder")
+    lock = FileLock(path, timeout=0)
     try:
         lock.acquire()
     except Timeout:
-        first = named.read_text() if named.exists() else "Another pawl"
+        first = _recorded(path) or "Another pawl"
         raise PawlError(
             f"{first} is already working in {root}.", "Wait for it, or end it: `pawl stop --now`."
         ) from None
     try:
         with suppress(OSError):  # the disk may be full, and this command the one that frees it
-            named.write_text(f"`pawl {command}` (process {os.getpid()}, started at {time.strftime('%H:%M')})")
+            _record_of(path).write_text(json.dumps({"command": command, "process": os.getpid()}))
         undo_unfinished(root)
         yield
     finally:
@@ -50,14 +54,26 @@ def exclusive(root: Path, command: str) -> Iterator[None]:
 def holder(state: Path) -> Holder | None:
     """A run comes before a plan that is made beside it. No lock is tried, since that could turn a starting run away."""
     for name in ("lock", *OWN_LOCKS.values()):
-        named = state / f"{name}-holder"
-        with suppress(OSError, psutil.Error):
-            if found := re.search(r"`pawl (.+)` \(process (\d+)", named.read_text()):
-                files = psutil.Process(int(found[2])).open_files()
-                if str((state / name).resolve()) in [file.path for file in files]:
-                    return Holder(found[1], int(found[2]), named.stat().st_mtime - 0.001)  # an event's time is rounded
+        if held := _recorded(state / name):
+            with suppress(OSError, psutil.Error):
+                if str((state / name).resolve()) in [file.path for file in psutil.Process(held.process).open_files()]:
+                    return held
     return None
 
 
 def is_run_going(root: Path) -> bool:
     return bool((held := holder(state_dir(root))) and held.command == "run")
+
+
+def _recorded(lock: Path) -> Holder | None:
+    """Whoever took the lock last. They may have ended since."""
+    record = _record_of(lock)
+    try:
+        fields = json.loads(record.read_text())
+        return Holder(fields["command"], fields["process"], record.stat().st_mtime - 0.001)  # events' times are rounded
+    except (OSError, ValueError):  # there is none, or it is being written
+        return None
+
+
+def _record_of(lock: Path) -> Path:
+    return lock.with_name(f"{lock.name}-holder")
