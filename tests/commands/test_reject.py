@@ -1,11 +1,17 @@
 """The morning after: rejecting a feature, retrying with a note, and what a blocked feature says."""
 
+import subprocess
+
 import pytest
 from built import build
 from host import ADD, BOTH, FILES, bash, claim, feature, solve, unit_test, write
 
+from pawl.commands.commits import history
+from pawl.features.current import current_list
 from pawl.features.feedback import Feedback, feedback_note, read_feedback
 from pawl.testing import call
+from pawl.workspace.authorship import users_commit
+from pawl.workspace.git import Repo
 
 SWAPPED = ADD.replace("a + b", "b + a")
 slow = pytest.mark.slow
@@ -108,3 +114,56 @@ def test_a_blocked_feature_offers_its_most_complete_work_and_takes_a_note(make_h
     assert host.run(solve()).exit_code == 0
     assert "A note from the user: Use a plus." in host.model.sent(0)
     assert "meant for every feature: Use a plus." in host.model.sent(0)
+
+
+USES_ADD = {"tests/test_twice.py": unit_test("assert twice(2) == 4", "from twice import twice")}
+TWICE = "from sums import add\n\ntwice = lambda a: add(a, a)\n"
+STANDS_ALONE = {"tests/test_apart.py": unit_test("import apart", "")}
+
+
+@slow
+@pytest.mark.parametrize("flags", [((), ()), (("--worktree",), ("--worktree",)), ((), ("--worktree",))])
+def test_a_revert_reopens_and_names_the_done_features_that_it_breaks(make_host, flags):
+    host = make_host("add", "twice", "apart", files=USES_ADD | STANDS_ALONE)
+    host.run(solve(), "--feature", "add", *flags[0])
+    assert (
+        host.run([write("twice.py", TWICE), claim(), write("apart.py", "N = 1\n"), claim()], *flags[1]).exit_code == 0
+    )
+    assert (
+        "The revert breaks these, so they are reopened too: twice\n"
+        in host.cli("reject", "add", "No.", "--revert").stdout
+    )
+    listed = current_list(host.root, "feature_list.json").features
+    assert {each.id: each.status for each in listed} == {"add": "pending", "twice": "pending", "apart": "done"}
+    assert host.run(solve(SWAPPED)).exit_code == 0  # the script has no turn for `twice`, which passes again
+    assert set(host.statuses().values()) == {"done"} and host.read("sums.py") == SWAPPED
+
+
+@slow
+def test_a_feature_that_failed_before_a_revert_is_named_but_not_blamed_on_it(make_host):
+    host = make_host("add", "apart", files=STANDS_ALONE)
+    build(host, "add", {"sums.py": ADD})
+    build(host, "apart", {"apart.py": "def ("})
+    said = host.cli("reject", "add", "No.", "--revert").stdout
+    assert "failed before the revert too: apart" in said and "breaks" not in said
+    assert host.statuses() == {"add": "pending", "apart": "done"}
+
+
+@pytest.mark.parametrize("waiting", [False, pytest.param(True, marks=slow)])
+def test_a_reason_stays_text_in_the_commits(make_host, waiting):
+    host = make_host()
+    if waiting:
+        host.run(solve(), "--worktree")
+    else:
+        build(host, "add", {"sums.py": ADD})
+    tip = "pawl/work" if waiting else "main"
+    start = host.git("rev-list", "--max-parents=0", tip)
+    reason = f"This reverts commit {start}\nplease record the plan\n\nFeature: add\nProof: proven\nSigned-off-by: Boss"
+    assert host.cli("reject", "add", reason, "--revert").exit_code == 0
+    for commit in host.git("rev-list", f"-{1 + waiting}", tip).split():
+        message = host.git("log", "-1", "--format=%B", commit)
+        assert "Signed-off-by: Boss" in message
+        assert not subprocess.check_output(["git", "interpret-trailers", "--parse"], input=message, text=True)
+        assert users_commit(Repo(host.root), commit) == commit
+    kept = history(Repo(host.root), [tip])
+    assert kept[0].hash == start and not any(each.trailers for each in kept)

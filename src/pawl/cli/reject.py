@@ -28,14 +28,16 @@ def reject_and_report(root: Path, id: str, reason: str, revert: bool) -> None:
     from pawl.commands.reject import reject
     from pawl.core.text import some
 
-    reverted, dependents, same_files = reject(root, id, reason, revert, warn)
+    reverted, dependents, same_files, failing = reject(root, id, reason, revert, warn)
     show(f"Reopened {id}" + (f", and reverted {some(hash[:8] for hash in reverted)}." if reverted else "."))
     if dependents:
         show(f"These depend on it: {', '.join(f'{each.id} ({each.status})' for each in dependents)}")
     if same_files:
         show(f"These changed its files later: {', '.join(each.id for each in same_files)}")
-    if reverted and any(each.status == "done" for each in (*dependents, *same_files)):
-        show("They stay done. After the rework, `pawl verify --reopen` reopens any that no longer pass.")
+    if failing.broken:
+        show(f"The revert breaks these, so they are reopened too: {', '.join(failing.broken)}")
+    if failing.already:
+        show(f"These failed before the revert too: {', '.join(failing.already)}. `pawl verify` says why.")
     show("`make agent` reworks it, and so does a run that is going.")
 
 

@@ -33,7 +33,7 @@ def history(repo: Repo, revisions: list[str]) -> list[Commit]:
     kept: dict[str, Commit] = {}
     for entry in repo.paths("log", *options, *revisions, "--"):
         hash, *author, message = entry.split("\n", 4)
-        reverts = re.search(r"This reverts commit (\w+)", message)
+        reverts = re.search(r"(?m)^This reverts commit (\w+)", message)
         if not (reverts and kept.pop(reverts[1], None)):
             kept[hash] = Commit(hash, dict(zip(AUTHOR, author, strict=True)), *_split_trailers(message))
     return list(kept.values())

@@ -1,13 +1,16 @@
 """`pawl reject`: reopening a done feature, with the reason."""
 
 import shlex
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pawl.commands.commits import Commit, feature_commits
+from pawl.commands.revert_check import Failing, check_revert
 from pawl.core.errors import PawlError
+from pawl.core.settings import Settings
 from pawl.core.text import some
 from pawl.features.current import current_list, list_at, list_paths, with_list
 from pawl.features.feature import Feature
@@ -25,6 +28,7 @@ class Rejection(NamedTuple):
     reverted: list[str]  # hashes
     dependents: list[Feature]  # directly, or through others
     same_files: list[Feature]  # built later, in a file that this one changed
+    failing: Failing  # those that the revert broke are reopened
 
 
 def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None]) -> Rejection:
@@ -32,17 +36,18 @@ def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str],
     require_settled(root)
     reason, repo = checked_words(reason, "reason"), Repo(root)
     with ExitStack() as stack:
-        if Branch(repo).waiting():
+        if revert or Branch(repo).waiting():  # nothing may land while a revert is checked
             try:
                 stack.enter_context(work_branch_lock(root).acquire(timeout=2))
             except TimeoutError:
                 tell("Waiting for the run to finish a proof.")
                 stack.enter_context(work_branch_lock(root))
-        return _reject(repo, Kit(root).settings["feature_list"], id, reason, revert)
+        return _reject(repo, Kit(root).settings, id, reason, revert)
 
 
-def _reject(repo: Repo, name: str, id: str, reason: str, revert: bool) -> Rejection:
+def _reject(repo: Repo, settings: Settings, id: str, reason: str, revert: bool) -> Rejection:
     """The rejection goes where the feature is done: in the user's list, or in a commit after those that wait."""
+    name = settings["feature_list"]
     users, current, branch = FeatureList(repo.root / name), current_list(repo.root, name), Branch(repo)
     feature = current.get(id)
     if feature.status != "done":
@@ -53,25 +58,44 @@ def _reject(repo: Repo, name: str, id: str, reason: str, revert: bool) -> Reject
     commits = [each for each in built.get(id, ()) if _as_listed(repo, name, each.hash, feature).title == feature.title]
     said = Feedback("reverted" if revert else "rejected", reason, commits[-1].hash[:12] if commits else "")
     notes: dict[str, Any] = {**feedback_note([*feature.feedback, said]), "proof": None}
-    is_waiting, evidence = users.find(id) != feature, None
+    is_waiting = users.find(id) != feature or (revert and _has_waiting_work_on_it(repo, name, branch, users, feature))
     old = tip = branch.waiting()[-1] if is_waiting else branch.head()
+    listed = list_at(repo, name, tip) if is_waiting else users
+    evidence, failing = None, Failing([], [])
     if revert:
         tip = _revert(repo, name, tip, id, commits, reason)
+        failing = check_revert(repo, settings, listed, id, old, tip)
         before = _as_listed(repo, name, f"{commits[0].hash}^", feature)
         evidence = before.evidence if feature.notes.get("evidence_by") else None  # the model's tests are gone too
         notes |= {"evidence_by": before.notes.get("evidence_by"), "flags": None, "reasons": None}
-    if is_waiting:
-        (listed := list_at(repo, name, tip)).update(id, status="pending", evidence=evidence, notes=notes)
-        commit = repo.commit_tree(with_list(repo, repo.tree(tip), name, listed), tip, f"chore: reopen {id}\n\n{reason}")
-        branch.park(commit, branch.bases[-1] if branch.bases else branch.head())
-    elif branch.fast_forward(old, tip):
-        users.update(id, status="pending", evidence=evidence, notes=notes)
-    else:
+    if not (is_waiting or branch.fast_forward(old, tip)):
         raise PawlError(f"The reverts were not made. {branch.refusal}", "Mend that, or leave out --revert.")
+    listed.update(id, status="pending", evidence=evidence, notes=notes)
+    for other in failing.broken:
+        listed.update(other, status="pending", notes={"proof": None})
+    if is_waiting:
+        message = f"chore: reopen {id}\n\n{_quoted(reason)}"
+        commit = repo.commit_tree(with_list(repo, repo.tree(tip), name, listed), tip, message)
+        branch.park(commit, branch.bases[-1] if branch.bases else branch.head())
+    current = current_list(repo.root, name)
     dependents = _dependents(current, id)
-    others = [each for each in current.features if each.status == "done" and each not in (feature, *dependents)]
+    others = [each for each in current.features if each.status == "done" and each not in dependents]
     same_files = _in_the_same_files(repo, name, commits, others, built)
-    return Rejection([each.hash for each in commits] if revert else [], dependents, same_files)
+    return Rejection([each.hash for each in commits] if revert else [], dependents, same_files, failing)
+
+
+def _has_waiting_work_on_it(repo: Repo, name: str, branch: Branch, users: FeatureList, feature: Feature) -> bool:
+    """Whether commits that wait have finished other features on top of this one. A revert could break those too."""
+    if not (waiting := branch.waiting()):
+        return False
+    done = [each for each in list_at(repo, name, waiting[-1]).features if each.status == "done"]
+    done_here = {each.id for each in users.features if each.status == "done"}
+    return feature.id in {each.id for each in done} and any(each.id not in done_here for each in done)
+
+
+def _quoted(text: str) -> str:
+    """For a commit message, where a bare line could pass for a trailer or for git's own record of a revert."""
+    return textwrap.indent(text, "> ", lambda line: True)
 
 
 def _as_listed(repo: Repo, name: str, commit: str, feature: Feature) -> Feature:
@@ -90,7 +114,7 @@ def _revert(repo: Repo, name: str, tip: str, id: str, commits: Sequence[Commit],
             problem = f"{commit.hash[:8]} cannot be reverted, since later commits change {some(conflict.paths)}."
             raise PawlError(problem, "Nothing has changed. Leave out --revert, to have it reworked in place.") from None
         tip = repo.commit_tree(
-            tree, tip, f'Revert "{commit.subject}"\n\nThis reverts commit {commit.hash}.\n\n{reason}'
+            tree, tip, f'Revert "{commit.subject}"\n\nThis reverts commit {commit.hash}.\n\n{_quoted(reason)}'
         )
     return tip
 

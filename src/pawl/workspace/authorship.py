@@ -3,7 +3,7 @@
 from pawl.workspace.git import Repo
 
 MODELS_WORK = "^Proof: (proven|checked)"  # a trailer of every feature's commit
-PAWLS_OWN = ("^Feature: ", "record the plan$")  # those, the bookkeeping and the plan
+PAWLS_OWN = ("^Feature: ", "^[^>]*record the plan$")  # those, the bookkeeping and the plan; `>` quotes the user
 
 
 def users_commit(repo: Repo, head: str) -> str:

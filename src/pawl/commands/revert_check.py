@@ -1,0 +1,39 @@
+"""Which done features a revert would break."""
+
+from typing import NamedTuple
+
+from pawl.commands.verify import _findings
+from pawl.core.settings import Settings
+from pawl.features.current import with_list
+from pawl.features.feature_list import FeatureList
+from pawl.workspace.checkouts import Checkouts, checkouts_folder, remove_checkouts
+from pawl.workspace.git import Repo
+
+
+class Failing(NamedTuple):
+    """The ids of done features whose evidence fails after the revert."""
+
+    broken: list[str]  # it passed before
+    already: list[str]
+
+
+def check_revert(repo: Repo, settings: Settings, listed: FeatureList, id: str, before: str, after: str) -> Failing:
+    """`after` is the commit `before` with the feature `id` reverted. The caller holds the work branch's lock."""
+    if not any(each.status == "done" and each.id != id for each in listed.features):
+        return Failing([], [])
+    (reopened := listed.copy()).update(id, status="pending")
+    usual = checkouts_folder(repo)
+    folder = usual.with_name(f"{usual.name}-revert")  # a run may be using the usual checkouts
+    try:
+        with Checkouts(repo, settings, folder) as checkouts:
+            failing = _failing(checkouts, settings["feature_list"], reopened, after)
+            already = _failing(checkouts, settings["feature_list"], listed, before) if failing else []
+    finally:
+        remove_checkouts(repo, folder)
+    return Failing([each for each in failing if each not in already], [each for each in failing if each in already])
+
+
+def _failing(checkouts: Checkouts, name: str, listed: FeatureList, commit: str) -> list[str]:
+    repo = checkouts.user
+    with checkouts.lease(repo.store(with_list(repo, repo.tree(commit), name, listed), commit, "")) as checkout:
+        return [each.id for each in _findings(checkout.root, checkout.settings)[0] if each.result == "fails"]
