@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from pawl.core.text import some, write_atomic
 from pawl.workspace.disk import NO_SPACE
 from pawl.workspace.fast_forward import all_or_nothing
-from pawl.workspace.git import LOCK_PATIENCE, LOCKED, GitError, Repo, run_git
+from pawl.workspace.git import LOCK_PATIENCE, LOCKED, Conflict, GitError, Repo, run_git
 from pawl.workspace.places import state_dir
 
 if TYPE_CHECKING:
@@ -71,9 +71,10 @@ class Branch:
 
     def waiting(self) -> list[str]:
         """The commits on the work branch that the user's branch lacks, oldest first."""
-        if not (parked := self.parked()):
-            return []
-        known = [f"^{commit}" for commit in (self.head(), *self.bases) if commit]
+        return self._lacking(parked, self.bases) if (parked := self.parked()) else []
+
+    def _lacking(self, parked: str, bases: list[str]) -> list[str]:
+        known = [f"^{commit}" for commit in (self.head(), *bases) if commit]
         return self.repo.git("rev-list", "--reverse", "--first-parent", "--ignore-missing", parked, *known).split()
 
     def park(self, commit: str, base: str) -> None:
@@ -175,14 +176,30 @@ class Branch:
         return records
 
     def _find_record(self) -> dict[str, Any]:
-        """This branch's own, or else that of a branch which has been renamed to this one."""
+        """This branch's own, or else one that a renamed or deleted branch has left to it."""
         records = [record for record in self._records() if record.get("folder", "") == self.repo.prefix]
-        found = [record for record in records if record["for"] == self._owner]
-        for record in [each for each in records if each["for"].startswith("refs/") and self.ref and not found]:
-            moves = self.repo.git("reflog", "--format=%gs", self.ref, check=False)
-            if f"renamed {record['for']} to " in moves and not self.repo.resolve(record["for"]):
-                found.append(record)
-        return found[0] if found else {}
+        own = [record for record in records if record["for"] == self._owner]
+        return own[0] if own else next(filter(self._inherits, records), {})
+
+    def _inherits(self, record: dict[str, Any]) -> bool:
+        if not (self.ref and self._head and record["for"].startswith("refs/")) or self.repo.resolve(record["for"]):
+            return False
+        renamed = f"renamed {record['for']} to "
+        if renamed in self.repo.git("reflog", "--format=%gs", self.ref, check=False):
+            return True
+        return renamed not in self.repo.git("reflog", "--format=%gs", "--branches", check=False) and self._fits(record)
+
+    def _fits(self, record: dict[str, Any]) -> bool:
+        """Whether its commits apply to the user's files. Work on a feature that this list lacks does not."""
+        if not ((parked := self.repo.resolve(record["on"])) and (commits := self._lacking(parked, record["bases"]))):
+            return False
+        base = self.repo.tree(self.repo.resolve(f"{commits[0]}^"))
+        on_disk = self.repo.with_files(self._head, self.repo.changes(base, parked))  # the list may be uncommitted
+        try:
+            self.repo.with_change(on_disk, base, parked)
+        except Conflict:
+            return False
+        return True
 
     def _work_of_release(self) -> str:
         """0.1.0 kept no record, so its pawl/work is taken over only if all that it would bring is Pawl's own."""
