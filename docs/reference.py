@@ -69,7 +69,7 @@ def _option(parameter: click.Parameter, context: click.Context) -> tuple[str, st
 
 def _kind(field: dict[str, Any]) -> str:
     if "enum" in field:
-        return ", ".join(f"`{choice}`" for choice in field["enum"])
+        return ", ".join(f"`{str(choice).lower() if isinstance(choice, bool) else choice}`" for choice in field["enum"])
     kinds: list[str] = field["type"] if isinstance(field["type"], list) else [field["type"]]
     return " or ".join(TYPES.get(kind, kind) for kind in kinds)
 

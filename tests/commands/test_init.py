@@ -252,3 +252,19 @@ def test_broken_claude_settings_are_refused_before_anything_is_written_and_can_b
     assert "--no-claude" in pawl(root, "init").stderr and git(root, "status", "--porcelain") == ""
     assert pawl(root, "init", "--no-claude").returncode == 0
     assert (root / ".claude/settings.json").read_text() == settings and not list(root.glob(".claude/skills/pawl-*"))
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "reviews"),
+    [
+        ("", {}, True),
+        ("model: local\n", {}, False),
+        ("", {"model": "local:owner/repo"}, False),
+        ("", {"ladder": [{"model": "local"}, {"model": "opus"}]}, False),
+        ("model: local\n", {"review": "on"}, True),
+    ],
+)
+def test_the_reviewer_is_on_unless_the_model_is_local(tmp_path, line, flags, reviews):
+    root = drop_in(tmp_path / "new").root
+    (root / "agent.yaml").write_text((root / "agent.yaml").read_text() + line)
+    assert Kit(root, flags).settings["review"] is reviews

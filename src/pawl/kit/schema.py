@@ -70,8 +70,8 @@ def tidy(value: Any, schema: Any) -> Any:
         value = float(value) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) else value
     if isinstance(value, float) and value.is_integer() and "integer" in types:
         return int(value)
-    if isinstance(value, str) and types == ["boolean"]:
-        return SWITCHES.get(value.lower(), value)
+    if isinstance(value, str) and types in (["boolean"], ["boolean", "string"]) and value.lower() in SWITCHES:
+        return SWITCHES[value.lower()]
     if isinstance(value, str) and value.strip().lower() in schema.get("enum", ()):
         return value.strip().lower()
     if isinstance(value, float) and not math.isfinite(value):
@@ -110,7 +110,7 @@ def _explain(error: ValidationError) -> tuple[Route, str, str]:
     if error.validator == "type":
         return route, f"{subject} must be {' or '.join(TYPES[each] for each in _types(schema))}, not {shown}", about
     if error.validator == "enum":
-        choices = [str(choice) for choice in rule if choice is not None]
+        choices = [choice if isinstance(choice, str) else json.dumps(choice) for choice in rule if choice is not None]
         return route, f"{subject} must be one of {', '.join(choices)}, not {shown}", suggest(str(value), choices)
     if str(error.validator) in BOUNDS:
         return route, f"{subject} must be {BOUNDS[str(error.validator)]} {rule}, not {shown}", about

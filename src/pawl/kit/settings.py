@@ -36,7 +36,15 @@ def load_settings(files: Sequence[Path], overrides: Mapping[str, Any] = {}) -> S
         values = _merge(values, layer)
     if values["engine"] == "command" and not values["command"]:
         raise PawlError("`engine: command` has no command to run.", "Add `command: ...` to agent.yaml.")
+    if values["review"] == "auto":
+        values["review"] = not _uses_local_model(values)
     return Settings(values)
+
+
+def _uses_local_model(values: Mapping[str, Any]) -> bool:
+    from pawl.kit.prices import is_local
+
+    return any(is_local(rung.get("model", values["model"])) for rung in values["ladder"] or [{}])
 
 
 def _values(file: YamlFile) -> dict[str, Any]:
