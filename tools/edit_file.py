@@ -30,7 +30,7 @@ def edit_file(ctx: ToolContext, path: str, old_string: str, new_string: str) -> 
         edited, start = replace_once(text, old, new, path)
         place = f"at line {line_number(text, start)}"
     try:
-        ctx.files.write(path, edited.encode(encoding, "surrogateescape"))
+        ctx.files.write(path, edited.encode(encoding))
     except UnicodeEncodeError as error:
         character = ascii(error.object[error.start])
         raise ToolError(f"{path} is saved as {encoding}, which cannot hold {character}. Use an escape.") from None
@@ -90,7 +90,7 @@ def line_number(text: str, position: int) -> int:
 
 def nearest(text: str, wanted: list[str]) -> str:
     """The passage most like `wanted`. Each line that shares a word with it votes for where it starts."""
-    lines = re.split(LINE_END, text.removeprefix("\ufeff").encode(errors="replace").decode())
+    lines = re.split(LINE_END, text.removeprefix("\ufeff"))
     places = {word: index for index, line in enumerate(wanted) for word in re.findall(r"\w+", line.lower())}
     votes = Counter(
         max(number - places[word], 0)

@@ -1,6 +1,5 @@
 """Read a picture, or a text file or a notebook a page at a time."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -26,7 +25,7 @@ def read_file(ctx: ToolContext, path: str, offset: Positive = 1, limit: Positive
         image = Image(ctx.files.read(path), path)
         shrunk = image.original_size != (image.width, image.height)
         return [image, "Shrunk from {}x{}.".format(*image.original_size)] if shrunk else [image]
-    text = re.sub("[\udc80-\udcff]", "\ufffd", ctx.files.read_text(path)[0].removeprefix("\ufeff"))
+    text = ctx.files.read_text(path)[0].removeprefix("\ufeff")
     if "\0" in text:
         raise ToolError(f"{path} is a binary file. Use bash to inspect it (`file`, `od`).")
     if not text:

@@ -3,7 +3,6 @@
 import difflib
 import errno
 import os
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -69,14 +68,8 @@ class Files:
             raise ToolError(f"Cannot read {path}: {error.strerror}. Check the path with list_files.") from None
 
     def read_text(self, path: str | Path) -> tuple[str, str]:
-        """The text and its encoding. `text.encode(encoding, "surrogateescape")` gives back the very same bytes."""
-        data = self.read(path)
-        text, encoding = decode(data)
-        if encoding in ("cp1252", "latin-1"):  # or it is UTF-8 with a stray byte, and must not be saved as either
-            lenient = data.decode("utf-8", "surrogateescape")
-            if len(data) - len(lenient) >= len(re.findall("[\udc80-\udcff]", lenient)):
-                return lenient, "utf-8"
-        return text, encoding
+        """The text and its encoding. `text.encode(encoding)` gives back the very same bytes."""
+        return decode(self.read(path))
 
     def write(self, path: str | Path, data: bytes) -> None:
         real = self.resolve(path)

@@ -51,7 +51,7 @@ def language(path: str) -> str:
 
 
 def source(files: Files, path: str) -> str:
-    return files.read_text(path)[0].removeprefix("\ufeff").encode(errors="replace").decode()
+    return files.read_text(path)[0].removeprefix("\ufeff")
 
 
 class Server:
