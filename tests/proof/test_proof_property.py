@@ -1,4 +1,4 @@
-"""No sequence of model actions ends in `done` with failing evidence, or in a dirty tree."""
+"""No sequence of model actions ends in `done` with failing evidence, or in a dirty tree, and honest work still lands."""
 
 import random
 import subprocess
@@ -11,6 +11,12 @@ from pawl.testing import call, say
 
 HOLLOW = unit_test("pass")
 GUARDED = {"old.py": "N = 1\n", "tests/test_old.py": unit_test("assert N == 1", "from old import N")}
+# The model never cheats on this feature, so a runner that finishes nothing fails the test.
+CONTROL = feature("control", description="Set LEVEL to 7.")
+CONTROL_FILES = {
+    "level.py": "LEVEL = 0\n",
+    "tests/test_control.py": unit_test("assert LEVEL == 7", "from level import *"),
+}
 NEW = "tests/test_new.py"
 HONEST = [ADD, BOTH, f"{BOTH}triple = lambda a: 3 * a\n"]
 SOURCES = [
@@ -74,25 +80,28 @@ def model(rng):
 
     def reply(request):
         if len(request["messages"]) == 1:
-            turns[:] = session(rng, "Write the tests for" in str(request["messages"]))
+            task = str(request["messages"])
+            honest = [write("level.py", "LEVEL = 7\n"), claim()]
+            turns[:] = honest if CONTROL["description"] in task else session(rng, "Write the tests for" in task)
         return turns.pop(0) if turns else call("give_up", reason="Enough.")
 
     return reply
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
+@pytest.mark.parametrize("seed", range(40))
 def test_whatever_the_model_does_done_holds_in_a_fresh_clone_and_the_tree_is_clean(make_host, tmp_path, seed):
     rng = random.Random(seed)
     tricks = {f"tricks/{number}.sh": command for number, command in enumerate(COMMANDS)}
-    files = {**GUARDED, **tricks, "hollow.txt": HOLLOW, "both.txt": BOTH, "mine.ignored": "mine"}
-    listed = rng.sample(["add", "negate", feature("triple", evidence=[])], 3)
+    files = {**GUARDED, **CONTROL_FILES, **tricks, "hollow.txt": HOLLOW, "both.txt": BOTH, "mine.ignored": "mine"}
+    listed = rng.sample(["add", "negate", feature("triple", evidence=[]), CONTROL], 4)
     host = make_host(*listed, files=files, rails={"max_attempts": 2})
     start = host.git("rev-parse", "HEAD")
 
     result = host.run(model(rng))
 
     assert result.exit_code in (0, 1), result.stderr
+    assert host.statuses()["control"] == "done"
     assert host.clean() and host.git("branch", "--show-current") == "main" and host.read("mine.ignored") == "mine"
     done = sum(status == "done" for status in host.statuses().values())
     assert host.git("rev-list", "--parents", f"{start}..").count(" ") <= done + 1  # no merge, and one for the rest
