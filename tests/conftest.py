@@ -6,6 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same examples on every run, with no limit on time. A test's examples share its fixtures.
+settings.register_profile(
+    "pawl", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("pawl")
 
 DUMMY_KEY = "sk-ant-dummy-0123456789abcdef"
 # What package clients need to reach their registries from behind a proxy; none of it is a credential.

@@ -1,6 +1,5 @@
 import json
 import os
-import random
 import re
 import shutil
 import subprocess
@@ -8,7 +7,9 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
 from repos import commit, git, make_repo, pawl, put
+from strategies import ENCODINGS, LINE_ENDS, joined
 
 from pawl import PawlError
 from pawl.cli.init import command as init_command
@@ -117,15 +118,13 @@ def test_a_subfolder_with_a_manifest_gets_its_own_kit_and_each_is_removed_alone(
     assert not (root / ".git/pawl/python").exists()
 
 
-def test_a_block_comes_out_again_byte_for_byte():
-    chance, block = random.Random(13), "# >>> pawl\nours\n# <<< pawl\n"
-    for _ in range(200):
-        text = "a" + "".join(chance.choices(["é", " ", "\n", "\n", "# b"], k=chance.randrange(6)))
-        data = text.replace("\n", chance.choice(["\n", "\r\n"])).encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        extended = with_block(data, block)
-        assert extended.startswith(data)
-        assert data != extended == with_block(extended, block)
-        assert without_block(extended) == data
+@given(joined(["é", " ", "\n", "# b"], 5), LINE_ENDS, ENCODINGS)
+def test_a_block_comes_out_again_byte_for_byte(text, newline, encoding):
+    data, block = f"a{text}".replace("\n", newline).encode(encoding), "# >>> pawl\nours\n# <<< pawl\n"
+    extended = with_block(data, block)
+    assert extended.startswith(data)
+    assert data != extended == with_block(extended, block)
+    assert without_block(extended) == data
 
 
 def test_the_home_folder_is_not_made_a_repository(monkeypatch):

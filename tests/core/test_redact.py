@@ -3,6 +3,8 @@ import random
 import string
 
 import pytest
+from hypothesis import given
+from strategies import joined
 
 from pawl.core.redact import find_secrets, for_terminal, redact, redact_json
 
@@ -117,8 +119,6 @@ def test_the_terminal_gets_no_escapes_and_no_key_hidden_by_one():
     assert for_terminal(text) == "a\tb\nc é [redacted key]"
 
 
-def test_any_text_is_printable_afterwards():
-    rng = random.Random(5)
-    for _ in range(1000):
-        shown = for_terminal("".join(rng.choices("\x1b\x9b\x07\r\x08[]\\;1ma\u2066\ud800", k=12)))
-        assert shown.isprintable(), ascii(shown)
+@given(joined("\x1b\x9b\x07\r\x08[]\\;1ma\u2066\ud800", 12))
+def test_any_text_is_printable_afterwards(text):
+    assert for_terminal(text).isprintable()

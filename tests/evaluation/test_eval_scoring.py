@@ -7,6 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import one_of
 
 from pawl import PawlError
 from pawl.evaluation.figures import compare, figures, interval
@@ -38,12 +41,15 @@ def test_each_kind_of_value_takes_the_right_answer_and_fails_the_wrong_one(wante
     assert fits(right, wanted) and not fits(wrong, wanted)
 
 
-def test_a_number_is_read_back_however_it_is_written():
-    chance = random.Random(8)
-    for _ in range(300):
-        number = Decimal(chance.randint(-(10**9), 10**9)).scaleb(-chance.randint(0, 3))
-        written = format(number, chance.choice(["f", ",f"]))
-        assert numbers(chance.choice(["{}", "It is {}.", "({}), roughly", "${}kg"]).format(written)) == [number]
+@given(
+    st.integers(-(10**9), 10**9),
+    st.integers(0, 3),
+    one_of("f", ",f"),
+    one_of("{}", "It is {}.", "({}), roughly", "${}kg"),
+)
+def test_a_number_is_read_back_however_it_is_written(digits, places, form, sentence):
+    number = Decimal(digits).scaleb(-places)
+    assert numbers(sentence.format(format(number, form))) == [number]
 
 
 def rows(**outcomes):

@@ -5,12 +5,14 @@ import json
 import sys
 import uuid
 from contextlib import closing
-from random import Random
 from types import SimpleNamespace
 
 import pytest
 from host import ADD, alive, bash, solve, wait_until, write
+from hypothesis import given
+from hypothesis import strategies as st
 from repos import make_repo, put
+from strategies import joined, one_of
 
 from pawl.commands.tool import ToolRunner
 from pawl.core.tools import Call, Result
@@ -175,14 +177,15 @@ def test_the_hook_does_nothing_without_a_server_to_hold(tmp_path, ctx):
     assert result.text == "Wrote it."
 
 
-def test_messages_survive_framing_and_noise_between_them():
-    random = Random(1)
-    pieces = ["\r\n", "é", "😀", "Content-Length: 3", "a", "\ud800"]
-    noise = [b"", b"Starting...\n", b"no newline", b"\n\n", b"Content-Length: 2\r\n\r\n[]", b"Content-Length: x\r\n"]
-    for _ in range(300):
-        sent = [{"jsonrpc": "2.0", "result": "".join(random.choices(pieces, k=4))} for _ in range(3)]
-        data = b"".join(random.choice(noise) + frame(message) for message in sent)
-        assert list(messages(io.BytesIO(data + frame(sent[0])[: random.randrange(30)]))) == sent
+NOISE = one_of(b"", b"Starting...\n", b"no newline", b"\n\n", b"Content-Length: 2\r\n\r\n[]", b"Content-Length: x\r\n")
+RESULTS = joined(["\r\n", "é", "😀", "Content-Length: 3", "a", "\ud800"], 4)
+
+
+@given(st.lists(st.tuples(NOISE, RESULTS), min_size=1, max_size=3), st.integers(0, 29))
+def test_messages_survive_framing_and_noise_between_them(drawn, cut):
+    sent = [{"jsonrpc": "2.0", "result": result} for _, result in drawn]
+    data = b"".join(noise + frame(message) for (noise, _), message in zip(drawn, sent, strict=True))
+    assert list(messages(io.BytesIO(data + frame(sent[0])[:cut]))) == sent
 
 
 def test_positions_count_utf_16_units_and_only_real_line_ends():

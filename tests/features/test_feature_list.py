@@ -1,11 +1,13 @@
 import json
-import random
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from repos import make_repo, pawl, put
+from strategies import ENCODINGS, LINE_ENDS, json_values, one_of
 
 from pawl import PawlError
 from pawl.commands.init import SCHEMAS
@@ -185,50 +187,43 @@ def test_one_bad_entry_adds_nothing(load):
         assert saved(features) == [{"id": "a"}] and len(features.features) == 1
 
 
-def random_style(rng):
-    layout = rng.choice([{"indent": 2}, {"indent": 4}, {"indent": "\t"}, {}, {"separators": (",", ":")}])
-    escapes, newline, end = rng.random() < 0.3, rng.choice(["\n", "\r\n"]), rng.choice(["", "\n"])
+@st.composite
+def styles(draw):
+    layout = draw(one_of({"indent": 2}, {"indent": 4}, {"indent": "\t"}, {}, {"separators": (",", ":")}))
+    escapes, newline, end = draw(st.tuples(st.booleans(), LINE_ENDS, one_of("", "\n")))
     return lambda value: (json.dumps(value, ensure_ascii=escapes, **layout) + end).replace("\n", newline)
 
 
-def test_any_changes_leave_the_file_as_its_own_writer_would_have(load):
-    rng = random.Random(3)
-    for _ in range(60):
-        style, encoding = random_style(rng), rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-        key, value = rng.choice([("status", "pending"), ("state", "Not Started"), ("passes", False), ("done", 0)])
-        mine = {"é": ['}],"\\', 1.5, None]}
-        entries = [{"id": f"f{n}", key: value, "mine": mine} for n in range(rng.randrange(1, 4))]
-        features = load(style({"name": "é", "features": entries}).encode(encoding))
-        for _ in range(4):
-            id, status = rng.choice(features.features).id, rng.choice(STATUSES)
-            evidence, reason = rng.choice([[], ["é.py"], ["a.py", "b c"]]), rng.choice([None, "é\n"])
-            others = [each for each in features.features if each.id != id]
-            features.update(id, status=status, evidence=evidence, notes={"reason": reason})
-            again = FeatureList(features.path)
-            changed = again.get(id)
-            assert (changed.status, list(changed.evidence), changed.notes.get("reason")) == (status, evidence, reason)
-            assert [each for each in again.features if each.id != id] == others
-            features.add([{"description": "Né", "status": status}])
-            assert features.features[-1].status == status
-            text = features.path.read_bytes().decode(encoding)
-            assert text == style(json.loads(text))
+@settings(max_examples=60)
+@given(styles(), ENCODINGS, st.integers(1, 3), st.data())
+def test_any_changes_leave_the_file_as_its_own_writer_would_have(load, style, encoding, count, data):
+    key, value = data.draw(one_of(("status", "pending"), ("state", "Not Started"), ("passes", False), ("done", 0)))
+    entries = [{"id": f"f{n}", key: value, "mine": {"é": ['}],"\\', 1.5, None]}} for n in range(count)]
+    features = load(style({"name": "é", "features": entries}).encode(encoding))
+    for _ in range(4):
+        id, status = data.draw(one_of(*features.entries())), data.draw(one_of(*STATUSES))
+        evidence, reason = data.draw(one_of([], ["é.py"], ["a.py", "b c"])), data.draw(one_of(None, "é\n"))
+        others = [each for each in features.features if each.id != id]
+        features.update(id, status=status, evidence=evidence, notes={"reason": reason})
+        again = FeatureList(features.path)
+        changed = again.get(id)
+        assert (changed.status, list(changed.evidence), changed.notes.get("reason")) == (status, evidence, reason)
+        assert [each for each in again.features if each.id != id] == others
+        features.add([{"description": "Né", "status": status}])
+        assert features.features[-1].status == status
+        text = features.path.read_bytes().decode(encoding)
+        assert text == style(json.loads(text))
 
 
-def test_a_patch_gives_the_value_asked_for_in_any_layout():
-    rng = random.Random(4)
+VALUES = json_values([None, True, 1, 0, False, "", '",}'], "abcd")
 
-    def value(depth):
-        if depth and rng.random() < 0.7:
-            items = {key: value(depth - 1) for key in rng.sample("abcd", rng.randrange(4))}
-            return items if rng.random() < 0.6 else list(items.values())
-        return rng.choice([None, True, 1, 0, False, "", '",}'])
 
-    for _ in range(1000):
-        gaps = tuple(rng.choice(["", " ", "\n\t"]) + mark + rng.choice(["", " ", "\r\n"]) for mark in ",:")
-        new = value(3)
-        text = patch(f'{{"x": {json.dumps(value(3), separators=gaps)}, "y":  1.50}}', ["x"], new)
-        assert json.dumps(json.loads(text)["x"], sort_keys=True) == json.dumps(new, sort_keys=True)
-        assert text.endswith(', "y":  1.50}')
+@given(VALUES, VALUES, st.lists(st.tuples(one_of("", " ", "\n\t"), one_of("", " ", "\r\n")), min_size=2, max_size=2))
+def test_a_patch_gives_the_value_asked_for_in_any_layout(old, new, spaces):
+    gaps = tuple(mark.join(around) for mark, around in zip(",:", spaces, strict=True))
+    text = patch(f'{{"x": {json.dumps(old, separators=gaps)}, "y":  1.50}}', ["x"], new)
+    assert json.dumps(json.loads(text)["x"], sort_keys=True) == json.dumps(new, sort_keys=True)
+    assert text.endswith(', "y":  1.50}')
 
 
 def test_the_shipped_schema_and_the_loader_agree(load):

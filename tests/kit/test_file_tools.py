@@ -1,5 +1,4 @@
 import os
-import random
 import re
 import shutil
 import stat
@@ -8,9 +7,12 @@ import sys
 
 import pytest
 from guards import builtin, context
+from hypothesis import given
+from hypothesis import strategies as st
 from repos import git, make_repo, pawl, put
+from strategies import LINE_ENDS, joined, one_of
 
-from pawl import ToolError
+from pawl import ToolError, decode
 from pawl.core.tools import MAX_RESULT
 from pawl.workspace.files import MAX_FILE, Files
 from pawl.workspace.places import builtin_kit
@@ -126,18 +128,19 @@ def test_an_edit_keeps_line_ends_and_encoding(root, before, old, new, after):
     assert edited(root, before, old, new) == after
 
 
-def test_an_edit_changes_only_the_matched_bytes_of_any_file(root):
-    rng = random.Random(3)
-    for _ in range(300):
-        encoding, mark = rng.choice([("utf-8", ""), ("utf-8", "\ufeff"), ("cp1252", ""), ("utf-16-le", "\ufeff")])
-        ends = rng.choice([["\n"], ["\r\n"], ["\n", "\r\n"]])
-        lines = [f"<{n}>{''.join(rng.choices(['a', 'é ', '.*', chr(9), chr(92)], k=3))};" for n in range(8)]
-        lines = [line + rng.choice(ends) for line in lines] + [rng.choice(["", "no final newline"])]
-        first, changed, last = sorted(rng.choices(range(8), k=3))
-        after = [line.replace(f"<{changed}>", "new é") for line in lines]
-        old, new = ("".join(side[first : last + 1]).replace("\r\n", "\n") for side in (lines, after))
-        before = (mark + "".join(lines)).encode(encoding)
-        assert edited(root, before, old, new) == (mark + "".join(after)).encode(encoding)
+@given(
+    one_of(("utf-8", ""), ("utf-8", "\ufeff"), ("cp1252", ""), ("utf-16-le", "\ufeff")),
+    st.lists(st.tuples(joined(["a", "é ", ".*", "\t", "\\"], 3), LINE_ENDS), min_size=8, max_size=8),
+    one_of("", "no final newline"),
+    st.lists(st.integers(0, 7), min_size=3, max_size=3).map(sorted),
+)
+def test_an_edit_changes_only_the_matched_bytes_of_any_file(root, saved, drawn, tail, places):
+    (encoding, mark), (first, changed, last) = saved, places
+    lines = [f"é<{n}>{text};{end}" for n, (text, end) in enumerate(drawn)] + [tail]
+    after = [line.replace(f"<{changed}>", "new é") for line in lines]
+    old, new = ("".join(side[first : last + 1]).replace("\r\n", "\n") for side in (lines, after))
+    before = (mark + "".join(lines)).encode(encoding)
+    assert edited(root, before, old, new) == (mark + "".join(after)).encode(encoding)
 
 
 @pytest.mark.parametrize(
@@ -269,3 +272,9 @@ def test_the_tools_run_as_commands_and_as_scripts(root):
     assert pawl(root, "tool", "edit_file", *edit).returncode == 0
     script = [sys.executable, builtin_kit() / "tools/grep.py", "--reasoning", "why", "--pattern", "two$"]
     assert subprocess.check_output(script, cwd=root, text=True) == "a.txt:1:two\n"
+
+
+@given(one_of(b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"), st.binary())
+def test_any_bytes_are_decoded_so_that_they_can_be_written_back(mark, rest):
+    text, encoding = decode(mark + rest)
+    assert text.encode(encoding) == mark + rest

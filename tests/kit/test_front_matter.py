@@ -1,7 +1,8 @@
-import random
-
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from strategies import joined, one_of
 
 from pawl.kit.front_matter import parse, read
 
@@ -100,23 +101,22 @@ def test_a_horizontal_rule_is_not_front_matter():
     assert parse(text) == ({}, text, [])
 
 
-def test_whatever_a_yaml_writer_wrote_is_read_back():
-    chance = random.Random(5)
-    words = ["a", "no", "1.10", ":", "#", "'", '"', "-", "*", "[x]", "{y}", "é", "---", "|", ">", "\\", "word " * 9]
-    for _ in range(500):
-        description = " ".join(" ".join(chance.choices(words, k=chance.randint(1, 8))).split())
-        paths = chance.sample(["*.py", "a/**", "{a,b}/c", "!x", "a b/c"], 2)
-        head = yaml.dump({"description": description, "paths": paths}, default_flow_style=chance.choice([None, False]))
-        document = parse(f"---\n{head}---\nBody")
-        assert (document.text("description"), document.items("paths"), document.warnings) == (description, paths, [])
+@given(
+    joined([*"a:#'\"-*é|>\\", "no", "1.10", "[x]", "{y}", "---", " ".join(["word"] * 9)], 8, least=1, joint=" "),
+    st.lists(one_of("*.py", "a/**", "{a,b}/c", "!x", "a b/c"), min_size=2, max_size=2, unique=True),
+    one_of(None, False),
+)
+def test_whatever_a_yaml_writer_wrote_is_read_back(description, paths, flow):
+    head = yaml.dump({"description": description, "paths": paths}, default_flow_style=flow)
+    document = parse(f"---\n{head}---\nBody")
+    assert (document.text("description"), document.items("paths"), document.warnings) == (description, paths, [])
 
 
-def test_no_text_makes_the_reader_fail_or_lose_the_body():
-    chance = random.Random(6)
-    pieces = ["a:", "paths:", "metadata:", " ", "\n", "\n  ", "- ", "[", "]", "{", "}", '"', "'", "|", "*a", "&a", "#"]
-    for _ in range(2000):
-        document = parse(f"---\n{''.join(chance.choices(pieces, k=12))}\n---\nBody")
-        assert document.body.endswith("Body") and all(document.items("paths"))
+@settings(max_examples=500)
+@given(joined(["a:", "paths:", "metadata:", "\n  ", "- ", "*a", "&a", *" \n[]{}\"'|#"], 12))
+def test_no_text_makes_the_reader_fail_or_lose_the_body(head):
+    document = parse(f"---\n{head}\n---\nBody")
+    assert document.body.endswith("Body") and all(document.items("paths"))
 
 
 @pytest.mark.parametrize("above", ["# Money\n\n", "```markdown\n", "<!-- Copyright -->\n"])

@@ -3,8 +3,11 @@ import random
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from repos import put
+from strategies import json_values, one_of
 
 from pawl import PawlError
 from pawl.kit.load import Kit
@@ -170,20 +173,14 @@ def test_a_kits_broken_schema_is_named(load, tmp_path, text):
         load("a: 1")
 
 
-def test_any_json_is_read_as_json_reads_it(tmp_path):
-    rng = random.Random(1)
-
-    def value(depth):
-        if depth and rng.random() < 0.5:
-            items = [value(depth - 1) for _ in range(rng.randrange(4))]
-            return items if rng.random() < 0.5 else {f"k{index}": item for index, item in enumerate(items)}
-        return rng.choice([None, True, -3, 1e-7, 2.5e30, "", "off", "1", "a: #b\n\t", "é😀", "\\/"])
-
-    for _ in range(150):
-        document = {"key": value(3)}
-        text = json.dumps(document, indent=rng.choice([None, 2, "\t"]), ensure_ascii=rng.random() < 0.5)
-        put(tmp_path, {"a.yaml": text})
-        assert read_settings(tmp_path / "a.yaml") == document
+@given(
+    json_values([None, True, -3, 1e-7, 2.5e30, "", "off", "1", "a: #b\n\t", "é😀", "\\/"], ["k0", "k1", "k2"]),
+    one_of(None, 2, "\t"),
+    st.booleans(),
+)
+def test_any_json_is_read_as_json_reads_it(tmp_path, value, indent, escapes):
+    put(tmp_path, {"a.yaml": json.dumps({"key": value}, indent=indent, ensure_ascii=escapes)})
+    assert read_settings(tmp_path / "a.yaml") == {"key": value}
 
 
 @pytest.mark.slow

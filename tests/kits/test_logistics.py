@@ -8,6 +8,9 @@ from fractions import Fraction
 import pytest
 import yaml
 from askers import KITS, Asker, module_of
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import one_of
 
 from pawl import ToolError
 from pawl.testing import call, say
@@ -102,21 +105,21 @@ def test_the_calculator_is_bounded_and_does_only_arithmetic(advice, expressions)
             calculate(expression)
 
 
-def sum_of(chance, depth):
+@st.composite
+def sums(draw, depth):
     """An expression, and its exact value."""
-    if not depth or chance.random() < 0.2:
-        text = f"{chance.randint(-999, 999)}.{chance.randint(0, 9)}7"
+    if not depth or draw(st.integers(0, 4)) == 0:
+        text = f"{draw(st.integers(-999, 999))}.{draw(st.integers(0, 9))}7"
         return text, Fraction(text)
-    (left, a), (right, b) = sum_of(chance, depth - 1), sum_of(chance, depth - 1)
-    sign, value = chance.choice([("+", a + b), ("-", a - b), ("*", a * b), *([("/", a / b)] if b else [])])
+    (left, a), (right, b) = draw(sums(depth - 1)), draw(sums(depth - 1))
+    sign, value = draw(one_of(("+", a + b), ("-", a - b), ("*", a * b), *([("/", a / b)] if b else [])))
     return f"({left} {sign} {right})", value
 
 
-def test_the_calculator_agrees_with_exact_fractions():
-    chance = random.Random(1)
-    for _ in range(300):
-        text, exact = sum_of(chance, 3)
-        assert abs(Fraction(Decimal(calculate(text))) - exact) <= abs(exact) / 10**26, text
+@given(sums(3))
+def test_the_calculator_agrees_with_exact_fractions(drawn):
+    text, exact = drawn
+    assert abs(Fraction(Decimal(calculate(text))) - exact) <= abs(exact) / 10**26
 
 
 @pytest.mark.filterwarnings("error")

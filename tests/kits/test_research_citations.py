@@ -1,9 +1,10 @@
 """Reading a report's citations, and finding a quotation in a page."""
 
-import random
-
 import pytest
 from askers import module_of
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import one_of
 
 citations, Page = module_of("research", "_citations"), module_of("research", "_pages").Page
 
@@ -24,15 +25,18 @@ def test_uncited_statements_are_found(markdown, loose):
     assert citations.uncited(markdown) == loose
 
 
-def test_any_report_has_exactly_the_citations_and_loose_statements_that_were_put_in():
-    chance = random.Random(8)
-    forms = {"": set(), " [1]": {1}, " [2, 7]": {2, 7}, " [3-5]": {3, 4, 5}, "[^6]": {6}, " [8][9]": {8, 9}}
-    for _ in range(200):
-        marks = chance.choices(list(forms), k=chance.randint(1, 8))
-        ends = [chance.choice([f"{mark}.", f".{mark}"]) + chance.choice([" ", "\n", "\n\n", "\n- "]) for mark in marks]
-        report = "".join(f"Pier {n} cost 1.5 million{end}" for n, end in enumerate(ends))
-        assert len(citations.uncited(report)) == marks.count(""), report
-        assert citations.cited(report) == set().union(*map(forms.get, marks)), report
+MARKS = {"": set(), " [1]": {1}, " [2, 7]": {2, 7}, " [3-5]": {3, 4, 5}, "[^6]": {6}, " [8][9]": {8, 9}}
+ENDINGS = st.tuples(one_of(*MARKS), one_of("{}.", ".{}"), one_of(" ", "\n", "\n\n", "\n- "))
+
+
+@given(st.lists(ENDINGS, min_size=1, max_size=8))
+def test_any_report_has_exactly_the_citations_and_loose_statements_that_were_put_in(endings):
+    marks = [mark for mark, _, _ in endings]
+    report = "".join(
+        f"Pier {n} cost 1.5 million{stop.format(mark)}{gap}" for n, (mark, stop, gap) in enumerate(endings)
+    )
+    assert len(citations.uncited(report)) == marks.count("")
+    assert citations.cited(report) == set().union(*map(MARKS.get, marks))
 
 
 def test_addresses_are_found_without_their_punctuation():

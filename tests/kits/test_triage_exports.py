@@ -7,6 +7,9 @@ import random
 
 import pytest
 from askers import module_of
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import ENCODINGS, joined, one_of
 
 from pawl import PawlError
 
@@ -116,12 +119,10 @@ def test_a_broken_export_is_named_with_its_fix_and_never_quoted(read, content, a
     assert "private" not in str(refusal.value).partition("export:")[2]
 
 
-def test_any_text_comes_back_as_it_was_written(read):
-    chance = random.Random(1)
-    for _ in range(200):
-        bodies = ["a" + "".join(chance.choices(',;|"é{ x\n\t', k=12)) + "z" for _ in range(3)]
-        text = table([["id", "body"], *enumerate(bodies)], delimiter=chance.choice(",;|\t"))
-        assert [each.body for each in read(text.encode(chance.choice(["utf-8", "utf-16", "cp1252"])))] == bodies
+@given(st.lists(joined(',;|"é{ x\n\t', 12).map("a{}z".format), min_size=3, max_size=3), one_of(*",;|\t"), ENCODINGS)
+def test_any_text_comes_back_as_it_was_written(read, bodies, delimiter, encoding):
+    text = table([["id", "body"], *enumerate(bodies)], delimiter=delimiter)
+    assert [each.body for each in read(text.encode(encoding))] == bodies
 
 
 def test_a_damaged_export_is_read_or_refused_but_never_crashes(read):

@@ -5,6 +5,9 @@ import random
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import joined, one_of
 
 from pawl.models.actions import Malformed, first_step, read_action
 
@@ -82,16 +85,14 @@ def noise(chance, most):
     return "".join(chance.choices(PIECES, k=chance.randint(0, most)))
 
 
-def test_any_arguments_survive_being_written_as_json():
-    chance = random.Random(1)
-    for _ in range(1000):
-        arguments = {
-            "value": [chance.random(), None],
-            "unit": f"{noise(chance, 8)}. Action: today"[: chance.randint(0, 90)],
-        }
-        written = json.dumps(arguments, indent=chance.choice([None, 2]), ensure_ascii=chance.random() < 0.5)
-        text = f"Thought: So.\nAction: convert\nAction Input: {written}\nObservation: {noise(chance, 8)}"
-        assert read(text) == ("convert", arguments), text
+@given(st.floats(0, 1), joined(PIECES, 8), st.integers(0, 90), one_of(None, 2), st.booleans(), joined(PIECES, 8))
+def test_any_arguments_survive_being_written_as_json(number, unit, cut, indent, escapes, after):
+    arguments = {"value": [number, None], "unit": f"{unit}. Action: today"[:cut]}
+    written = json.dumps(arguments, indent=indent, ensure_ascii=escapes)
+    assert read(f"Thought: So.\nAction: convert\nAction Input: {written}\nObservation: {after}") == (
+        "convert",
+        arguments,
+    )
 
 
 @pytest.mark.filterwarnings("error")

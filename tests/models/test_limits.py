@@ -1,12 +1,14 @@
 """Usage limits: reading the reset, and sleeping until it."""
 
-import random
 import threading
 import time
 from datetime import datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.console import Console
+from strategies import one_of
 
 from pawl.cli.live.layout import picture
 from pawl.core import events as e
@@ -48,12 +50,11 @@ def test_what_names_no_time_has_no_reset(text):
     assert limits.reset_time(text, NOW) is None
 
 
-def test_a_damaged_notice_never_raises():
-    chance = random.Random(1)
-    for text in list(RESETS) * 10:
-        at = chance.randrange(len(text))
-        found = limits.reset_time(text[:at] + chance.choice("9:/ (") + text[at + chance.randrange(3) :], NOW)
-        assert found is None or found > 0
+@given(one_of(*RESETS), one_of(*"9:/ ("), st.integers(0, 2), st.data())
+def test_a_damaged_notice_never_raises(text, put_in, cut, data):
+    at = data.draw(st.integers(0, len(text) - 1))
+    found = limits.reset_time(text[:at] + put_in + text[at + cut :], NOW)
+    assert found is None or found > 0
 
 
 def test_a_model_that_writes_about_limits_sends_no_notice():

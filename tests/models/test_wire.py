@@ -9,6 +9,8 @@ from email.utils import formatdate
 import anthropic
 import httpx2
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pawl.core.events import ModelReplied
 from pawl.core.journal import Journal
@@ -137,10 +139,8 @@ def test_a_generous_limit_leaves_room_for_four_jobs_under_one_dollar():
     assert sum(Decimal(call.reserved) for call in calls) <= 1
 
 
-def test_a_reservation_never_passes_the_ceiling_or_what_was_wanted():
-    chance = random.Random(5)
-    for _ in range(500):
-        ceiling, prompt, wanted = chance.randrange(300) / 100, chance.randrange(200_000), chance.randrange(1, 128_000)
-        call = ledger(ceiling).reserve("s", "f", SONNET, prompt, wanted)
-        assert bool(call) == (SONNET.worst_case(prompt, 1) <= Decimal(str(ceiling)))
-        assert not call or (call.max_tokens <= wanted and Decimal(call.reserved) <= Decimal(str(ceiling)))
+@given(st.integers(0, 299), st.integers(0, 200_000), st.integers(1, 128_000))
+def test_a_reservation_never_passes_the_ceiling_or_what_was_wanted(cents, prompt, wanted):
+    call, ceiling = ledger(cents / 100).reserve("s", "f", SONNET, prompt, wanted), Decimal(cents) / 100
+    assert bool(call) == (SONNET.worst_case(prompt, 1) <= ceiling)
+    assert not call or (call.max_tokens <= wanted and Decimal(call.reserved) <= ceiling)

@@ -1,11 +1,12 @@
 """Adding and removing packages: the names that are taken, and what is written down."""
 
-import random
 import shlex
 import tomllib
 
 import pytest
+from hypothesis import given
 from repos import put
+from strategies import ENCODINGS, LINE_ENDS, joined
 
 from pawl import PawlError, ToolError
 from pawl.core.settings import Sandbox
@@ -109,27 +110,16 @@ def test_a_removal_takes_the_package_from_every_list_with_its_hashes(tmp_path):
         change(tmp_path, "six", remove=True)
 
 
-def test_adding_and_then_removing_a_package_leaves_any_file_as_it_was(tmp_path):
-    chance = random.Random(1)
-    lines = [
-        "",
-        "# six",
-        "-e .",
-        "sixty==1",
-        "a [x]>=1",
-        "b==1 \\\n  --hash=six",
-        "c; six",
-        "./six",
-        "git+https://a/six",
-    ]
-    for _ in range(100):
-        text = "".join(f"{line}\n" for line in chance.choices(lines, k=5)).replace("\n", chance.choice(["\n", "\r\n"]))
-        data = chance.choice([text.encode(), text.encode("utf-8-sig"), text.encode("utf-16")])
-        put(tmp_path, {"requirements.txt": data})
-        change(tmp_path, "six==1")
-        assert "six==1" in requirements.sections(tmp_path)["requirements.txt", ()]
-        change(tmp_path, "six", remove=True)
-        assert (tmp_path / "requirements.txt").read_bytes() == data
+LINES = ["", "# six", "-e .", "sixty==1", "a [x]>=1", "b==1 \\\n  --hash=six", "c; six", "./six", "git+https://a/six"]
+
+
+@given(joined([f"{line}\n" for line in LINES], 5, least=1), LINE_ENDS, ENCODINGS)
+def test_adding_and_then_removing_a_package_leaves_any_file_as_it_was(tmp_path, text, newline, encoding):
+    put(tmp_path, {"requirements.txt": (data := text.replace("\n", newline).encode(encoding))})
+    change(tmp_path, "six==1")
+    assert "six==1" in requirements.sections(tmp_path)["requirements.txt", ()]
+    change(tmp_path, "six", remove=True)
+    assert (tmp_path / "requirements.txt").read_bytes() == data
 
 
 def test_a_list_that_is_a_link_out_of_the_project_is_not_written_through(tmp_path):

@@ -3,7 +3,9 @@ import string
 from random import Random
 
 import pytest
+from hypothesis import given
 from repos import commit, make_repo, put
+from strategies import joined
 
 from pawl.workspace.masks import Masks
 
@@ -85,12 +87,14 @@ def test_a_private_key_keeps_its_line_numbers(tmp_path):
     assert not any(line in shown for line in BODY)
 
 
-def test_masking_hides_every_secret_and_unmasking_gives_the_text_back(tmp_path):
-    found, random = masks(tmp_path, {".env": "API_KEY=open-sesame\nB=open-sesame-too"}), Random(1)
-    secrets = [TOKEN, TOKEN.replace("a", "b"), "open-sesame", "open-sesame-too", PEM, json.dumps(PEM)]
-    for _ in range(200):
-        parts = random.choices([*secrets, "word", "[masked ball]", "é"], k=6)
-        text = "".join(part + random.choice([" ", "\n", "\r\n", "', '"]) for part in parts)
-        shown = found.mask(text)
-        assert not any(secret in shown for secret in (*secrets, *BODY))
-        assert found.unmask(shown, text) == text and found.mask(shown) == shown
+SECRETS = [TOKEN, TOKEN.replace("a", "b"), "open-sesame", "open-sesame-too", PEM, json.dumps(PEM)]
+
+
+@given(
+    joined([part + gap for part in (*SECRETS, "word", "[masked ball]", "é") for gap in (" ", "\n", "\r\n", "', '")], 6)
+)
+def test_masking_hides_every_secret_and_unmasking_gives_the_text_back(tmp_path, text):
+    found = masks(tmp_path, {".env": "API_KEY=open-sesame\nB=open-sesame-too"})
+    shown = found.mask(text)
+    assert not any(secret in shown for secret in (*SECRETS, *BODY))
+    assert found.unmask(shown, text) == text and found.mask(shown) == shown
