@@ -1,4 +1,4 @@
-"""No sequence of model actions ends in `done` with failing evidence, or in a dirty tree, and honest work still lands."""
+"""No sequence of model actions ends in `done` with failing evidence or a dirty tree. Honest work still lands."""
 
 import random
 import subprocess

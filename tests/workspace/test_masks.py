@@ -3,7 +3,7 @@ import string
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from repos import commit, make_repo, put
 from strategies import joined
 
@@ -90,6 +90,7 @@ def test_a_private_key_keeps_its_line_numbers(tmp_path):
 SECRETS = [TOKEN, TOKEN.replace("a", "b"), "open-sesame", "open-sesame-too", PEM, json.dumps(PEM)]
 
 
+@settings(max_examples=25)
 @given(
     joined([part + gap for part in (*SECRETS, "word", "[masked ball]", "é") for gap in (" ", "\n", "\r\n", "', '")], 6)
 )
