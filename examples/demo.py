@@ -68,11 +68,14 @@ def demo(model: str) -> int:
     project.show("git --no-pager log --oneline")
     project.show("pawl status")
     statuses = project.statuses()
-    done, blocked = ([id for id in statuses if statuses[id] == status] for status in ("done", "blocked"))
+    endings = ("done", "blocked", "waiting")
+    done, blocked, waiting = ([id for id in statuses if statuses[id] == status] for status in endings)
     print(f"\nProven: {len(done)} of {len(statuses)} features, in {time.monotonic() - started:.0f} s.")
     if blocked:
         print(f"Blocked: {', '.join(blocked)}. The model could not pass those tests, so that work was not committed.")
-    finished = len(done + blocked) == len(statuses)
+    if waiting:
+        print(f"Waiting for you: {', '.join(waiting)}. `pawl questions` says why.")
+    finished = len(done + blocked + waiting) == len(statuses)
     if not finished:
         print("The run stopped early; the reason is above.")
     print(f"Look around: cd {project.root}")
