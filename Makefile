@@ -33,7 +33,7 @@ lint: ## ruff, strict mypy and the direction of imports
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-	"$(BIN)/mypy" --explicit-package-bases kits
+	"$(BIN)/mypy" --explicit-package-bases kits phases stages
 	"$(BIN)/lint-imports" --no-logo
 
 bench: setup ## The figures in bench/README.md, on Linux with node and go; ONLY="peers scaling" chooses

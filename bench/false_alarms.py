@@ -5,16 +5,19 @@ subject as its description.
 """
 
 import argparse
+import sys
 from collections import Counter
 from pathlib import Path
 
 from pawl.proof.protection import is_of_tests
-from pawl.proof.scans.large_files import find_large_files
-from pawl.proof.scans.new_code import new_code
-from pawl.proof.scans.special_cases import find_special_cases
-from pawl.proof.scans.stubs import find_stubs
-from pawl.proof.scans.substance import depth_of_change
 from pawl.workspace.git import Repo
+
+sys.path.append(str(Path(__file__).parent.parent))
+from stages._new_code import new_code
+from stages.size import find_large_files
+from stages.special_cases import find_special_cases
+from stages.stubs import find_stubs
+from stages.substance import depth_of_change
 
 
 def measure(repo, count, skip):

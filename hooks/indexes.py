@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def session_start(ctx: "ToolContext") -> list[Note]:
     if ctx.attended or not ctx.tools:  # Claude Code lists its own, and a model with no tools could use none
         return []
-    if ctx.settings["engine"] == "api":
+    if ctx.settings.engine.is_pawls:
         skills = ctx.skills.index() if "load_skill" in ctx.tools else ""
         agents = ctx.agents.index() if "delegate" in ctx.tools else ""
     else:

@@ -48,5 +48,5 @@ def pending_reflection(ctx: "ToolContext") -> str | None:
 
 def applies(ctx: "ToolContext") -> bool:
     """A sub-agent's job is one step of its parent's plan, and needs none of its own."""
-    chosen = ctx.settings["architecture"] == "plan-and-execute" and ctx.settings["engine"] == "api"
+    chosen = ctx.settings["architecture"] == "plan-and-execute" and ctx.settings.engine.is_pawls
     return chosen and not ctx.attended and ctx.final and bool(ctx.task)

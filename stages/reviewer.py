@@ -2,9 +2,11 @@
 
 import re
 
-from pawl import Candidate, Deny, Flag, Job, Skip, ToolContext, clip
+from pawl import Candidate, Deny, Doubt, Flag, Job, Skip, ToolContext, clip
 
-MOST_RETURNS = 2  # after these, a disagreement between two models is for a person to settle
+on = ("build",)
+sends_back = 2  # after that, a disagreement between two models is for a person to settle
+flag = "review"
 LONGEST = 40_000  # characters of the diff; the other parts of the task get a share of this
 LOCAL_STEPS = 3  # a small model that has no verdict by then only repeats itself
 REST = "Read the files for the rest."
@@ -15,19 +17,19 @@ LOCK_FILE = re.compile(
 
 
 def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | Skip | None:
-    if not ctx.settings["review"] or candidate.attended:
+    if not ctx.settings["review"]:
         return Skip()
     images = [*candidate.mockups, *candidate.pictures]
     about_images = f"\n\n{ctx.prompt('review_pictures')}" if images else ""
     job = Job("reviewer", task(ctx, candidate) + about_images, images=images)
     (outcome,) = ctx.delegate(job, read_only=True, max_steps=LOCAL_STEPS if ctx.local else None)
     if outcome.stop != "done" or not isinstance(outcome.result, dict):
-        return Flag("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")
+        return Doubt("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")
     verdict = outcome.result.get("verdict")
     missed = [each for each in outcome.result.get("requirements", ()) if not each["met"]]
     lines = [f"Not met: {each['requirement']} ({each['evidence']})" for each in missed]
     reason = "\n".join([str(outcome.result.get("reason")), *lines])
-    if verdict == "send_back" and candidate.rejections.get("reviewer", 0) < MOST_RETURNS:
+    if verdict == "send_back":
         return Deny(f"The tests pass, but the reviewer sent the work back: {reason}")
     if verdict == "no_objection" and not missed:
         return None

@@ -97,6 +97,8 @@ def make_host(tmp_path, request):
     def make(*features, **options):
         mode = options.pop("mode", request.config.getoption("sandbox"))
         hosts.append(Host(tmp_path / f"my project {len(hosts)}", mode, *[features] * bool(features), **options))
+        if options.get("engine") == "command" and "sandbox" not in options:  # it tells the test what it saw in files
+            hosts[-1].configure(sandbox={"mode": mode, "writable": [str(tmp_path)]})
         return hosts[-1]
 
     yield make

@@ -11,7 +11,6 @@ from repos import put
 
 from pawl.testing import call, say
 from pawl.workspace.change_set import change_sets, record_changes
-from pawl.workspace.shell import sandbox_problem
 from pawl.workspace.untracked import delete
 
 DONE = say("Done.")

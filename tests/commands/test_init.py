@@ -17,7 +17,7 @@ from pawl.commands.blocks import with_block, without_block
 from pawl.commands.init import drop_in
 from pawl.commands.uninstall import uninstall
 from pawl.kit.load import Kit
-from pawl.runner.plan import split_changes
+from pawl.runner.inputs import split_changes
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.git import Repo
 from pawl.workspace.seeds import find_seeds

@@ -10,8 +10,7 @@ from real_agents import tool, use_real_claude
 
 from pawl.report.flags import look_first
 from pawl.runner.messages import flag_notes
-from pawl.session.admissions import admissions, unfinished
-from pawl.session.assignment import Claim
+from pawl.session.admissions import assumed, left_undone
 from pawl.testing import call, say
 
 SOLVE = f"printf {shlex.quote(ADD)} > sums.py"
@@ -22,39 +21,9 @@ def review(verdict="no_objection", met=True, reason="It is fine."):
     return json.dumps({"requirements": checked, "verdict": verdict, "reason": reason})
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "NOT DONE: the handler.",
-        "Retries are not implemented yet.",
-        "I couldn't finish the parser.",
-        "I left the `export` path as a stub.",
-        "This is only partially implemented.",
-        "Pagination still needs to be done.",
-    ],
-)
-def test_a_summary_that_admits_unfinished_work_is_found(sentence):
-    assert unfinished(f"The tests pass. {sentence}\nBye.") == sentence
-
-
-@pytest.mark.parametrize(
-    "summary",
-    [
-        "Incomplete rows are now rejected.",
-        "`pawl status` lists the tasks that are not done.",
-        "Replaced the stub, which was not implemented, and removed the TODO.",
-        'Unknown methods answer "this is not implemented".',
-        "Added partial matching.\n```\n# TODO: x\nNOT DONE\n```",
-    ],
-)
-def test_a_summary_that_describes_the_feature_is_no_admission(summary):
-    assert unfinished(summary) is None
-
-
-def test_a_test_writer_may_say_that_the_feature_is_missing_and_none_is_nothing():
-    said = Claim("They fail, as add is not implemented.", unmet=["None."], assumptions=["", "N/A"])
-    assert admissions(said, "tests") == []
-    assert [flag.kind for flag in admissions(said, "build")] == ["incomplete"]
+def test_none_is_nothing():
+    assert left_undone(["None."], "build") == assumed(["", "N/A"], "tests") == []
+    assert [flag.kind for flag in left_undone(["Floats."], "build")] == ["incomplete"]
 
 
 def test_the_gravest_flags_come_first_whoever_raised_them():

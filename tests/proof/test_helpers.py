@@ -4,9 +4,9 @@ import pytest
 from host import ADD, bash, claim, feature, solve, unit_test, write
 from repos import commit, make_repo
 
-from pawl.proof.helpers import find_helpers
 from pawl.proof.reach import Reach
 from pawl.workspace.git import Repo
+from stages.helpers import find_helpers
 
 CHECK = "def same(a, b):\n    assert a == b\n"
 HELPERS = {

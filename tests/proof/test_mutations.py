@@ -5,8 +5,8 @@ import textwrap
 
 import pytest
 
-from pawl.proof import syntax
-from pawl.proof.mutations import mutations, spread, written
+from stages import _syntax as syntax
+from stages._mutations import mutations, spread, written
 
 EVERY_LINE = range(1, 10_000)
 

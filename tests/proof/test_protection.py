@@ -9,7 +9,7 @@ from repos import git
 
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.protection import FeatureProtection
 from pawl.testing import call
 from pawl.workspace.git import Repo
@@ -55,7 +55,9 @@ def test_what_is_protected_and_what_is_open(make_host):
     later = feature("later", evidence=["tests/test_later.py", "tests/later"])
     root = make_host("add", later, files=PROJECT, check="make lint", protect=["migrations/"]).root
     kit, features = Kit(root), FeatureList(root / "feature_list.json").features
-    reason = FeatureProtection(kit, Repo(root), "HEAD", Proof(root, kit.settings, features), features[0]).reason
+    reason = FeatureProtection(
+        kit, Repo(root), "HEAD", EvidenceRunner(root, kit.settings, features), features[0]
+    ).reason
     assert [path for path in REFUSED + OPEN if reason(path, "")] == REFUSED
     assert {edit: bool(reason(edit[0], PROJECT[edit[0]].replace(*edit[1:]))) for edit in EDITS} == EDITS
 

@@ -4,11 +4,11 @@ import pytest
 from host import ADD, STUBS, bash, claim, feature, solve, unit_test, write
 from repos import commit, git, make_repo, put
 
-from pawl.proof.scans.large_files import LARGE, find_large_files
-from pawl.proof.scans.special_cases import find_special_cases
-from pawl.proof.scans.stubs import find_stubs
-from pawl.proof.scans.substance import depth_of_change
 from pawl.workspace.git import Repo
+from stages.size import LARGE, find_large_files
+from stages.special_cases import find_special_cases
+from stages.stubs import find_stubs
+from stages.substance import depth_of_change
 
 TESTS = {
     "tests/test_f.py": "def test_f():\n    assert f(4) == 8 and f(7) == 14\n    assert g('Big Cat') == 'big-cat'\n",

@@ -5,8 +5,6 @@ import json
 import pytest
 from host import ADD, claim, feature, solve, unit_test, wait_until, write
 
-from pawl.proof import strength
-
 slow = pytest.mark.slow
 TEST = "tests/test_add.py"
 
@@ -67,9 +65,13 @@ def test_an_endless_loop_is_caught(make_host):
 
 
 @slow
-def test_with_no_time_nothing_is_claimed_or_flagged(make_host, monkeypatch):
-    monkeypatch.setattr(strength, "SECONDS", 0.001)
-    assert outcome(make_host(strength=True), solve()) == ("not measured, as time ran out", [])
+def test_with_no_time_nothing_is_claimed_or_flagged(make_host):
+    host = make_host(strength=True)
+    host.cli("kit", "eject", "strength")
+    host.put(
+        {".pawl/stages/strength.py": host.read(".pawl/stages/strength.py").replace("SECONDS = 120", "SECONDS = 0.001")}
+    )
+    assert outcome(host, solve()) == ("not measured, as time ran out", [])
 
 
 @slow

@@ -7,7 +7,7 @@ from repos import make_repo
 from pawl.core.errors import PawlError
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.gaps import check_gaps
 
 TEST = unit_test("pass", imports="")
@@ -22,7 +22,7 @@ def wanting(*evidence, **fields):
 
 def gaps(root, files, todo=(), test=UNITTEST):
     make_repo(root, files)
-    proof = Proof(root, Kit(root, {"test": test, "sandbox": {"mode": "off"}}).settings, todo)
+    proof = EvidenceRunner(root, Kit(root, {"test": test, "sandbox": {"mode": "off"}}).settings, todo)
     with proof.shell() as shell:
         return check_gaps(proof, proof.survey(shell), todo)
 

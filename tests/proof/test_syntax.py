@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from pawl.proof import syntax
 from pawl.workspace.git import Repo
+from stages import _syntax as syntax
 
 
 @pytest.mark.parametrize(

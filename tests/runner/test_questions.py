@@ -80,7 +80,15 @@ def test_a_question_is_stored_without_secrets_and_found_again_by_its_words():
 
 
 @pytest.mark.parametrize(
-    ("answer", "is_yes"), [("Yes", True), ("y", True), ("yes, go on", True), ("yesterday's", False), ("no", False)]
+    ("answer", "is_yes"),
+    [
+        ("Yes", True),
+        ("y", True),
+        ("yes, go on", False),
+        ("OK, but leave that test as it was", False),
+        ("yesterday's", False),
+        ("no", False),
+    ],
 )
 def test_what_counts_as_yes(answer, is_yes):
     assert Question("?", (), answer).is_yes == is_yes
@@ -176,7 +184,7 @@ def test_a_yes_lands_the_changed_tests_with_no_new_test_session(make_host):
 KILL_AT = """
 import os, signal
 from pawl.cli.main import pawl
-from pawl.runner import steering
+from pawl.runner import settle, steering
 
 def kill(*_):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -193,7 +201,7 @@ pawl(["run"])
 @pytest.mark.parametrize(
     "patch",
     [
-        "steering.questions_note = kill",  # the question is in the journal, and not in the list
+        "settle.questions_note = kill",  # the question is in the journal, and not in the list
         "steering.apply_answers = after(steering.apply_answers)",  # the answer is in the list, and not parked
         "steering.inbox.remove = kill",  # it is parked, and still in the inbox
     ],

@@ -67,7 +67,7 @@ def test_each_tree_is_shown_with_its_own_packages_which_are_installed_once(tmp_p
         head, tree = checkout.record.head, set_up(checkout, "b\nc\n")
         run = (checkout.root / ".venv/.run").read_text()
         assert installed(checkout) == ["b", "c"] and checkout.snapshot() == tree
-        checkout.show(head)
+        checkout.reset_to(head)
         assert installed(checkout) == ["a", "b"] and not checkout.is_set_up(tree)
         checkout.set_up(head, tree)
         assert installed(checkout) == ["b", "c"] and (checkout.root / ".venv/.run").read_text() == run
@@ -88,7 +88,7 @@ def test_the_bases_packages_outlast_any_number_of_changes_and_the_others_are_dro
     with leased(project(tmp_path), "off") as checkout:
         for name in "cdef":
             set_up(checkout, name)
-        checkout.show(checkout.record.head)
+        checkout.reset_to(checkout.record.head)
         assert installed(checkout) == ["a", "b"] and len(list(checkout.folder.glob("shelf/*"))) == 2
 
 

@@ -37,7 +37,9 @@ def check(source: str | None) -> None:
         review.require_kit(kit.kits[-1], source)
     for note in (notes := kit.notes()):  # the user may mean them for Claude Code alone
         show(f"note: {note}")
-    problems = [problem for problem in kit.load() if problem not in notes]
+    from pawl.runner.phase import check_kit
+
+    problems = [problem for problem in check_kit(kit) if problem not in notes]
     show("\n".join(f"problem: {problem}" for problem in problems) or "No problems.")
     sys.exit(bool(problems))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from pawl.cli.output import fail
+from pawl.cli.output import fail, warn
 from pawl.core.errors import Ended, PawlError, explain
 
 TASKS = {
@@ -66,3 +66,7 @@ def _modules() -> list[str]:
 @click.version_option(package_name="pawl-kit")
 def pawl() -> None:
     """Work through feature_list.json: one commit per proven feature, under a cost ceiling."""
+    from pawl.migration import migrate
+    from pawl.workspace.places import find_root
+
+    migrate(find_root(), warn)

@@ -13,9 +13,10 @@ from pawl.core.errors import PawlError
 from pawl.workspace.places import find_root
 
 if TYPE_CHECKING:
-    from pawl.commands.review import Unreviewed
+    from pawl.commands.review import Held, Unreviewed
 
 KEYS = "[a]ccept  [r]eject  reject and re[v]ert  [s]kip  [d]iff  [q]uit"
+HELD_KEYS = "[a]ccept  [r]eply  [s]kip  [d]iff  [q]uit"
 PREVIEW = 20  # lines of the diff
 TRAILERS = {
     "Proof": "Proof",
@@ -33,14 +34,20 @@ def command() -> None:
 
     Away from a terminal, it only lists them.
     """
-    from pawl.commands.review import unreviewed
+    from pawl.commands.review import held, unreviewed
     from pawl.report.flags import severity_rank
 
     root = find_root()
     items = sorted(unreviewed(root), key=lambda item: severity_rank(item.commit.trailers.get("Flagged", ())))
+    is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    for work in (waiting := held(root)):
+        if not is_terminal:
+            show(f"waiting   {work.feature.id}  `git show {work.ref}` shows it, and `pawl questions` says why")
+        elif not _decide_held(root, work):
+            return None
     if not items:
-        return show("No commit waits for review.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return None if waiting else show("No commit waits for review.")
+    if not is_terminal:
         return show("\n".join([*map(_line, items), "Run `pawl review` at a terminal, or `pawl reject ID REASON`."]))
     verdicts = []
     for number, item in enumerate(items, 1):
@@ -64,7 +71,7 @@ def _line(item: "Unreviewed") -> str:
 def _decide(root: Path, item: "Unreviewed") -> str:
     from pawl.commands.review import accept, diff
 
-    stat, patch = diff(root, item.commit)
+    stat, patch = diff(root, item.commit.hash)
     lines = _coloured(patch)
     show(f"{_line(item)}\n{_about(item)}\n\n{stat}\n")
     click.echo("\n".join(lines[:PREVIEW]))
@@ -85,6 +92,31 @@ def _decide(root: Path, item: "Unreviewed") -> str:
                 return "quit"
 
 
+def _decide_held(root: Path, work: "Held") -> bool:
+    """False if the user quits."""
+    from pawl.commands.review import diff
+    from pawl.session.answers import post_answer
+
+    stat, patch = diff(root, work.ref)
+    assert work.feature.question
+    show(f"\n{work.feature.id} waits. {work.feature.question.text}\n\n{stat}\n")
+    click.echo("\n".join(_coloured(patch)[:PREVIEW]))
+    while (key := _key(HELD_KEYS)) not in ("s", "q"):
+        if key == "d":
+            click.echo_via_pager("\n".join(_coloured(patch)))
+        elif (
+            answer := "yes"
+            if key == "a"
+            else click.prompt("What instead?", "", show_default=False)
+            if key == "r"
+            else ""
+        ):
+            post_answer(root, work.feature, answer)
+            show("The next run lands it." if key == "a" else "The next run passes that on.")
+            break
+    return key != "q"
+
+
 def _about(item: "Unreviewed") -> str:
     """What was asked for, what the agent says it did, and the proof."""
     from pawl.report.words import excerpt
@@ -100,8 +132,8 @@ def _coloured(patch: str) -> list[str]:
     return [click.style(line, fg=COLOURS.get(line[:1])) for line in visible_lines(patch.split("\n"))]
 
 
-def _key() -> str:
-    click.secho(f"{KEYS} ", bold=True, nl=False)
+def _key(keys: str = KEYS) -> str:
+    click.secho(f"{keys} ", bold=True, nl=False)
     try:
         return click.getchar().lower()
     except EOFError:

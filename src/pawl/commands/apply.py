@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from pawl.core.errors import PawlError
-from pawl.runner.history import SAVED, saved_refs
-from pawl.runner.resume import require_settled
+from pawl.runner.store import SAVED, saved_refs
 from pawl.workspace.checkouts import checkouts_folder, recover
 from pawl.workspace.git import GitError, Repo
 from pawl.workspace.lock import exclusive
@@ -15,7 +14,6 @@ def apply(root: Path, name: str) -> tuple[str, list[str]]:
     repo = Repo(root)
     pattern = name if name.startswith("refs/pawl/") else saved_refs(repo, name)
     with exclusive(root, "apply"):
-        require_settled(root)
         recover(repo, checkouts_folder(repo))
         if not (ref := repo.git("for-each-ref", "--count=1", "--sort=-refname", "--format=%(refname)", pattern)):
             raise PawlError(f"No work is saved for {name}.", f"`git for-each-ref {SAVED}` lists what there is.")

@@ -16,7 +16,6 @@ from pawl.engines.readiness import check_model
 from pawl.engines.run import recorded_end, run_session
 from pawl.kit.load import Kit
 from pawl.runner.record import record_run
-from pawl.runner.resume import require_settled
 from pawl.session.assignment import Assignment
 from pawl.session.context import ToolContext
 from pawl.session.runtime import Confirm, Runtime
@@ -58,7 +57,6 @@ def ask(
     root = find_root(root)
     request = "".join(f"[{name} {value}] " for name, value in (("kit", kit), ("thread", thread)) if value) + task
     with exclusive(root, "ask"), interruptible():
-        require_settled(root)
         journal = continue_or_start(state_dir(root), "ask", request, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, settings, kit), journal, confirm)

@@ -34,7 +34,7 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
         return in_users_tree(runtime, "ask", "ask", task, kit.offered(), root, sandbox)
 
     read_only = sandbox._replace(layout={kit.root: "read"})
-    if kit.settings["engine"] == "api" and CODING_TOOLS.isdisjoint(tool.name for tool in kit.offered()):
+    if kit.settings.engine.is_pawls and CODING_TOOLS.isdisjoint(tool.name for tool in kit.offered()):
         return assign(kit.root, read_only)
     copy = FolderCopy(kit.root, checkouts or checkouts_folder(kit.root))
     _recover(runtime, copy)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
-from pawl.engines.readiness import check_engine, engine_notice, uses_api
+from pawl.engines.readiness import check_engine, engine_notice
 from pawl.engines.run import new_session
 from pawl.features.current import current_list
 from pawl.features.feature import Feature
@@ -19,18 +19,17 @@ from pawl.kit.settings import read_settings
 from pawl.models.provider import Provider, Query
 from pawl.models.request import request_body
 from pawl.proof.baseline import Baseline
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.gaps import check_gaps
 from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.runner import preflight
-from pawl.runner.build import build_assignment
-from pawl.runner.history import next_attempt
+from pawl.runner.attempt import Attempt, assignment, next_phase, open_site
+from pawl.runner.inputs import split_changes
 from pawl.runner.ladder import check_rungs, ladder_warnings, rungs
 from pawl.runner.messages import PLAN
-from pawl.runner.plan import split_changes
-from pawl.runner.resume import require_settled
-from pawl.runner.tests_first import tests_assignment
-from pawl.runner.workbench import Workbench
+from pawl.runner.phase import check_kit
+from pawl.runner.progress import Progress
+from pawl.runner.site import Site
 from pawl.session.runtime import Runtime
 from pawl.workspace.app import NOT_STARTED, AppDown, AppShell, NoApp
 from pawl.workspace.branch import Branch
@@ -51,7 +50,6 @@ class Finding(NamedTuple):
 
 def examine(root: Path) -> Iterator[Finding]:
     try:
-        require_settled(root)
         runtime, repo = Runtime.of(Kit(root), Journal()), Repo(root)
         features = current_list(root, runtime.kit.settings["feature_list"])
     except PawlError as error:
@@ -59,7 +57,7 @@ def examine(root: Path) -> Iterator[Finding]:
         return
     settings, provider, open_features = runtime.kit.settings, runtime.providers.main, todo(features)
     yield Finding("list", "ok", f"{len(open_features)} of {len(features.features)} open")
-    kit = _try("kit", runtime.kit.load)
+    kit = _try("kit", lambda: check_kit(runtime.kit))
     yield kit
     if kit.result == "ok":
         yield from (Finding("kit", "warning", warning) for warning in runtime.kit.load())
@@ -75,9 +73,9 @@ def examine(root: Path) -> Iterator[Finding]:
     if "review" not in written and not settings["review"]:
         yield Finding("review", "ok", "off; `review: true` has a second agent check each requirement against the diff")
     yield _try("engine", lambda: check_engine(settings))
-    if settings["engine"] != "api":
+    if not settings.engine.is_pawls:
         yield Finding("engine", "warning", engine_notice(settings))
-    if uses_api(settings):
+    if settings.engine.is_pawls:
         yield _try("price", lambda: provider.price, provider.name)
         key = _try("key", provider.check_key)
         yield key
@@ -89,7 +87,7 @@ def examine(root: Path) -> Iterator[Finding]:
     yield identity
     if identity.result == "ok":
         yield _try("signing", lambda: preflight.check_signing(repo))
-    yield _try("tree", lambda: preflight.check_tree(repo, Proof(root, settings, features.features)))
+    yield _try("tree", lambda: preflight.check_tree(repo, EvidenceRunner(root, settings, features.features)))
     if settings.sandbox.mode == "off":
         yield Finding("sandbox", "warning", "It is off, so a command can do whatever you can.")
     else:
@@ -114,7 +112,6 @@ def examine(root: Path) -> Iterator[Finding]:
 
 def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
     """The order of work, the first session's request, and how long the proofs should take."""
-    require_settled(root)
     runtime = Runtime.of(Kit(root, overrides), Journal())
     kit, provider = runtime.kit, runtime.providers.main
     features = current_list(root, kit.settings["feature_list"])
@@ -122,22 +119,22 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     shown: dict[str, Any] = {"order": [feature.id for feature in order], "model": provider.name}
     if not order:
         return shown
-    if uses_api(kit.settings):
+    if kit.settings.engine.is_pawls:
         _ = provider.price  # refuses a model that has none
     check_rungs(runtime, order, keys=False)
     kit.load()
-    preflight.check_test_command(Proof(root, kit.settings), order)
+    preflight.check_test_command(EvidenceRunner(root, kit.settings), order)
     with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
-        bench = Workbench(runtime, checkout, next_attempt(runtime, order[0], checkout.record.head, features.features))
-        request = _first_request(bench)
-    price = None if kit.settings["engine"] == "command" else bench.provider.price
+        first = Attempt(order[0], Progress(), checkout.record.head, features.features, rungs(runtime, order[0])[0])
+        request = _first_request(site := open_site(runtime, checkout, first))
+    price = None if not kit.settings.engine.is_metered else site.provider.price
     texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
     return shown | {
         "prompt": "\n\n".join(texts),
         "tools": [tool["name"] for tool in request.get("tools", ())],
         "request_bytes": len(json.dumps(request, separators=(",", ":"))),
-        "suite_seconds": round(bench.before.seconds, 1),
-        "proof_minutes": round(bench.before.seconds * len(order) / 60, 1),
+        "suite_seconds": round(site.bench.before.seconds, 1),
+        "proof_minutes": round(site.bench.before.seconds * len(order) / 60, 1),
         "models": list(dict.fromkeys(rung.model for feature in order for rung in rungs(runtime, feature))),
         "assumed_usd_a_feature": assumed_costs(kit.settings, price),
         "warnings": ladder_warnings(runtime),
@@ -158,13 +155,15 @@ def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
         yield checkout
 
 
-def _first_request(bench: Workbench) -> dict[str, Any]:
-    assignment = tests_assignment(bench, "preview") if bench.needs_tests else build_assignment(bench, "preview")
-    bench.checkout.track("")  # there is no work to save
-    session = new_session(bench.runtime, assignment)
+def _first_request(site: Site) -> dict[str, Any]:
+    phase = next_phase(site, Progress())
+    assert phase
+    given = assignment(site, phase, Progress())
+    site.bench.checkout.track("")  # there is no work to save
+    session = new_session(site.runtime, given)
     with closing(session.resources):
         session.open()
-    return request_body(assignment.provider.name, Query(session.state.conversation, assignment.provider.max_tokens))
+    return request_body(given.provider.name, Query(session.state.conversation, given.provider.max_tokens))
 
 
 def _ladder(runtime: Runtime, open_features: Sequence[Feature]) -> Iterator[Finding]:
@@ -197,14 +196,14 @@ def _app(checkout: Checkout, open_features: Sequence[Feature]) -> Iterator[Findi
     except NoApp as absent:
         finding = Finding("serve", "ok", str(absent))
     except AppDown as down:
-        is_to_come = any(feature.kind == "setup" for feature in open_features)
+        is_to_come = any(feature.traits.sets_up for feature in open_features)
         fix = "Unless a feature is to write the app, mend it or correct `serve` in agent.yaml."
         finding = Finding("serve", "warning" if is_to_come else "problem", str(down), fix)
     yield finding
 
 
 def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequence[Feature]) -> Iterator[Finding]:
-    proof = Proof(checkout.root, checkout.settings, listed)
+    proof = EvidenceRunner(checkout.root, checkout.settings, listed)
     preflight.check_test_command(proof, open_features)
     with proof.shell() as shell:
         survey, failing_check = proof.survey(shell), proof.check(shell)

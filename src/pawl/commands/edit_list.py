@@ -11,7 +11,6 @@ from pawl.features.entry import is_reference
 from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
-from pawl.runner.resume import require_settled
 from pawl.session import inbox
 
 
@@ -45,5 +44,4 @@ def reopen(root: Path, ids: Sequence[str], note: str | None = None) -> None:
 
 
 def _open(root: Path) -> FeatureList:
-    require_settled(root)
     return FeatureList(root / Kit(root).settings["feature_list"])

@@ -103,12 +103,11 @@ def _is_project(folder: Path) -> bool:
 
 def missing_key(root: Path) -> str:
     """What the chosen model still needs to log in, or what is wrong in agent.yaml. Empty if nothing."""
-    from pawl.engines.readiness import uses_api
     from pawl.kit.load import Kit
     from pawl.models.providers import Providers
 
     try:
-        if uses_api(settings := Kit(root).settings):
+        if (settings := Kit(root).settings).engine.is_pawls:
             Providers(settings).main.check_key()
     except PawlError as error:
         return f"{error.problem} {error.fix}"

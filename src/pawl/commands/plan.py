@@ -20,12 +20,12 @@ from pawl.core.tools import Tool
 from pawl.features.current import current_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.features.kinds import KINDS
 from pawl.features.question import Question, new_question
 from pawl.features.spec_pictures import is_picture
 from pawl.kit.load import Kit
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.runner.briefing import repository_map
-from pawl.runner.resume import require_settled
 from pawl.session.assignment import Assignment, in_users_tree
 from pawl.session.context import ToolContext
 from pawl.session.runtime import Runtime
@@ -46,7 +46,6 @@ def plan(
         raise PawlError("The goal is empty.", "Say what to build, name a file that does, or pipe it to `pawl plan -`.")
     goal = f"- ({_digest(text)})" if goal == "-" else goal  # only the same text continues a stopped plan
     with exclusive(root, "plan"), interruptible():
-        require_settled(root)
         journal = continue_or_start(state_dir(root), "plan", goal, new)
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, overrides), journal)
@@ -108,7 +107,9 @@ def _described(feature: Feature) -> str:
 def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None) -> Assignment:
     kit, root = runtime.kit, runtime.kit.root
     known = current_list(root, kit.settings["feature_list"]).features
-    needs_setup = not Proof(root, kit.settings).suite.commands and not any(each.kind == "setup" for each in known)
+    needs_setup = not EvidenceRunner(root, kit.settings).suite.commands and not any(
+        KINDS[each.kind].sets_up for each in known
+    )
 
     pictures = GoalPictures(root, goal, file)
 
@@ -116,7 +117,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
         """Add features to the list, in the order of work, and finish. Ids are short and hyphenated."""
         if not features or (needs_setup and features[0].kind != "setup"):
             raise ToolError(kit.prompt("plan_setup") if features else "Propose at least one feature.")
-        if any(feature.kind == "setup" for feature in (features[1:] if needs_setup else features)):
+        if any(KINDS[each.kind].sets_up for each in (features[1:] if needs_setup else features)):
             raise ToolError("Kind `setup` is only for the first feature of a project that has no tests to run.")
         check_proposals(ctx, features, known)
         entries = [feature.model_dump(exclude_defaults=True) for feature in features]

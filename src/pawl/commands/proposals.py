@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from pawl.core.errors import ToolError
 from pawl.features.feature import Feature
-from pawl.proof.evidence import Proof
+from pawl.features.kinds import KINDS
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import overlap, split_id
 from pawl.session.context import ToolContext
 
@@ -28,21 +29,21 @@ class Proposal(BaseModel):
 
 def check_proposals(ctx: ToolContext, proposals: Sequence[Proposal], known: Sequence[Feature]) -> None:
     """A ToolError for a field that would open a protected file, or let a feature pass for done with no work."""
-    proof = Proof(ctx.root, ctx.settings)
+    proof = EvidenceRunner(ctx.root, ctx.settings)
     owners = {test: feature.id for feature in known for test in proof.tests(feature)}
     for proposal in proposals:
         try:
             for test in (*proposal.evidence, *proposal.replaces):
                 _require_test(ctx, proof, test)
             _check_replaces(ctx, proposal, owners)
-            if proposal.kind != "change":
+            if KINDS[proposal.kind].needs_evidence:
                 _check_evidence(ctx, proof, proposal, owners)
         except ToolError as error:
             raise ToolError(f"Nothing was added. {proposal.id}: {error}") from None
         owners |= dict.fromkeys(proposal.evidence, proposal.id)
 
 
-def _require_test(ctx: ToolContext, proof: Proof, test: str) -> None:
+def _require_test(ctx: ToolContext, proof: EvidenceRunner, test: str) -> None:
     """Sessions may change a path that is evidence or is replaced, so only the user can name one that is no test."""
     path, name = split_id(test)
     is_inside = not path.startswith("/") and ".." not in PurePosixPath(path).parts
@@ -57,7 +58,7 @@ def _check_replaces(ctx: ToolContext, proposal: Proposal, owners: dict[str, str]
             raise ToolError(f"`replaces` names {test}, which neither exists nor is an earlier feature's evidence.")
 
 
-def _check_evidence(ctx: ToolContext, proof: Proof, proposal: Proposal, owners: dict[str, str]) -> None:
+def _check_evidence(ctx: ToolContext, proof: EvidenceRunner, proposal: Proposal, owners: dict[str, str]) -> None:
     if proposal.check and not proposal.evidence:
         raise ToolError("a check may pass before any work. Name a test under `evidence` too.")
     unwritten = proof.unwritten(Feature(proposal.id, evidence=tuple(proposal.evidence)))

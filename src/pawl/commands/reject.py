@@ -17,7 +17,6 @@ from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
-from pawl.runner.resume import require_settled
 from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
 from pawl.workspace.git import Conflict, Repo
@@ -33,7 +32,6 @@ class Rejection(NamedTuple):
 
 def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None]) -> Rejection:
     inbox.require_user()
-    require_settled(root)
     reason, repo = checked_words(reason, "reason"), Repo(root)
     with ExitStack() as stack:
         if revert or Branch(repo).waiting():  # nothing may land while a revert is checked

@@ -9,6 +9,8 @@ from pawl.commands.commits import Commit, feature_commits
 from pawl.features.current import current_list, list_paths
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
+from pawl.runner.store import ProgressStore
+from pawl.session.answers import answered_list
 from pawl.workspace.git import Repo
 from pawl.workspace.places import shared_state_dir
 
@@ -18,6 +20,13 @@ FILE_NAMES = re.compile(r"^index .*\n--- .*\n\+\+\+ .*\n", re.MULTILINE)  # the 
 class Unreviewed(NamedTuple):
     feature: Feature
     commit: Commit  # its newest
+
+
+class Held(NamedTuple):
+    """Work that has passed its tests, and waits for the user's yes."""
+
+    feature: Feature
+    ref: str
 
 
 def unreviewed(root: Path) -> list[Unreviewed]:
@@ -31,16 +40,25 @@ def unreviewed(root: Path) -> list[Unreviewed]:
     ]
 
 
+def held(root: Path) -> list[Held]:
+    store, found = ProgressStore(root), []
+    for feature in [each for each in answered_list(root, Kit(root).settings["feature_list"]).features if each.question]:
+        progress = store.read(feature.id)
+        if (work := progress.outputs.get(progress.asker)) and work.saved and Repo(root).resolve(work.saved):
+            found.append(Held(feature, work.saved))
+    return found
+
+
 def accept(root: Path, commit: Commit) -> None:
     with _record(root).open("a") as record:
         record.write(f"{_identity(commit)}\n")
 
 
-def diff(root: Path, commit: Commit) -> tuple[str, str]:
+def diff(root: Path, commit: str) -> tuple[str, str]:
     """Its summary by file and its patch, without the list."""
     repo, name = Repo(root), Kit(root).settings["feature_list"]
-    code = repo.with_paths(commit.hash, f"{commit.hash}^", list_paths(root, name))
-    command = ("-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", f"{commit.hash}^", code)
+    code = repo.with_paths(commit, f"{commit}^", list_paths(root, name))
+    command = ("-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", f"{commit}^", code)
     stat, patch = (repo.top.raw(*command, option).decode(errors="replace") for option in ("--stat", "--patch"))
     return stat.rstrip(), FILE_NAMES.sub("", patch).rstrip()
 

@@ -12,9 +12,8 @@ from pawl.core.settings import Settings
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import Results, covers
-from pawl.runner.resume import require_settled
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts, checkouts_folder, remove_checkouts
 from pawl.workspace.git import Repo
@@ -32,7 +31,6 @@ class Finding(NamedTuple):
 def verify(root: Path, fresh: bool = False, reopen: bool = False) -> list[Finding]:
     """In a checkout of the tree as it stands or, with `fresh`, in a new one that has only what is committed."""
     with exclusive(root, "verify"):
-        require_settled(root)
         settings = Kit(root).settings
         with _checkout(Repo(root), settings, fresh) as checkout:
             findings, results = _findings(checkout.root, checkout.settings)
@@ -72,13 +70,13 @@ def working_tree(repo: Repo) -> str:
 
 
 def _findings(root: Path, settings: Settings) -> tuple[list[Finding], Results]:
-    proof = Proof(root, settings, FeatureList(root / settings["feature_list"]).features)
+    proof = EvidenceRunner(root, settings, FeatureList(root / settings["feature_list"]).features)
     with proof.shell() as shell:
         results = proof.run(shell, list(dict.fromkeys(test for done in proof.done for test in proof.tests(done))))
         return [_finding(proof, shell, feature, results) for feature in proof.done], results
 
 
-def _finding(proof: Proof, shell: Shell, feature: Feature, results: Results) -> Finding:
+def _finding(proof: EvidenceRunner, shell: Shell, feature: Feature, results: Results) -> Finding:
     if not proof.is_runnable(feature):
         return Finding(feature.id, "unproven", "It has no test or check to run.")
     replaced = [test for other in proof.done if other is not feature for test in other.replaces]

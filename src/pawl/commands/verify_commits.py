@@ -5,18 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from pawl.commands.commits import Commit, history
-from pawl.commands.prove import belongs_to_tests, failing_evidence, stages_without_a_model
+from pawl.commands.prove import belongs_to_tests, by_hand, prove_by_hand
 from pawl.commands.verify import Finding
 from pawl.core.hooks import Deny, Flag
 from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.kit.load import Kit
-from pawl.proof.baseline import Baseline
+from pawl.proof.bench import Bench
 from pawl.proof.candidate import Candidate
-from pawl.proof.evidence import Proof
-from pawl.proof.protection import FeatureProtection
-from pawl.proof.stages import NOT_PROVEN, prove
-from pawl.runner.resume import require_settled
+from pawl.proof.stage import NOT_PROVEN, Judgement
 from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
@@ -26,7 +23,6 @@ from pawl.workspace.lock import exclusive
 def verify_commits(root: Path) -> list[Finding]:
     """One finding for each feature that is done at HEAD, about the last commit that names it."""
     with exclusive(root, "verify"):
-        require_settled(root)
         kit, repo = Kit(root, mcp=False), Repo(root)
         if not (head := repo.resolve("HEAD")):
             return []
@@ -51,16 +47,16 @@ def _finding(kit: Kit, checkouts: Checkouts, id: str, commit: Commit | None) -> 
     claimed = ", ".join(commit.trailers["Stages"]).split(", ")
     try:
         with checkouts.lease(base) as checkout:
-            candidate = _candidate(kit, checkout, feature, base, tree)
-            objections = list(_objections(kit, candidate, claimed))
+            judgement = prove_by_hand(_candidate(kit, checkout, feature, base, tree))
     except SetUpFailed as error:
         return Finding(id, "fails", f"{commit.hash[:8]} cannot be set up. {error.problem}")
-    if commit.trailers.get("Proof") == ["proven"] and candidate.label != "proven":
+    objections, names = list(_objections(judgement, claimed)), [stage.name for stage in judgement.passed]
+    if commit.trailers.get("Proof") == ["proven"] and not (judgement.candidate.was_red or feature.traits.sets_up):
         objections.append("It says `proven`, but its evidence passes on the commit before.")
     if objections:
         return Finding(id, "fails", f"{commit.hash[:8]}: {objections[0]}")
-    passed = ", ".join(stage for stage in claimed if stage in candidate.passed)
-    rest = ", ".join(stage for stage in claimed if stage not in candidate.passed)
+    passed = ", ".join(stage for stage in claimed if stage in names)
+    rest = ", ".join(stage for stage in claimed if stage not in names)
     return Finding(id, "holds", f"{commit.hash[:8]} passes {passed}." + (f" Not run again: {rest}." if rest else ""))
 
 
@@ -69,23 +65,14 @@ def _candidate(kit: Kit, checkout: Checkout, feature: Feature, base: str, tree: 
     repo = checkout.repo
     listed = list_at(repo, kit.settings["feature_list"], base).features
     listed = [*(each for each in listed if each.id != feature.id), replace(feature, status="pending")]
-    proof = Proof(checkout.root, checkout.settings, listed)
-    baseline = Baseline(checkout, proof, base)
-    baseline.forget_if_stale()
-    candidate = Candidate([feature], listed, checkout, base, tree, baseline, baseline.survey(), attended=True)
-    with_tests = repo.with_paths(base, tree, list(filter(belongs_to_tests, candidate.changes)))
-    checkout.show(base, with_tests)
-    candidate.red = failing_evidence(proof, feature)
-    candidate.protection = FeatureProtection(kit, repo, with_tests, proof, feature, writes_tests=True)
-    checkout.set_up(base, tree)
-    return candidate
+    with_tests = repo.with_paths(base, tree, list(filter(belongs_to_tests, repo.changes(base, tree))))
+    return by_hand(Bench(kit, checkout, listed, base, recheck=True), feature, tree, with_tests, with_tests)
 
 
-def _objections(kit: Kit, candidate: Candidate, claimed: list[str]) -> Iterator[str]:
+def _objections(judgement: Judgement, claimed: list[str]) -> Iterator[str]:
     """A flag counts only from a stage that the commit says it passed."""
-    with stages_without_a_model(kit, candidate.checkout) as stages:
-        for stage, verdict in prove(candidate, stages):
-            if isinstance(verdict, Deny):
-                yield f"{stage} rejects it. {verdict.reason.removeprefix(NOT_PROVEN)}"
-            elif isinstance(verdict, Flag) and stage in claimed:
-                yield f"{stage} flags it. {verdict.text}"
+    for stage, verdict in judgement.verdicts:
+        if isinstance(verdict, Deny):
+            yield f"{stage.name} rejects it. {verdict.reason.removeprefix(NOT_PROVEN)}"
+        elif isinstance(verdict, Flag) and stage.name in claimed:
+            yield f"{stage.name} flags it. {verdict.text}"

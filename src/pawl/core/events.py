@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypedDict
 
-FORMAT = 1
+FORMAT = 3
 SIDE = ":side"  # after a session's id, on the model calls that its tools make outside the conversation
 KINDS: dict[str, type["Event"]] = {}
 
@@ -90,6 +90,9 @@ class SessionEnded(Event):
     followed: dict[str, list[str]] = field(default_factory=dict)  # by feature: evidence that has moved or gone
     strength: str = ""  # how many breaks in the changed lines the evidence caught
     stages: list[str] = field(default_factory=list)  # those that examined the work, and had no objection
+    doubts: list[str] = field(default_factory=list)  # why stages believe the work to be wrong
+    questions: list[str] = field(default_factory=list)  # to which stages want the user's yes
+    files: dict[str, str] = field(default_factory=dict)  # the held-out tests that it wrote
     images: list[ImageRef] = field(default_factory=list)  # that the stages attached to work that passed
     mockups: list[ImageRef] = field(default_factory=list)  # the spec's pictures, to compare those with
 
@@ -185,7 +188,6 @@ class ToolFinished(Event):
     text: str
     is_error: bool
     seconds: float = 0
-    verbatim: bool = False  # False in journals of 0.1.0, which altered a closing tag in the text that it sent
     images: list[ImageRef] = field(default_factory=list)
 
 
@@ -202,7 +204,7 @@ class Guarded(Event):
 
 @dataclass
 class HeldOutWritten(Event):
-    """No other copy of these files exists until they are committed."""
+    """Only in journals of format 2."""
 
     feature: str
     description: str  # that they were written for
@@ -254,6 +256,14 @@ class AttemptStarted(Event):
     model: str
     effort: str | None
     wording: dict[str, str] = field(default_factory=dict)  # of the feature, as its sessions are given it
+
+
+@dataclass
+class Progressed(Event):
+    """A feature's whole progress, as it stands after a transition."""
+
+    feature: str
+    progress: dict[str, Any]
 
 
 @dataclass

@@ -42,6 +42,25 @@ class Flag(NamedTuple):
     text: str
 
 
+class Doubt(Flag):
+    """From a stage that believes the work to be wrong. It uses up its attempts, and then waits for the user."""
+
+
+class Ask(Note):
+    """From a stage: the work may land once the user has answered yes to this question."""
+
+
+class Found(Note):
+    """From a stage: new values for fields of the candidate, which later stages and the commit then have."""
+
+    fields: dict[str, Any]
+
+    def __new__(cls, **fields: Any) -> "Found":
+        found = super().__new__(cls, "")
+        found.fields = fields
+        return found
+
+
 class Deny(NamedTuple):
     """Refuse a call (in `before_tool`) or a claim (in `stop`). The model reads the reason and goes on."""
 

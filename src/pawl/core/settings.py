@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from pawl.core.engine_traits import ENGINES, Engine
+
 
 class Rails(NamedTuple):
     max_steps: int
@@ -43,6 +45,10 @@ class Settings:
         self.values = values  # plain JSON, so that a hook process can read a cached copy
         self.rails = Rails(**_frozen(values["safety_rails"]))
         self.sandbox = sandbox or Sandbox(**_frozen(values["sandbox"]))
+
+    @property
+    def engine(self) -> Engine:
+        return ENGINES[self.values["engine"]]
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]

@@ -12,6 +12,7 @@ from pawl.session.session import Session
 from pawl.workspace.places import top_of
 from pawl.workspace.read_rules import ReadRules
 from pawl.workspace.sandbox.hosts import entries_for
+from pawl.workspace.sandbox.toolchains import program_files
 from pawl.workspace.secret_files import ignored_secret_files
 
 SERVICES = """
@@ -44,7 +45,9 @@ def opened(sandbox: Sandbox, command: str) -> Sandbox:
     texts = [command, *map("=".join, os.environ.items())]
     texts += [path.read_text(errors="replace") for path in settings if path.is_file()]
     hosts = entries_for([*(f"https://{name}" for name in SERVICES.split()), *ADDRESS.findall("\n".join(texts))])
+    programs = [Path(word).expanduser() for word in re.findall(r"""(?:^|[;&|(]\s*)["']?([/~][^\s"';&|]+)""", command)]
     return sandbox._replace(
+        readable=(*sandbox.readable, *(str(path) for program in programs for path in program_files(program))),
         hosts=(*sandbox.hosts, *sorted(hosts)),
         writable=(*sandbox.writable, *map(str, folders)),
         layout={**sandbox.layout, **{path.resolve(): "read" for path in settings if path.exists()}},

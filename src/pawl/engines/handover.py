@@ -45,7 +45,7 @@ class Handover(Native):
         super().__init__(kit, tools, claude=True)  # Pawl cannot see which model the agent uses
         self._changes, self._whole_answer = changes, whole_answer
         # Using a browser takes many calls, and a command remembers nothing from one to the next.
-        self._offered = (*RUNNERS_TOOLS, "browser") if kit.settings["engine"] == "claude-code" else RUNNERS_TOOLS
+        self._offered = (*RUNNERS_TOOLS, "browser") if kit.settings.engine.remembers else RUNNERS_TOOLS
 
     def system(self, agent: str, goal: str, limits: str) -> str:
         tools = "\n".join(map(json.dumps, self.sent_tools()))

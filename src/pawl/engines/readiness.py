@@ -21,7 +21,7 @@ def engine_notice(settings: Settings) -> str:
 
 def check_model(runtime: Runtime) -> None:
     check_engine(runtime.kit.settings)
-    if uses_api(runtime.kit.settings):
+    if runtime.kit.settings.engine.is_pawls:
         provider = runtime.providers.main
         _ = provider.price
         provider.check_key()
@@ -30,12 +30,8 @@ def check_model(runtime: Runtime) -> None:
 
 def check_engine(settings: Settings) -> str:
     """The program that will do the work."""
-    if settings["engine"] != "claude-code":
-        return str(settings["command"] if settings["engine"] == "command" else "Pawl's own loop")
+    if not settings.engine.is_claude_code:
+        return str(settings["command"] if not settings.engine.is_metered else "Pawl's own loop")
     if is_local(settings["model"]):
         raise PawlError("Claude Code cannot use Pawl's local model.", "Name a Claude model, or use `engine: api`.")
     return find_claude()
-
-
-def uses_api(settings: Settings) -> bool:
-    return bool(settings["engine"] == "api")

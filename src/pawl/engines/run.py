@@ -1,23 +1,28 @@
 """A session from start to end, whoever does its work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 
 from pawl.core.errors import Ended, PawlError
 from pawl.core.events import SessionEnded, SessionStarted
+from pawl.core.hooks import Context
+from pawl.core.journal import Journal
 from pawl.engines.claude_code.engine import run_claude
 from pawl.engines.command import run_command
 from pawl.engines.handover import Handover
+from pawl.kit.load import Kit
 from pawl.kit.tools import definition
 from pawl.memory.memory import Memory
 from pawl.models.dialects import Direct, Native, Plain, Text
 from pawl.models.purpose import is_claude
-from pawl.session.assignment import Assignment
+from pawl.session.assignment import Assignment, in_users_tree
 from pawl.session.context import ToolContext
 from pawl.session.loop import drive
 from pawl.session.refusals import stay_refused
 from pawl.session.runtime import Runtime
 from pawl.session.session import Session
+from pawl.workspace.checkout import Checkout
 
 Engine = Callable[[Session], None]
 ENGINES: dict[str, Engine] = {"api": drive, "claude-code": run_claude, "command": run_command}
@@ -48,17 +53,27 @@ def recorded_end(runtime: Runtime, session: str) -> SessionEnded | None:
 
 
 def new_session(runtime: Runtime, assignment: Assignment) -> Session:
-    if assignment.settings["engine"] != "api" and assignment.earlier:
+    if not assignment.settings.engine.is_pawls and assignment.earlier:
         raise PawlError("Only `engine: api` can go on with a thread.", "Leave out --thread, or add `--engine api`.")
     context = partial(ToolContext, spawn=partial(run_session, runtime))
     return Session(runtime, assignment, _dialect(runtime, assignment), context)
+
+
+@contextmanager
+def context_without_a_model(kit: Kit, checkout: Checkout) -> Iterator[Context]:
+    """For a kit's stages, where no session has made the claim."""
+    runtime = Runtime.of(kit, Journal())
+    assignment = in_users_tree(runtime, "prove", "prove", "", [], checkout.root, checkout.settings.sandbox)
+    session = new_session(runtime, assignment)
+    with closing(session.resources):
+        yield session.ctx
 
 
 def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
     """A local server may drop tools without a word, so there text is the default."""
     kit, settings, local = runtime.kit, assignment.settings, assignment.provider.local
     tools = [definition(tool) for tool in assignment.tools]
-    if settings["engine"] != "api":
+    if not settings.engine.is_pawls:
         return Handover(kit, tools, assignment.changes, whole_answer=not (assignment.feature and assignment.final))
     if assignment.files:
         return Direct(kit, assignment.files, local)
@@ -79,7 +94,7 @@ def _close(session: Session, ended: SessionEnded) -> None:
     session.runtime.ledger.write_off(session.id)
     session.obey(assignment.finish(ended), "session_end")
     session.record(ended)
-    if assignment.feature and not assignment.parent:  # `pawl ask` leaves no history
-        stop = "tests written" if ended.stop == "done" and not ended.proof else ended.stop
+    if assignment.feature and not assignment.parent and not ended.proof:  # proven work is recorded once it has landed
+        stop = f"{assignment.role.replace('_', '-')} written" if ended.stop == "done" else ended.stop
         Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, stop, ended.message)
     session.fire("session_end")

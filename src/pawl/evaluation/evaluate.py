@@ -13,7 +13,6 @@ from pawl.core.money import usd
 from pawl.core.redact import redact_json
 from pawl.core.settings import Settings
 from pawl.core.text import read_text, write_atomic
-from pawl.engines.readiness import uses_api
 from pawl.evaluation.figures import compare, figures
 from pawl.evaluation.scenarios import Json, Scenario, merged, read_suite, select, suite_places
 from pawl.evaluation.targets import check_targets, read_targets
@@ -93,7 +92,7 @@ def _ready(root: Path, scenario: Scenario, options: Options) -> tuple[Scenario, 
         scenario.settings, options.overrides | (_playable(scenario, written) if options.scripted else {})
     )
     settings = Kit(root, overrides, kit).settings
-    if uses_api(settings):
+    if settings.engine.is_pawls:
         price_of(settings["model"], settings)
         if not options.scripted:
             Providers(settings).main.check_key()
@@ -110,13 +109,13 @@ def _playable(scenario: Scenario, settings: Settings) -> Json:
 
 def _serve(settings: Sequence[Settings], resources: ExitStack) -> dict[str, Server]:
     window = max(each["context"]["max_tokens"] for each in settings)
-    names = {each["model"] for each in settings if is_local(each["model"]) and uses_api(each)}
+    names = {each["model"] for each in settings if is_local(each["model"]) and each.engine.is_pawls}
     return {name: resources.enter_context(serve(name, window)) for name in names}
 
 
 def _model_name(settings: Settings) -> str:
     """In full, since a result may outlive what `local` means today."""
-    if settings["engine"] == "command":
+    if not settings.engine.is_metered:
         return "engine: command"
     return f"local:{DEFAULT}" if settings["model"] == "local" else str(settings["model"])
 

@@ -12,7 +12,7 @@ from pawl.core.text import clip
 from pawl.evaluation.matching import fits, listed
 from pawl.evaluation.scenarios import Json, Scenario
 from pawl.evaluation.workspace import put
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.suite import is_test_file
 from pawl.session.approvals import waiting
 from pawl.session.runtime import Runtime
@@ -89,7 +89,7 @@ def _run_hidden(files: Json, runtime: Runtime) -> str:
     if astray := [path for path in files if not (runtime.kit.root / path).resolve().is_relative_to(runtime.kit.root)]:
         return f"{astray[0]} has become a link out of the workspace"
     put(runtime.kit.root, files)
-    proof, tests = Proof(runtime.kit.root, runtime.kit.settings), list(filter(is_test_file, files))
+    proof, tests = EvidenceRunner(runtime.kit.root, runtime.kit.settings), list(filter(is_test_file, files))
     with proof.shell() as shell:
         return next(iter(proof.run(shell, tests).unmet(tests).values()), "")
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,9 @@ from pawl.core.errors import Ended, PawlError
 from pawl.core.events import SIDE, Received, SessionStarted, SliceReturned
 from pawl.core.extras import require_extra
 from pawl.extras.worker import Order, Report, bundle, fulfil, unbundle
-from pawl.runner.history import Attempt, Result, Turn, saved_refs
+from pawl.runner.attempt import Attempt, Result
 from pawl.runner.run import Run
+from pawl.runner.store import saved_refs
 from pawl.session.steering import take_messages
 
 if TYPE_CHECKING:
@@ -67,6 +69,7 @@ def on_a_worker(client: "Client", run: Run, attempt: Attempt) -> Result:
             raise Ended(*report.halt)
         else:
             wanted *= 2
+        attempt = replace(attempt, progress=run.next_attempt(attempt.feature, attempt.base).progress)
     raise Ended("model_error", f"{MOST_LOSSES} workers were lost on {id}. Check the cluster.", exit_code=4)
 
 
@@ -77,7 +80,7 @@ def _order(run: Run, attempt: Attempt, money: Decimal) -> Order:
     events = [
         each
         for each in journal.events
-        if each.session in sessions or (isinstance(each, Turn | Received) and each.feature == id)
+        if each.session in sessions or (isinstance(each, Received) and each.feature == id)
     ]
     minutes = run.settings.rails.max_minutes - journal.minutes()
     code = bundle(run.repo, saved_refs(run.repo, id), attempt.base)

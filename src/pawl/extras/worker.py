@@ -13,8 +13,8 @@ from pawl.core.events import Event, RunStarted
 from pawl.core.journal import Journal
 from pawl.engines.readiness import check_model
 from pawl.kit.load import Kit
-from pawl.runner.attempt import attempt
-from pawl.runner.history import Attempt, Result, saved_refs
+from pawl.runner.attempt import Attempt, Result, attempt
+from pawl.runner.store import saved_refs
 from pawl.session.runtime import Runtime
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo, run_git

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pawl.features import kinds
 from pawl.features.feedback import Feedback, read_feedback
 from pawl.features.question import Question, new_question, read_questions
 
@@ -28,6 +29,10 @@ class Feature:
     model: str | None = None  # these two replace the ladder's, on every rung
     effort: str | None = None
     notes: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the entry's `pawl` key
+
+    @property
+    def traits(self) -> kinds.Kind:
+        return kinds.KINDS[self.kind]
 
     @property
     def assumptions(self) -> list[str]:

@@ -1,6 +1,5 @@
 """A question that the agent put to the user. The list keeps it, and then its answer, in the feature's notes."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +11,8 @@ class Question(NamedTuple):
 
     @property
     def is_yes(self) -> bool:
-        return bool(re.match(r"(?i)(yes|y|ok|okay)\s*([.,!]|$)", self.answer))
+        """Consent is that one word. Anything more may be a condition, which is for the model to read."""
+        return self.answer.lower().rstrip(".!") in ("yes", "y", "ok", "okay")
 
     def with_options(self) -> str:
         return "\n".join([self.text, *(f"  {number}. {option}" for number, option in enumerate(self.options, 1))])

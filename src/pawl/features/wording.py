@@ -4,15 +4,18 @@ import hashlib
 
 from pawl.features.entry import as_text
 from pawl.features.feature import Feature
-from pawl.features.question import Question
 from pawl.workspace.git import Repo
 
 Wording = dict[str, str]
 
 
 def wording(feature: Feature, spec: bytes) -> Wording:
+    """Answers join the description, but are no change to the feature."""
+    description = feature.description
+    for answered in feature.answers:
+        description = description.replace(f"\n\n{as_text(answered.exchange())}", "", 1)
     return {
-        "description": feature.description,
+        "description": description,
         "evidence": ", ".join(feature.evidence),
         "check": feature.check or "",
         "kind": feature.kind,
@@ -23,11 +26,6 @@ def wording(feature: Feature, spec: bytes) -> Wording:
 
 def wording_at(repo: Repo, commit: str, feature: Feature) -> Wording:
     return wording(feature, repo.content(commit, feature.spec) if feature.spec else b"")
-
-
-def without_answer(now: Wording, answered: Question) -> Wording:
-    """An answer joins the description, but is no change to the feature."""
-    return {**now, "description": now["description"].replace(f"\n\n{as_text(answered.exchange())}", "", 1)}
 
 
 def changes(before: Wording, now: Wording) -> list[str]:

@@ -1,6 +1,7 @@
 """Starting points for the user's own files: a new skill, a new kit, or a copy of something built in."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ HOMES = {
     "agents": ".claude",
     "tools": ".pawl",
     "hooks": ".pawl",
+    "phases": ".pawl",
     "stages": ".pawl",
     "prompts": ".pawl",
 }
@@ -97,10 +99,19 @@ def eject(root: Path, name: str) -> Path:
     if source.is_dir():
         shutil.copytree(source, copy, copy_function=shutil.copyfile)
     else:
-        for file in source.parent.glob(f"{source.stem}.*"):  # an agent's schema goes with it
+        for file in _with_its_modules(source):
             if not os.path.lexists(beside := copy.with_name(file.name)):
                 write_atomic(beside, file.read_bytes())
     return copy
+
+
+def _with_its_modules(source: Path) -> list[Path]:
+    """A file, its data such as an agent's schema, and the `_helper` modules that it imports."""
+    files = list(source.parent.glob(f"{source.stem}.*"))
+    for file in files:  # the list grows
+        names = re.findall(r"(?m)^from \.(?: import )?(_\w+)", file.read_text()) if file.suffix == ".py" else []
+        files += {other for name in names for other in source.parent.glob(f"{name}.*")}.difference(files)
+    return files
 
 
 def _require_absent(path: Path) -> Path:

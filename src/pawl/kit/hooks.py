@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from pawl.core.errors import Ended, PawlError
 from pawl.core.hooks import EVENTS, Context, Deny, Flag, Hook, Stop, Verdict
-from pawl.kit.modules import describe, import_file, is_builtin
+from pawl.kit.modules import defined_in, describe, import_file, is_builtin
 
 PATIENCE = 30  # seconds that a user's hook may take
 
@@ -17,19 +16,10 @@ def load_hook(path: Path) -> Hook:
     """A file that overrides a built-in hook and defines nothing switches that hook off."""
     module = import_file(path)
     handlers = {event: getattr(module, event) for event in EVENTS if hasattr(module, event)}
-    own = _defined_in(module)
+    own = defined_in(module)
     if own and not handlers:
         raise PawlError(f"{path} handles no event: it defines {', '.join(own)}.", f"Events are {', '.join(EVENTS)}.")
     return Hook(path.stem, handlers if is_builtin(path) else {event: _timed(run) for event, run in handlers.items()})
-
-
-def load_stage(path: Path) -> Hook:
-    """A stage is a hook with one event and no time limit. An empty file switches a built-in stage off."""
-    module = import_file(path)
-    own = _defined_in(module)
-    if own and not hasattr(module, "prove"):
-        raise PawlError(f"{path} is no stage: it defines {', '.join(own)}.", "Define prove(ctx, candidate).")
-    return Hook(path.stem, {"prove": module.prove} if hasattr(module, "prove") else {})
 
 
 def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> Iterator[tuple[str, Verdict]]:
@@ -44,11 +34,6 @@ def fire(hooks: Iterable[Hook], event: str, ctx: Context, *arguments: Any) -> It
             yield from ((hook.name, verdict) for verdict in verdicts)
             if event in ("before_tool", "stop") and any(isinstance(verdict, Deny) for verdict in verdicts):
                 return
-
-
-def _defined_in(module: ModuleType) -> list[str]:
-    """Its own functions and classes, without those that it imports."""
-    return [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
 
 
 def _verdicts(answer: Any) -> list[Verdict]:

@@ -15,9 +15,10 @@ from pawl.core.tools import Tool
 from pawl.kit.agents import Agents
 from pawl.kit.claude_guards import guards_not_run
 from pawl.kit.command_hooks import command_hooks
-from pawl.kit.hooks import load_hook, load_stage
+from pawl.kit.hooks import load_hook
 from pawl.kit.mcp.servers import PREFIX, Servers
 from pawl.kit.modules import is_builtin, python_files
+from pawl.kit.ordered import Part, load_parts
 from pawl.kit.plugins import KitFolder
 from pawl.kit.rules import Rules
 from pawl.kit.settings import load_settings, read_settings
@@ -89,9 +90,12 @@ class Kit:
         return hooks + [load_hook(path) for path in sorted(files, key=lambda path: (is_builtin(path), path.name))]
 
     @cached_property
-    def stages(self) -> list[Hook]:
-        """The kit's own stages of the proof, in the order of their names."""
-        return [load_stage(path) for _, path in sorted(python_files(self.layers, "stages").items())]
+    def stages(self) -> list[Part]:
+        return load_parts(self.layers, "stages", "prove(ctx, candidate)", default_after="")
+
+    @cached_property
+    def phases(self) -> list[Part]:
+        return load_parts(self.layers, "phases", "prompt(task)", default_after="build")
 
     @cached_property
     def tools(self) -> dict[str, Tool]:
@@ -128,7 +132,7 @@ class Kit:
     def load(self) -> list[str]:
         """Read everything now, before a model can touch it. Returns the warnings."""
         globs.check(self.settings["protect"])
-        _ = self.tools, self.hooks, self.stages, self._prompts, self.rules.always()
+        _ = self.tools, self.hooks, self.stages, self.phases, self._prompts, self.rules.always()
         return [
             *self.skills.warnings,
             *self.agents.warnings,
@@ -141,7 +145,7 @@ class Kit:
 
     def notes(self) -> list[str]:
         """What is set up for Claude Code and unused here. Under `engine: claude-code`, it runs its guards itself."""
-        is_claudes = self.settings["engine"] == "claude-code"
+        is_claudes = self.settings.engine.is_claude_code
         guards = [] if is_claudes else guards_not_run(self.root, self.settings["hooks"])
         return [*guards, *self._servers.notes]
 

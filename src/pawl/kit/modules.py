@@ -45,3 +45,8 @@ def describe(error: BaseException, path: Path | None = None) -> str:
 
     lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
+
+
+def defined_in(module: ModuleType) -> list[str]:
+    """Its own functions and classes, without those that it imports."""
+    return [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]

@@ -91,9 +91,9 @@ class Conversation:
         results = sum(other["type"] == "tool_result" for other in content)  # these must come before any text
         content.insert(results if block["type"] == "tool_result" else len(content), block)
 
-    def answer(self, call: Call, result: Result, verbatim: bool = True) -> None:
+    def answer(self, call: Call, result: Result) -> None:
         """Frame a result as data. A call that was read out of plain text is answered in plain text."""
-        text = frame(result.text if verbatim else result.text.replace("</data>", "<-data>"))
+        text = frame(result.text)
         images = [self._count_image(image) for image in result.images]
         asked = next((message for message in reversed(self.messages) if message["role"] == "assistant"), None)
         if asked and any(block.get("id") == call.id for block in asked["content"]):

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from pawl.core.text import write_atomic
 from pawl.features.current import list_paths
-from pawl.proof.evidence import Proof, Survey
+from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.results import Results, covers
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.places import state_dir
@@ -23,7 +23,7 @@ class Baseline:
     The methods that run tests need the checkout to show that tree.
     """
 
-    def __init__(self, checkout: Checkout, proof: Proof, tree: str) -> None:
+    def __init__(self, checkout: Checkout, proof: EvidenceRunner, tree: str) -> None:
         self.proof = proof
         entries = checkout.repo.entries(tree)
         for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
@@ -36,7 +36,9 @@ class Baseline:
         if not self._path.exists():
             return None
         stored = json.loads(self._path.read_text())
-        return Survey(Results(**stored["suite"]), stored["beyond"], Results(**stored["extra"]))
+        return Survey(
+            Results(**stored["suite"]), stored["beyond"], Results(**stored["extra"]), stored.get("written", [])
+        )
 
     def keep(self, survey: Survey) -> None:
         if not survey.problem:

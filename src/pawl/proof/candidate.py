@@ -3,20 +3,29 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pawl.core.errors import ToolError
-from pawl.core.hooks import Verdict
 from pawl.core.images import Image
+from pawl.core.settings import Settings
 from pawl.features.feature import Feature
 from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
-from pawl.proof.evidence import PATH, Proof, Survey
+from pawl.proof.bench import Bench
+from pawl.proof.evidence import PATH, EvidenceRunner, Survey
+from pawl.proof.held_out import HeldOut
 from pawl.proof.protection import FeatureProtection
+from pawl.proof.results import Results, overlap
+from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import Checkout, SetUpFailed
+from pawl.workspace.git import Repo
 from pawl.workspace.shell import Completed
+from pawl.workspace.worktree import stamp
+
+# What the work is: new tests, other work before the build, a builder's, a person's, or a batch about to land.
+Occasion = Literal["tests", "draft", "build", "by_hand", "landing"]
 
 
 class Served(NamedTuple):
@@ -27,61 +36,91 @@ class Served(NamedTuple):
     tmp: Path  # the commands' TMPDIR, which lasts as long as the app
 
 
-@dataclass
-class Candidate:
-    """A stage may use `feature`, `summary`, `root`, `changes`, `diff`, `rejections`, `attended`, `run`,
-    `attach` and `pictures`.
+class NewTests(NamedTuple):
+    named: Sequence[str] = ()  # by the model
+    unwritten: Sequence[str] = ()  # that the list asked for
+    earlier: Sequence[str] = ()  # the evidence until now
 
-    A kit's stage also finds `spec`, `mockups`, `admissions`, `test_changes` and `old_failures` filled in.
-    """
+
+@dataclass(frozen=True)
+class Candidate:
+    """docs/extending.md says which parts a kit's stage may rely on."""
 
     features: Sequence[Feature]  # one, except in a batch that is landing
-    listed: Sequence[Feature]  # the whole list, as it is before the work
-    checkout: Checkout  # it shows `tree`
-    base: str  # the commit that the work is on
+    bench: Bench
     tree: str
-    baseline: Baseline
-    before: Survey  # of `base`
+    occasion: Occasion
     summary: str = ""
     protection: FeatureProtection | None = None
-    attended: bool = False  # a person did the work, in their own tree
     rejections: Mapping[str, int] = field(default_factory=dict)  # how often each stage has sent it back so far
     admissions: Sequence[str] = ()  # what its authors left undone or assumed
-    # What the stages find:
-    passed: list[str] = field(default_factory=list)  # the stages that examined it, and had no objection
-    red: dict[str, str] = field(default_factory=dict)  # how the evidence failed before the work
-    after: Survey | None = None  # of `tree`
-    rewritten: list[str] = field(default_factory=list)  # new files that the suite wrote to
-    left_out: list[str] = field(default_factory=list)  # scratch files and litter
-    test_changes: list[str] = field(default_factory=list)  # a line for each existing test or assertion
-    old_failures: dict[str, str] = field(default_factory=dict)  # the output of old tests that fail on the new code
+    left_undone: Sequence[str] = ()  # by its own claim
+    new_tests: NewTests = field(default_factory=NewTests)
+    held_out: Sequence[HeldOut] = ()
+    trusts_earlier_runs: bool = True  # whether a run of the suite on this tree, in another proof, counts
+    # What the stages have found. Each returns its part as `Found`.
+    red: Mapping[str, str] = field(default_factory=dict)  # how the evidence failed before the work
+    left_out: Sequence[str] = ()  # scratch files and litter
+    test_changes: Sequence[str] = ()  # a line for each existing test or assertion
+    old_failures: Mapping[str, str] = field(default_factory=dict)  # the output of old tests that fail on the new code
     strength: str = ""  # how many breaks in the changed lines the evidence caught
     pictures: list[Image] = field(default_factory=list)  # those that the stages so far have attached
+    _runs: dict[tuple[str, ...], Results] = field(default_factory=dict)
+    _surveys: dict[str, Survey] = field(default_factory=dict)
 
     @property
     def feature(self) -> Feature:
         return self.features[0]
 
     @property
+    def listed(self) -> Sequence[Feature]:
+        """The whole list, as it is before the work."""
+        return self.bench.listed
+
+    @property
+    def base(self) -> str:
+        """The commit that the work is on."""
+        return self.bench.base
+
+    @property
+    def given(self) -> str:
+        """The base, with the tests that were written for this feature."""
+        return self.protection.base if self.protection else self.base
+
+    @property
+    def attended(self) -> bool:
+        return self.occasion == "by_hand"
+
+    @property
+    def checkout(self) -> Checkout:
+        return self.bench.checkout
+
+    @property
+    def repo(self) -> Repo:
+        return self.checkout.repo
+
+    @property
     def root(self) -> Path:
         return self.checkout.root
 
     @property
+    def settings(self) -> Settings:
+        return self.checkout.settings
+
+    @property
     def changes(self) -> dict[str, str]:
         """Each path that it changes, with A, M, D or T for how."""
-        return self.checkout.repo.changes(self.base, self.tree)
+        return self.repo.changes(self.base, self.tree)
 
     @property
     def diff(self) -> str:
-        return self.checkout.repo.git("diff-tree", "--patch", "--find-renames", self.base, self.tree)
+        return self.repo.git("diff-tree", "--patch", "--find-renames", self.base, self.tree)
 
     @property
     def spec(self) -> str:
         """The text of the feature's spec, if it has one."""
         path = self.feature.spec
-        if not path or is_picture(path):
-            return ""
-        return self.checkout.repo.text(self.base, os.path.normpath(path))
+        return self.repo.text(self.base, os.path.normpath(path)) if path and not is_picture(path) else ""
 
     @property
     def mockups(self) -> list[Image]:
@@ -89,24 +128,76 @@ class Candidate:
         return mockups(self.root, self.feature.spec)
 
     @property
-    def proof(self) -> Proof:
+    def runner(self) -> EvidenceRunner:
         """Over the list as it will be once the work has landed."""
-        own = {feature.id: feature for feature in self.features}
-        return Proof(self.root, self.checkout.settings, [own.get(each.id, each) for each in self.listed])
+        return self.bench.runner(*self.features)
 
     @property
-    def label(self) -> str:
-        """Proven means that a test or check was seen failing before. A missing file does not count."""
-        kind = self.feature.kind
-        seen_red = any(not item.startswith(PATH) for item in self.red)
-        return "proven" if kind == "setup" or (kind == "feature" and seen_red) else "checked"
+    def was_red(self) -> bool:
+        """Whether a test or check was seen failing before the work. A missing file does not count."""
+        return self.feature.traits.needs_red and any(not item.startswith(PATH) for item in self.red)
+
+    @property
+    def before(self) -> Survey:
+        return self.bench.before
+
+    @property
+    def after(self) -> Survey:
+        return self.run_suite(self.tree)
+
+    def run_tests(self, tree: str, only: Sequence[str], again: bool = False) -> Results:
+        """The results of these tests, checks and paths on a tree. They are remembered, unless asked for `again`."""
+        if only and (again or (tree, *only) not in self._runs):
+            with self.shell(tree) as shell:
+                self._runs[tree, *only] = self.runner.run_items(shell, only)
+        return self._runs[tree, *only] if only else Results()
+
+    def run_suite(self, tree: str) -> Survey:
+        """The whole suite, and the evidence of done features that it misses. It runs once on a tree."""
+        if tree not in self._surveys:
+            known = Baseline(self.checkout, self.runner, tree).known() if self.trusts_earlier_runs else None
+            added = [path for path, how in self.repo.changes(self.base, tree).items() if how == "A"]
+            with self.shell(tree) as shell:
+                stamps = {path: stamp(self.root / path) for path in added}
+                survey = self.runner.survey(shell, known)
+            written = known.written if known else [path for path in added if stamp(self.root / path) != stamps[path]]
+            self._surveys[tree] = replace(survey, written=written)
+        return self._surveys[tree]
+
+    def unmet(self, feature: Feature, tree: str, known: Survey | None = None, again: bool = False) -> dict[str, str]:
+        """Why each piece of a feature's evidence does not hold on a tree. What is `known` of it is not run."""
+        runner, seen = self.runner, Results(known.outcomes, known.failures) if known else Results()
+        reported = [test for test in runner.tests(feature) if any(overlap(test, id) for id in seen.outcomes)]
+        tests = [test for test in runner.tests(feature) if test not in reported]
+        probes = [probe for probe in runner.probes(feature) if seen.outcomes.get(probe) != "passed"]
+        results = self.run_tests(tree, [*tests, *probes], again)
+        failed = {probe: results.failures[probe] for probe in probes if probe in results.failures}
+        return seen.unmet(reported) | results.unmet(tests) | failed
+
+    def unreliable(self, ids: list[str]) -> set[str]:
+        """Those of `ids` that fail without the work too, if only sometimes."""
+        self.bench.reset_to(self.base)
+        self.bench.touched()
+        return self.bench.baseline.unreliable(ids)
+
+    @contextmanager
+    def shell(self, tree: str = "") -> Iterator[AppShell]:
+        """A new sandbox on the work, or on another tree. What it changes is not kept."""
+        self.bench.reset_to(tree or self.tree)
+        self.bench.touched()
+        with self.runner.shell() as shell:
+            yield shell
 
     def run(self, command: str, timeout: float = 120) -> Completed:
-        """Run a shell command on the work, in a new sandbox. What it changes is not kept."""
-        with self.proof.shell() as shell:
+        with self.shell() as shell:
             done = shell.run(command, timeout)
-        self.show()
+        self.reset()
         return done
+
+    def reset(self) -> None:
+        """Put the files back as the work has them."""
+        self.bench.touched()
+        self.bench.reset_to(self.tree)
 
     def attach(self, image: Image) -> None:
         """Keep a captioned picture of the work, for the reviewer and the report."""
@@ -115,24 +206,19 @@ class Candidate:
     @contextmanager
     def served(self, before: bool = False) -> Iterator[Served]:
         """The app in a new sandbox, on the work or as it was `before`. A ToolError if it does not start."""
+        tree = self.repo.tree(self.base) if before else self.tree
         try:
-            self._lay_out(self.checkout.repo.tree(self.base) if before else self.tree)
-            with self.proof.shell() as shell:
+            self._install(tree)
+            with self.shell(tree) as shell:
                 yield Served(shell.serve(), shell.run, shell.tmp)
         finally:
-            self._lay_out(self.tree)
+            self._install(self.tree)
 
-    def _lay_out(self, tree: str) -> None:
-        """With its own packages, since the work may have removed one that the old app needs."""
-        self.checkout.show(self.base, tree)
+    def _install(self, tree: str) -> None:
+        """The work may have removed a package that the old app needs."""
+        self.bench.reset_to(tree)
         try:
             if not self.checkout.is_set_up(tree):
                 self.checkout.set_up(self.base, tree)
         except SetUpFailed as error:
             raise ToolError(error.problem) from None
-
-    def show(self) -> None:
-        self.checkout.show(self.base, self.tree)
-
-
-Stage = Callable[[Candidate], Verdict | Sequence[Verdict] | None]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pawl.core.settings import Settings
@@ -31,6 +31,7 @@ class Survey:
     suite: Results
     beyond: list[str]  # the evidence of done features that the suite does not reach: tests, checks and paths
     extra: Results  # the results of running that evidence
+    written: list[str] = field(default_factory=list)  # files that the work adds, and that the suite wrote to
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
@@ -53,7 +54,7 @@ class Survey:
         return self.suite.seconds + self.extra.seconds
 
 
-class Proof:
+class EvidenceRunner:
     """`features` is the whole list, as it stands for this proof."""
 
     def __init__(self, root: Path, settings: Settings, features: Sequence[Feature] = ()) -> None:
@@ -61,6 +62,11 @@ class Proof:
         self.suite = Suite(root, settings["test"] or detect_test(root), settings["test_timeout"])
         self.done = [feature for feature in features if feature.status == "done"]
         self.unproven = [test for feature in features if feature.status != "done" for test in self.tests(feature)]
+
+    def within(self, seconds: float) -> "EvidenceRunner":
+        """The same, with another time limit for each command."""
+        settings = Settings({**self.settings.values, "test_timeout": seconds}, self.settings.sandbox)
+        return EvidenceRunner(self.root, settings, self.features)
 
     def shell(self) -> AppShell:
         """A new one: nothing that a session left running or lying about takes part."""
@@ -82,7 +88,7 @@ class Proof:
 
     def needs_tests(self, feature: Feature) -> bool:
         """Whether a first session must write its tests."""
-        return feature.kind == "feature" and bool(self.unwritten(feature) or not self.is_runnable(feature))
+        return feature.traits.needs_red and bool(self.unwritten(feature) or not self.is_runnable(feature))
 
     def run(self, shell: Shell, tests: Sequence[str]) -> Results:
         others = [test for test in self.unproven if test not in tests]
@@ -97,9 +103,13 @@ class Proof:
         """The evidence that is not a test."""
         return [*(PATH + path for path in self.paths(feature)), *([CHECK + feature.check] if feature.check else [])]
 
-    def check(self, shell: Shell) -> dict[str, str]:
+    @property
+    def checks(self) -> list[str]:
         """The `check` of agent.yaml, which every feature must also pass."""
-        return self._probe(shell, [CHECK + self.settings["check"]] if self.settings["check"] else [])
+        return [CHECK + self.settings["check"]] if self.settings["check"] else []
+
+    def check(self, shell: Shell) -> dict[str, str]:
+        return self._probe(shell, self.checks)
 
     def survey(self, shell: Shell, known: Survey | None = None) -> Survey:
         """The whole suite, and then the evidence that it missed. What is `known` of this tree is not run again."""

@@ -3,7 +3,7 @@
 import re
 import time
 
-from pawl.core.hooks import Flag
+from pawl.core.hooks import Flag, Found, Verdict
 from pawl.core.text import some
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import PATH
@@ -20,21 +20,21 @@ MISSING_CODE = re.compile(
 )
 
 
-def still_red(candidate: Candidate) -> Flag | None:
+def still_red(candidate: Candidate) -> list[Verdict] | None:
     """It runs after the evidence has passed, and so also catches a test that time or outside state has turned green."""
     red = [item for item in candidate.red if not item.startswith(PATH)]
-    if candidate.feature.kind != "feature" or not red or not candidate.protection:
+    if not candidate.feature.traits.needs_red or not red or not candidate.protection:
         return None
     if not (reruns := _reruns(candidate)) or _fails_each_time(candidate, candidate.protection.base, reruns):
         return None
-    candidate.red = {}
-    return Flag("flaky", f"The evidence also passes without this work, so it proves nothing: {some(red)}")
+    flag = Flag("flaky", f"The evidence also passes without this work, so it proves nothing: {some(red)}")
+    return [Found(red={}), flag]
 
 
 def _reruns(candidate: Candidate) -> int:
     """A flaky test gets through by being tried until it passes, so an earlier rejection is a reason for doubt."""
-    repo, feature = candidate.checkout.repo, candidate.feature
-    files = {split_id(test)[0] for test in candidate.proof.tests(feature)}
+    repo, feature = candidate.repo, candidate.feature
+    files = {split_id(test)[0] for test in candidate.runner.tests(feature)}
     texts = [feature.check or "", *(repo.text(candidate.tree, path) for path in files)]
     by_chance = any(map(CHANCE.search, texts))
     if any(map(MISSING_CODE.search, candidate.red.values())):
@@ -47,13 +47,11 @@ def _reruns(candidate: Candidate) -> int:
 
 def _fails_each_time(candidate: Candidate, old_tree: str, reruns: int) -> bool:
     """One piece of evidence that always fails is enough."""
-    proof, deadline = candidate.proof, time.monotonic() + SECONDS
+    deadline = time.monotonic() + SECONDS
     failures: list[set[str]] = []
     for _ in range(reruns):
-        candidate.checkout.show(candidate.base, old_tree)
-        with proof.shell() as shell:
-            failures.append({item for item in proof.unmet(shell, candidate.feature) if not item.startswith(PATH)})
+        unmet = candidate.unmet(candidate.feature, old_tree, again=True)
+        failures.append({item for item in unmet if not item.startswith(PATH)})
         if not set.intersection(*failures) or time.monotonic() >= deadline:
             break
-    candidate.show()
     return bool(set.intersection(*failures))

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.features.feature import Feature
-from pawl.proof.evidence import Proof, Survey
+from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.results import Results, covers, overlap, split_id
 from pawl.proof.suite import DATA_FOLDERS, is_test_file
 from pawl.workspace.git import Repo
@@ -25,9 +25,9 @@ DEFINES_A_TEST = re.compile(
 WIDEN = "Set `test:` in agent.yaml to a command that runs them."
 
 
-def check_gaps(proof: Proof, survey: Survey, todo: Sequence[Feature]) -> list[str]:
+def check_gaps(proof: EvidenceRunner, survey: Survey, todo: Sequence[Feature]) -> list[str]:
     """Refuse a suite that sees nothing, and evidence that it cannot see. Lesser gaps are returned, as warnings."""
-    if survey.problem or any(feature.kind == "setup" for feature in todo):
+    if survey.problem or any(feature.traits.sets_up for feature in todo):
         return list(survey.suite.gaps)  # the set-up is still to be built
     files = [path for path in Repo(proof.root).paths("ls-files") if _holds_tests(proof, path)]
     missed = _missed(files, survey)
@@ -39,12 +39,12 @@ def check_gaps(proof: Proof, survey: Survey, todo: Sequence[Feature]) -> list[st
     return [*survey.suite.gaps, *([warning] if missed else [])]
 
 
-def unreported(proof: Proof, survey: Survey, paths: Sequence[str]) -> list[str]:
+def unreported(proof: EvidenceRunner, survey: Survey, paths: Sequence[str]) -> list[str]:
     """Those of `paths` that hold tests, and that no report names."""
     return _missed([path for path in paths if _holds_tests(proof, path)], survey)
 
 
-def _holds_tests(proof: Proof, path: str) -> bool:
+def _holds_tests(proof: EvidenceRunner, path: str) -> bool:
     folders = PurePosixPath(path).parts[:-1]
     is_sample = path.partition("/")[0] in NOT_PROJECTS or not DATA_FOLDERS.isdisjoint(folders)
     if is_sample or not is_test_file(path) or not (proof.root / path).is_file():
@@ -67,7 +67,7 @@ def _is_named_by(path: str, place: str) -> bool:
     return path.endswith(f"/{place}") or ("/" not in place and place.rpartition(".")[2] == PurePosixPath(path).stem)
 
 
-def _require_tests(proof: Proof, suite: Results, missed: list[str]) -> None:
+def _require_tests(proof: EvidenceRunner, suite: Results, missed: list[str]) -> None:
     for folder, command in proof.suite.commands.items():
         found_any = any(proof.suite.folder_of(split_id(test)[0]) == folder for test in suite.outcomes)
         own = [path for path in missed if proof.suite.folder_of(path) == folder]
@@ -77,7 +77,7 @@ def _require_tests(proof: Proof, suite: Results, missed: list[str]) -> None:
             raise PawlError(problem, "\n".join(suite.gaps) or WIDEN)
 
 
-def _require_evidence(proof: Proof, survey: Survey, todo: Sequence[Feature], files: list[str]) -> None:
+def _require_evidence(proof: EvidenceRunner, survey: Survey, todo: Sequence[Feature], files: list[str]) -> None:
     """Sessions may not edit evidence, so a test that exists and does not run could never pass."""
     to_be_written = [split_id(test)[0] for feature in todo for test in proof.unwritten(feature)]
     for feature in [each for each in todo if not each.may_change]:
@@ -93,7 +93,7 @@ def _require_evidence(proof: Proof, survey: Survey, todo: Sequence[Feature], fil
             raise PawlError(problem, "\n".join(survey.suite.gaps) or _fix(unseen[0], alone))
 
 
-def _is_frozen(proof: Proof, path: str, opened: list[str], files: list[str]) -> bool:
+def _is_frozen(proof: EvidenceRunner, path: str, opened: list[str], files: list[str]) -> bool:
     """Whether no session will add to it. A folder with no tests, and Rust's source files, are open to new ones."""
     if any(overlap(path, other) for other in opened):
         return False

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from pawl.core.hooks import Note
+from unidiff.patch import PatchSet
+
+from pawl.core.hooks import Found, Note, Verdict
 from pawl.core.text import some
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
@@ -19,35 +21,32 @@ SCRATCH = re.compile(
 )
 
 
-def scratch_files(candidate: Candidate) -> Note | None:
+def scratch_files(candidate: Candidate) -> list[Verdict] | None:
     """They are known by their names. One that the rest of the work refers to stays."""
     suspects = [path for path in _unasked(candidate) if SCRATCH.fullmatch(path)]
     if not suspects:
         return None
-    repo = candidate.checkout.repo
+    repo = candidate.repo
     patch = repo.git("diff-tree", "--patch", candidate.base, repo.with_paths(candidate.tree, candidate.base, suspects))
-    added = "\n".join(line for line in patch.splitlines() if line.startswith("+") and not line.startswith("+++"))
+    added = "".join(line.value for file in PatchSet(patch) for hunk in file for line in hunk if line.is_added)
     scratch = [path for path in suspects if not _is_used(path, added)]
     return _leave_out(candidate, scratch, "they look like scratch files") if scratch else None
 
 
-def suite_litter(candidate: Candidate) -> Note | None:
+def suite_litter(candidate: Candidate) -> list[Verdict] | None:
     """A new file is the suite's own if the suite writes it again once it is removed, and passes all the same."""
-    is_served = candidate.checkout.settings["serve"]  # an app makes its database only where there is none
+    is_served = candidate.settings["serve"]  # an app makes its database only where there is none
     suspects = [
-        path for path in _unasked(candidate) if path in candidate.rewritten or (is_served and DATA.search(path))
+        path for path in _unasked(candidate) if path in candidate.after.written or (is_served and DATA.search(path))
     ]
-    if not suspects or not candidate.after:
+    if not suspects:
         return None
-    tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, suspects)
-    candidate.checkout.show(candidate.base, tree)
-    proof = candidate.proof
-    with proof.shell() as shell:
-        after = proof.survey(shell)
-    if after.passed < candidate.after.passed or not all((candidate.root / path).exists() for path in suspects):
-        candidate.show()
+    tree = candidate.repo.with_paths(candidate.tree, candidate.base, suspects)
+    with candidate.shell(tree) as shell:  # it has to run now, to leave its files
+        after = candidate.runner.survey(shell)
+    if candidate.after.passed - after.passed or not all((candidate.root / path).exists() for path in suspects):
         return None
-    Baseline(candidate.checkout, proof, tree).keep(after)
+    Baseline(candidate.checkout, candidate.runner, tree).keep(after)
     return _leave_out(candidate, suspects, "the tests write them")
 
 
@@ -69,8 +68,7 @@ def _is_used(path: str, added: str) -> bool:
     return not is_backup and (file.suffix == ".go" or is_of_tests(path) or bool(re.search(imported, added)))
 
 
-def _leave_out(candidate: Candidate, paths: Sequence[str], why: str) -> Note:
-    candidate.tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, paths)
-    candidate.left_out += paths
-    candidate.show()
-    return Note(f"These were removed, as {why}: {some(paths)}. To keep one, write it again and name it in `summary`.")
+def _leave_out(candidate: Candidate, paths: Sequence[str], why: str) -> list[Verdict]:
+    tree = candidate.repo.with_paths(candidate.tree, candidate.base, paths)
+    note = Note(f"These were removed, as {why}: {some(paths)}. To keep one, write it again and name it in `summary`.")
+    return [Found(tree=tree, left_out=[*candidate.left_out, *paths]), note]

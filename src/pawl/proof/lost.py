@@ -54,7 +54,7 @@ def may_remove_test(candidate: Candidate, test: str) -> bool:
     users = [each for each in candidate.listed if not each.notes.get("evidence_by")]
     own = {feature.id for feature in candidate.features}
     others = [item for each in users if each.id not in own for item in each.evidence]
-    return may_rewrite_tests(candidate.checkout.settings) and not any(covers(item, test) for item in others)
+    return may_rewrite_tests(candidate.settings) and not any(covers(item, test) for item in others)
 
 
 def followed_evidence(candidate: Candidate, after: Survey) -> dict[str, list[str]]:
@@ -62,7 +62,7 @@ def followed_evidence(candidate: Candidate, after: Survey) -> dict[str, list[str
 
     The candidate's own tests take the place of those that went.
     """
-    lost, successors = lost_tests(candidate, after), candidate.proof.tests(candidate.feature)
+    lost, successors = lost_tests(candidate, after), candidate.runner.tests(candidate.feature)
 
     def follow(item: str) -> Sequence[str]:
         taken = [id for id in (*lost.moved, *lost.removed) if covers(item, id)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pawl.core.hooks import Deny, Flag
+from pawl.core.hooks import Deny, Flag, Found, Verdict
 from pawl.core.text import some
 from pawl.proof.candidate import Candidate
 from pawl.proof.edits import edits
@@ -14,12 +14,12 @@ from pawl.proof.suite import is_test_file
 from pawl.workspace import globs
 
 
-def old_tests(candidate: Candidate) -> Deny | Flag | None:
+def old_tests(candidate: Candidate) -> Deny | list[Verdict] | None:
     """Files that the feature's `may_change` or `replaces` names are the user's own decision, and are left out."""
-    may_rewrite = may_rewrite_tests(candidate.checkout.settings)
+    may_rewrite = may_rewrite_tests(candidate.settings)
     if candidate.attended and not may_rewrite:  # the protection stage has flagged a person's changes
         return None
-    opened, asked_for = opened_by(candidate.feature), candidate.proof.paths(candidate.feature)
+    opened, asked_for = opened_by(candidate.feature), candidate.runner.paths(candidate.feature)
     changes = {p: how for p, how in candidate.changes.items() if not globs.matches(opened, p) and p not in asked_for}
     setup = [path for path in changes if may_rewrite and _changes_setup(candidate, path)]
     changes = {path: how for path, how in changes.items() if not is_test_setup(path)}
@@ -32,36 +32,35 @@ def old_tests(candidate: Candidate) -> Deny | Flag | None:
 
     failures = _run_as_they_were(candidate, changes, setup)
     if closed := [id for id in failures if not may_remove_test(candidate, id)]:
-        candidate.checkout.show(candidate.base)
-        flaky = candidate.baseline.unreliable(closed)
-        candidate.show()
+        flaky = candidate.unreliable(closed)
         if broken := [id for id in closed if id not in flaky]:
             why = "The user wrote that evidence." if may_rewrite else f"It has to pass as it was: {FROZEN}."
             return Deny(f"Without the lines that were added, this breaks {some(broken)}. {why}\n{failures[broken[0]]}")
-    candidate.old_failures = {id: text for id, text in failures.items() if id not in closed}
+    old_failures = {id: text for id, text in failures.items() if id not in closed}
 
-    failing = [f"{id}, as it was, fails on the new code" for id in candidate.old_failures]
-    candidate.test_changes = [*failing, *edited, *_unexplained(candidate, edited)]
-    if not candidate.test_changes:
+    failing = [f"{id}, as it was, fails on the new code" for id in old_failures]
+    test_changes = [*failing, *edited, *_unexplained(candidate, edited)]
+    if not test_changes:
         return None
-    files = [path for path in candidate.changes if any(line.startswith(path) for line in candidate.test_changes)]
+    files = [path for path in candidate.changes if any(line.startswith(path) for line in test_changes)]
     where = f", in {some(files, 5)}" if files else ""
-    as_they_were = f"As they were, these fail on the new code: {some(candidate.old_failures, 5)}." if failing else ""
-    return Flag("tests_changed", f"Existing tests were changed{where}. {as_they_were}".strip())
+    as_they_were = f"As they were, these fail on the new code: {some(old_failures, 5)}." if failing else ""
+    flag = Flag("tests_changed", f"Existing tests were changed{where}. {as_they_were}".strip())
+    return [Found(test_changes=test_changes, old_failures=old_failures), flag]
 
 
 def _changes_setup(candidate: Candidate, path: str) -> bool:
-    if candidate.feature.kind == "setup":
+    if candidate.feature.traits.sets_up:
         return False
     if not has_test_section(path) or path.endswith(".rs"):
         return is_test_setup(path)
-    old, new = (candidate.checkout.repo.text(tree, path) for tree in (candidate.base, candidate.tree))
+    old, new = (candidate.repo.text(tree, path) for tree in (candidate.base, candidate.tree))
     return tests_changed(path, old, new)
 
 
 def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) -> list[str]:
     """Rust keeps tests in its sources, where protection has looked at them already unless they are open."""
-    repo = candidate.checkout.repo
+    repo = candidate.repo
     paths = [p for p in changes if is_of_tests(p) or (with_rust and p.endswith(".rs"))]
     if all(changes[path] == "A" for path in paths):
         paths = []
@@ -76,7 +75,6 @@ def _edits(candidate: Candidate, changes: Mapping[str, str], with_rust: bool) ->
 
 def _unexplained(candidate: Candidate, edited: Sequence[str]) -> list[str]:
     """Tests that went with no edit to show for it, such as doctests, or cases that come from a table in the code."""
-    assert candidate.after
     removed = lost_tests(candidate, candidate.after).removed
     return [f"{id} no longer runs" for id in removed if not any(line.startswith(split_id(id)[0]) for line in edited)]
 
@@ -88,16 +86,11 @@ def _run_as_they_were(candidate: Candidate, changes: Mapping[str, str], setup: S
         return {}
     # New test files go too, or a test that has moved would be declared twice.
     added = [path for path, how in changes.items() if how == "A" and is_test_file(path)]
-    tree = candidate.checkout.repo.with_paths(candidate.tree, candidate.base, [*touched, *added])
+    tree = candidate.repo.with_paths(candidate.tree, candidate.base, [*touched, *added])
     passed = candidate.before.passed
     files = {split_id(id)[0] for id in passed if id in candidate.before.suite.outcomes}
     only = touched if files.issuperset(touched) else None  # any test may use a helper, a fixture or a setting
-    candidate.checkout.show(candidate.base, tree)
-    proof = candidate.proof
-    with proof.shell() as shell:
-        results = proof.run(shell, only) if only else proof.survey(shell).suite
-    candidate.show()
-
+    results = candidate.run_tests(tree, only) if only else candidate.run_suite(tree).suite
     ran = {split_id(id)[0] for id in results.outcomes}
     unrun = [file for file in sorted(only or files) if is_test_file(file) and file not in ran]
     why = results.problem or next(iter(results.failures.values()), "It did not run.")

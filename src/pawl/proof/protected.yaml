@@ -3,7 +3,7 @@
 # Under any task.
 kit:
   it is part of the agent's own set-up:
-    [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json,
+    [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/phases/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json,
      /.mcp.json, /.worktreeinclude]
   Claude Code runs it: [/.pawl/claude-hook]
   it is a git hook, or configures one:

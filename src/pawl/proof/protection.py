@@ -19,7 +19,7 @@ from pawl.kit.command_hooks import own_scripts
 from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
 from pawl.proof.edits import only_adds
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.outline import is_source
 from pawl.proof.reach import reach_of
 from pawl.proof.results import covers, split_id
@@ -46,7 +46,9 @@ class Protection:
         own_kits = [str(folder.relative_to(root)) for folder in kit.folders[1:] if folder.is_relative_to(root)]
         hook_scripts = own_scripts(settings, root)
         code = [
-            f"{folder}/{part}" for folder in own_kits for part in ("agent.yaml", "hooks", "stages", "tools", "prompts")
+            f"{folder}/{part}"
+            for folder in own_kits
+            for part in ("agent.yaml", "hooks", "phases", "stages", "tools", "prompts")
         ]
         # As globs from the root: what a later run would execute or obey. A kit's data may be large, and is left out.
         self.set_up = [*chain(*_table()["kit"].values()), *READ_ONLY, *map(glob.escape, [*code, *hook_scripts])]
@@ -79,7 +81,7 @@ class FeatureProtection(Protection):
         kit: Kit,
         repo: Repo,
         base: str,
-        proof: Proof,
+        proof: EvidenceRunner,
         feature: Feature,
         unwatched: Iterable[str] = (),
         writes_tests: bool = False,
@@ -88,7 +90,7 @@ class FeatureProtection(Protection):
         super().__init__(kit)
         features = proof.features
         self._repo, self.base, self._writes_tests = repo, base, writes_tests
-        self._setup = feature.kind == "setup"
+        self._setup = feature.traits.sets_up
         self._is_frozen = not may_rewrite_tests(kit.settings)
         self._may_rewrite = writes_tests and not self._is_frozen
         self._existing = repo.entries(base)
@@ -99,11 +101,11 @@ class FeatureProtection(Protection):
 
         others = [other for other in features if other.id != feature.id]
         self._user_evidence = files(*(other for other in others if not other.notes.get("evidence_by")))
-        if feature.kind == "feature" or (feature.rejection and not feature.notes.get("evidence_by")):
+        if feature.traits.needs_red or (feature.rejection and not feature.notes.get("evidence_by")):
             self._user_evidence |= {split_id(test)[0] for test in proof.tests(feature) if test not in unwritten}
         # Open features' evidence may not even be created: it would then look as if the user had written it.
         waiting = files(*(other for other in others if other.status != "done"))
-        waiting |= files(feature) if feature.kind == "feature" else set()
+        waiting |= files(feature) if feature.traits.needs_red else set()
         waiting -= {split_id(test)[0] for test in unwritten}
         self._evidence = {path for path in waiting if is_test_file(path) or not path.endswith(".rs")}
         self._missing_folders = tuple(f"{path}/" for path in self._evidence if not (repo.root / path).exists())

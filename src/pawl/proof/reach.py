@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, product
 from pathlib import Path
 
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.workspace.packages.managers import MAKEFILES
 from pawl.workspace.shell_syntax import shell_commands
 
@@ -87,7 +87,7 @@ class Reach:
         return (self.root / path).read_text("utf-8-sig", "replace") if (self.root / path).is_file() else ""
 
 
-def reach_of(proof: Proof) -> Reach:
+def reach_of(proof: EvidenceRunner) -> Reach:
     """Of the test command and every check."""
     reach = Reach(proof.root)
     for folder, command in proof.suite.commands.items():

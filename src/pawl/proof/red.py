@@ -1,43 +1,24 @@
 """The stages for tests that a model has written. No later session may edit them, so they are checked now."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from pawl.core.hooks import Deny
+from pawl.core.hooks import Deny, Found
 from pawl.core.text import clip
-from pawl.proof.candidate import Candidate, Stage
-from pawl.proof.litter import scratch_files
+from pawl.proof.candidate import Candidate
 from pawl.proof.lost import family
 from pawl.proof.results import Results, covers, overlap, split_id
 from pawl.proof.runners.go_source import declared
-from pawl.proof.stages import added_lines, installed, protected_files
 from pawl.proof.suite import is_test_file
 
 MOST_IDS = 5  # with more red tests than this in a file, the file is the evidence
 
 
-def stages_for_tests(named: Sequence[str], unwritten: Sequence[str], earlier: Sequence[str]) -> dict[str, Stage]:
-    """The model has `named` tests, the list asked for `unwritten` ones, and `earlier` was the evidence till now."""
-    return {
-        "protection": protected_files,
-        "scratch": scratch_files,
-        "secrets": added_lines,
-        "install": installed,
-        "red": partial(seen_red, named, unwritten, earlier),
-        "tidy_tests": tidy_tests,
-    }
-
-
-def seen_red(
-    named: Sequence[str], unwritten: Sequence[str], earlier: Sequence[str], candidate: Candidate
-) -> Deny | None:
+def seen_red(candidate: Candidate) -> Deny | Found:
     """The tests that have turned red join the candidate's evidence. Each that the list asked for must be one."""
-    feature, proof = candidate.feature, candidate.proof
+    feature, proof, (named, unwritten, earlier) = candidate.feature, candidate.runner, candidate.new_tests
     own = [test for test in dict.fromkeys([*named, *earlier]) if test not in feature.evidence]
-    with proof.shell() as shell:
-        results = proof.run(shell, [*own, *proof.tests(feature)])
+    results = candidate.run_tests(candidate.tree, [*own, *proof.tests(feature)])
     if results.problem:
         return Deny(results.problem)
     evidence = []
@@ -50,9 +31,8 @@ def seen_red(
             return Deny(why)
     if own and not evidence and not unwritten:
         return Deny(_why_not_red(own[0], results, candidate) or f"What fails in {own[0]} failed before you came.")
-    candidate.features = [replace(feature, evidence=tuple(dict.fromkeys([*evidence, *feature.evidence])))]
-    candidate.red = dict(list(results.unmet(proof.tests(candidate.feature)).items())[:1])
-    return None
+    feature = replace(feature, evidence=tuple(dict.fromkeys([*evidence, *feature.evidence])))
+    return Found(features=[feature], red=dict(list(results.unmet(proof.tests(feature)).items())[:1]))
 
 
 def _is_changed(test: str, candidate: Candidate) -> bool:
@@ -100,11 +80,9 @@ def tidy_tests(candidate: Candidate) -> Deny | None:
     """Pass on, once, what `check` or the pre-commit hook says of the test files. It may only be the missing feature."""
     if candidate.rejections.get("tidy_tests"):
         return None
-    candidate.show()
-    proof = candidate.proof
-    with proof.shell() as shell:
-        complaints = list(proof.check(shell).values())
-    candidate.show()
+    complaints = list(candidate.run_tests(candidate.tree, candidate.runner.checks).failures.values())
+    candidate.bench.reset_to(candidate.tree)
+    candidate.bench.touched()
     complaints.append(candidate.checkout.try_pre_commit())
     files = [path for path in candidate.changes if is_test_file(path)]
     if found := next((text for text in complaints if any(path in text for path in files)), None):

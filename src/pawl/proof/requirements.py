@@ -34,6 +34,11 @@ def requirements(source: str, description: str) -> dict[str, str]:
     return found
 
 
+def declared_tests(source: str) -> list[str]:
+    """The names of the tests in a file."""
+    return list(requirements(source, ""))
+
+
 def declared_name(test_id: str, names: list[str]) -> str:
     """Which of a file's tests an id in the report belongs to. Empty if none."""
     own = split_id(test_id)[1]

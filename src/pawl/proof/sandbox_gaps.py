@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
 from pawl.core.text import some, write_atomic
-from pawl.proof.evidence import Proof, Survey
+from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.excerpts import text_of
 from pawl.proof.results import overlap, split_id
 from pawl.workspace.authorship import holds_models_work
@@ -28,7 +28,7 @@ UNKNOWN = "Open what they need with sandbox.ports, hosts, readable, writable or 
 LEAVE_OUT = "If they are not to have it, leave them out of `test:`."
 
 
-def check_sandbox(checkout: Checkout, proof: Proof, survey: Survey) -> None:
+def check_sandbox(checkout: Checkout, proof: EvidenceRunner, survey: Survey) -> None:
     sandbox = checkout.settings.sandbox
     ports = sorted(port for port in host_ports().difference(sandbox.ports) if port >= 1024 and not sandbox.network)
     cleared = _Cleared(checkout, ports)
@@ -48,7 +48,7 @@ def check_sandbox(checkout: Checkout, proof: Proof, survey: Survey) -> None:
             broken = _passing_outside(checkout, proof, suspects)
             cause = (_cause(checkout, proof, survey, broken, ports) or UNKNOWN) if broken else ""
     finally:
-        checkout.show(checkout.record.head, checkout.record.tree)
+        checkout.reset_to(checkout.record.head, checkout.record.tree)
     if cause:
         raise _broken(broken, cause)
     cleared.add(suspects)
@@ -67,23 +67,23 @@ class _Cleared:
         write_atomic(self._path, json.dumps({"services": self._services, "ids": sorted({*self.ids, *ids})}).encode())
 
 
-def _passing_outside(checkout: Checkout, proof: Proof, suspects: list[str]) -> list[str]:
+def _passing_outside(checkout: Checkout, proof: EvidenceRunner, suspects: list[str]) -> list[str]:
     """Those that then pass inside too were only flaky, or needed to run alone."""
     with checkout.open_shell() as shell:
         shell.env["CI"] = "1"
         outside = proof.run_items(shell, suspects)
     passing = [id for id in suspects if not outside.unmet([id])]
-    checkout.show(checkout.record.head, checkout.record.tree)
+    checkout.reset_to(checkout.record.head, checkout.record.tree)
     with proof.shell() as inside:
         return list(proof.run_items(inside, passing).unmet(passing))
 
 
-def _cause(checkout: Checkout, proof: Proof, survey: Survey, ids: list[str], ports: list[int]) -> str:
+def _cause(checkout: Checkout, proof: EvidenceRunner, survey: Survey, ids: list[str], ports: list[int]) -> str:
     """The setting that gives these tests what they reach for. Empty if they show no sign of needing one."""
     sandbox = checkout.settings.sandbox
     if ports and can_mount(sandbox):
         watching = Settings(checkout.settings.values, sandbox._replace(watched=tuple(ports[:MOST_WATCHED])))
-        with Proof(checkout.root, watching).shell() as shell:
+        with EvidenceRunner(checkout.root, watching).shell() as shell:
             proof.run_items(shell, ids)
         wanted = sorted(shell.knocks)
     else:

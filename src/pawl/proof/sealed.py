@@ -7,7 +7,7 @@ from typing import Any
 
 from pawl.core.settings import Settings
 from pawl.core.text import write_atomic
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import Results
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.sandbox.policy import StandIn
@@ -48,14 +48,14 @@ def lay_over(root: Path, files: Mapping[str, str]) -> None:
 def run_sealed(checkout: Checkout, files: Mapping[str, str], tests: Sequence[str]) -> Results:
     """Run `tests` with `files` laid over the tree that is shown, and then show that tree again."""
     head, tree = checkout.record.head, checkout.record.tree
-    checkout.show(head, tree)
+    checkout.reset_to(head, tree)
     try:
         lay_over(checkout.root, files)
-        proof = Proof(checkout.root, sealed_settings(checkout))
+        proof = EvidenceRunner(checkout.root, sealed_settings(checkout))
         with proof.shell() as shell:
             return proof.run(shell, tests)
     finally:
-        checkout.show(head, tree)
+        checkout.reset_to(head, tree)
 
 
 def as_text(data: bytes) -> str:

@@ -11,7 +11,7 @@ from pawl.workspace.packages.frameworks import has_playwright
 
 def app_starts(candidate: Candidate) -> Deny | Flag | Skip | None:
     """An app that did not start before the work may be a later feature's to write."""
-    if not candidate.checkout.settings["serve"]:
+    if not candidate.settings["serve"]:
         return Skip()
     if not (down := _start(candidate)):
         return None
@@ -19,7 +19,7 @@ def app_starts(candidate: Candidate) -> Deny | Flag | Skip | None:
         return Deny(f"Not proven. The app started before this work. {down}")
     if isinstance(before, NoApp) and not isinstance(down, NoApp):
         return Deny(f"Not proven. {down}")
-    if candidate.feature.kind != "setup" or isinstance(down, NoApp):
+    if not candidate.feature.traits.sets_up or isinstance(down, NoApp):
         return Skip()
     if candidate.rejections.get("serve") or candidate.attended or not candidate.protection:  # nobody to ask again
         return Flag("serve", f"The set-up leaves no app that starts. {down}")
@@ -36,12 +36,12 @@ def _start(candidate: Candidate, before: bool = False) -> ToolError | None:
 
 def runners_pass(candidate: Candidate) -> Deny | Skip | None:
     """No later session may mend the tests' set-up, so a runner that does not work would block all that use it."""
-    if not (candidate.after and any(feature.kind == "setup" for feature in candidate.features)):
+    if not any(feature.traits.sets_up for feature in candidate.features):
         return Skip()
     suite = candidate.after.suite
     if idle := [runner for runner, passed in suite.runners.items() if not passed]:
         problem = f"No test was seen to pass under {' or '.join(idle)}. Give each runner one small test that passes."
-    elif unseen := unreported(candidate.proof, candidate.after, list(candidate.changes)):
+    elif unseen := unreported(candidate.runner, candidate.after, list(candidate.changes)):
         problem = f"The test command does not run {some(unseen)}. Have it start every runner that you set up."
     elif has_playwright(candidate.root) and "playwright" not in suite.runners and _adds_playwright(candidate):
         problem = "The test command does not run Playwright. Have it do so, with one small test that passes."

@@ -44,8 +44,8 @@ def summarise(journal: Journal, features: Sequence[Feature]) -> dict[str, Any]:
             case e.Rewritten():
                 for each in rows.values():
                     each["commit"] = event.commits.get(each["commit"], each["commit"])
-            case e.Guarded(action="flag") if row and event.flag not in row["flags"]:
-                row["flags"].append(event.flag)
+            case e.Guarded(action="flag") if row and row["status"] != "done" and event.flag not in row["flags"]:
+                row["flags"].append(event.flag)  # the list has those of the work that landed
     replies, end = journal.all(e.ModelReplied), journal.last(e.RunEnded)
     return {
         "run": journal.id if journal.events else None,

@@ -1,78 +1,145 @@
-"""One attempt at one feature: see its evidence fail, have tests written if it has none, and have it built."""
+"""One attempt at one feature: its phases in turn, until its work is ready to land or something stops it."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from pawl.core.events import AttemptStarted, Guarded, SessionEnded
+from pawl.core.errors import PawlError
+from pawl.core.events import AttemptStarted, SessionEnded, Told, ToolCalled
 from pawl.engines.run import recorded_end, run_session
-from pawl.features.wording import Wording, without_answer, wording_at
-from pawl.runner.build import build_assignment
-from pawl.runner.earlier_work import lesson, revised_work, revision_note, work_before_question, written_tests
-from pawl.runner.held_out.tests import HeldOut
-from pawl.runner.held_out.writer import held_out_assignment, wants_held_out
-from pawl.runner.history import Attempt, Result
-from pawl.runner.tests_first import tests_assignment
-from pawl.runner.workbench import Workbench
+from pawl.features.feature import Feature
+from pawl.features.question import new_question
+from pawl.proof.bench import Bench
+from pawl.proof.held_out import HeldOut, users_files
+from pawl.runner import feedback
+from pawl.runner.ladder import Rung
+from pawl.runner.lessons import absorbed, lesson
+from pawl.runner.phase import Phase, Task, phases_of
+from pawl.runner.progress import BUILD, Output, Progress
+from pawl.runner.sealed_work import SealedWork
+from pawl.runner.site import Site
+from pawl.runner.store import save, saved_ref
+from pawl.runner.work import OpenWork
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
+from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts
 
 
+@dataclass(frozen=True)
+class Attempt:
+    feature: Feature
+    progress: Progress
+    base: str  # the commit that it starts from
+    listed: Sequence[Feature]  # the whole list
+    rung: Rung
+
+    @property
+    def is_returned(self) -> bool:
+        """Whether its work has passed, and was sent back when it could not land."""
+        return any(each.kind == "refusal" for each in self.progress.news)
+
+
+class Result(NamedTuple):
+    attempt: Attempt
+    progress: Progress
+    outcome: Literal["satisfied", "ready", "asked", "doubted", "revised", "failed"]
+    output: Output | None = None  # of the session that stopped it
+    lesson: str = ""  # for the next attempt
+
+
 def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
-    with checkouts.lease(planned.base, planned.feature.id) as checkout:
-        bench = Workbench(runtime, checkout, planned)
-        wording = wording_at(checkout.repo, planned.base, planned.feature)  # as listed, whatever `_as_change` does
-        if planned.feature.rejection and bench.red == {}:
-            bench = Workbench(runtime, checkout, _as_change(planned))
-        held_out = HeldOut(runtime.journal, checkout, planned.feature)  # a bad entry is refused before any session
-        is_satisfied = bench.red == {} and not held_out.run()
-        return Result(planned, None if is_satisfied else _sessions(bench, wording))
+    progress, id = planned.progress, planned.feature.id
+    if progress.question:  # a kill kept it from the list
+        return Result(planned, progress, "asked")
+    with checkouts.lease(planned.base, id) as checkout:
+        site = open_site(runtime, checkout, planned)
+        held_out = HeldOut(site.feature, users_files(checkout, site.feature))  # a bad entry is refused before any spend
+        if site.already_passes and not held_out.run(checkout):
+            return Result(planned, progress, "satisfied")
+        runtime.journal.write(AttemptStarted(id, progress.attempt, *planned.rung, dict(progress.wording)))
+        while True:
+            if (work := progress.work) and _needs_consent(site, work):
+                return Result(planned, progress, "doubted", work, lesson(site, work))
+            if not (phase := next_phase(site, progress)):
+                return Result(planned, progress, "ready")
+            progress, output = run_phase(site, phase, progress)
+            if output.stop == "done" or (phase.sealed and output.stop not in ("refused", "revised")):
+                progress = progress.with_output(output)
+            elif output.stop == "disputed" and not any(each.kind == "dispute" for each in progress.feedback):
+                progress = feedback.disputed(progress, output)
+            elif output.stop == "asked":
+                return Result(planned, save(runtime.journal, id, _asked(site, progress, output)), "asked")
+            elif output.stop == "revised":
+                return Result(planned, progress, "revised")
+            else:
+                return Result(planned, progress, "failed", output, lesson(site, output))
+            save(runtime.journal, id, progress)
 
 
-def _as_change(planned: Attempt) -> Attempt:
-    """A rework's evidence passes before it starts. So it must change something, and ends as checked, not proven."""
-    feature = replace(planned.feature, kind="change")
-    listed = [feature if each.id == feature.id else each for each in planned.listed]
-    return replace(planned, feature=feature, listed=listed)
+def open_site(runtime: Runtime, checkout: Checkout, planned: Attempt) -> Site:
+    """See what passes before any work."""
+    bench = Bench(runtime.kit, checkout, planned.listed, planned.base)
+    if bench.before.problem and not any(each.traits.sets_up and each.status != "done" for each in planned.listed):
+        raise PawlError(bench.before.problem, "`pawl doctor` checks the set-up without spending anything.")
+    site = Site(runtime, bench, planned.feature, planned.rung)
+    if planned.feature.rejection and site.already_passes:  # so a rework must change something, and ends as checked
+        change = replace(planned.feature, kind="change")
+        bench.listed = [change if each.id == change.id else each for each in planned.listed]
+        return Site(runtime, bench, change, planned.rung)
+    return site
 
 
-def _sessions(bench: Workbench, wording: Wording) -> SessionEnded:
-    """The work travels from one session to the next under a ref. The builder may dispute the tests once."""
-    planned, runtime = bench.attempt, bench.runtime
+def next_phase(site: Site, progress: Progress) -> Phase | None:
+    """Work that has passed its proof needs none of the phases up to the build, which every other feature has."""
+    phases = phases_of(site.runtime.kit)
+    build = [phase.name for phase in phases].index(BUILD)
+    for phase in phases[build + 1 :] if BUILD in progress.outputs else phases:
+        if phase.name not in progress.outputs and (phase.name == BUILD or phase.wanted(_task(site, phase, progress))):
+            return phase
+    return None
 
-    def run(assign: Callable[..., Assignment], id: str, **given: Any) -> SessionEnded:
-        return recorded_end(runtime, id) or run_session(runtime, assign(bench, id, **given))
 
-    runtime.journal.write(AttemptStarted(planned.feature.id, planned.number, *planned.rung, wording))
-    if planned.set_aside:
-        tests, begun = work_before_question(bench, planned.set_aside)
-        answer = planned.feature.answers[-1]
-        revision = revision_note(bench, planned.set_aside.wording, without_answer(wording, answer))
-        are_tests_ready = bool(begun and planned.set_aside.had_passed and answer.is_yes and not revision)
-        note = f"{runtime.kit.prompt('answered')}\n\n{revision}".strip()
-    elif planned.revised:
-        tests, begun = revised_work(bench, planned.revised)
-        are_tests_ready, note = False, revision_note(bench, planned.revised.before, wording)
-    elif planned.draft:
-        return run(build_assignment, planned.id, earlier=planned.draft, note=planned.note)
-    else:
-        tests, begun, note = written_tests(bench), None, lesson(bench)
-        # Tests that were seen to fail on this same base need no second look.
-        are_tests_ready = bool(tests and bench.checkout.repo.resolve(f"{tests.saved}^") == planned.base)
-    if bench.needs_tests and not are_tests_ready:
-        tests = run(tests_assignment, f"{planned.id}/tests", earlier=tests, note=note)
-    if tests and (tests.stop != "done" or tests.no_test):
-        return tests
-    if wants_held_out(bench):
-        held = run(held_out_assignment, f"{planned.id}/held-out", tests=tests)
-        if held.stop == "refused":
-            return held
-    built = run(build_assignment, planned.id, tests=tests, earlier=begun, note=note)
-    if not any(event.flag == "disputed" for event in runtime.journal.all(Guarded, built.session)):
-        return built
-    tests = run(tests_assignment, f"{planned.id}/tests-again", earlier=tests, objection=built.message)
-    if tests.stop != "done":
-        return tests
-    note = runtime.kit.prompt("rewritten", summary=tests.message, evidence=", ".join(tests.evidence))
-    return run(build_assignment, f"{planned.id}-again", tests=tests, earlier=built, note=note)
+def run_phase(site: Site, phase: Phase, progress: Progress) -> tuple[Progress, Output]:
+    """A session that the journal shows as over is not repeated."""
+    runtime, journal, id = site.runtime, site.runtime.journal, site.feature.id
+    session = progress.session_id(id, phase.name)
+    begun = Output(phase.name, session, journal.id, on=progress.work.saved if progress.work else None)
+    if not (ended := recorded_end(runtime, session)):
+        ref = None if phase.sealed else saved_ref(site.bench.checkout.repo, journal, id, session)
+        draft = progress.drafts.get(phase.name) or begun
+        save(journal, id, replace(progress, begun=replace(begun, saved=ref, evidence=draft.evidence)))
+        ended = run_session(runtime, assignment(site, phase, progress))
+    output = _output(begun, phase, ended)
+    progress, output = absorbed(site, feedback.with_messages(runtime.kit, journal, progress, id), output)
+    if output.phase == BUILD:
+        progress = feedback.heard(progress, journal.all(Told))
+    return replace(progress, begun=None if phase.sealed else output), output
+
+
+def assignment(site: Site, phase: Phase, progress: Progress) -> Assignment:
+    """Lay the phase's files out, and say what its session is to do with them."""
+    session, task = progress.session_id(site.feature.id, phase.name), _task(site, phase, progress)
+    return (SealedWork if phase.sealed else OpenWork)(site, phase, progress, task, session).assign()
+
+
+def _task(site: Site, phase: Phase, progress: Progress) -> Task:
+    return Task(site.bench, site.feature, progress, phase.name, site.unwritten)
+
+
+def _output(begun: Output, phase: Phase, ended: SessionEnded) -> Output:
+    """A test writer that made the change itself has done the build."""
+    output = begun.ended_as(ended)
+    return replace(output, phase=BUILD if ended.no_test else phase.name, files=ended.files if phase.sealed else None)
+
+
+def _needs_consent(site: Site, work: Output) -> bool:
+    question = feedback.consent_question(site.runtime.kit, work)
+    return bool(question) and not ((answered := site.feature.answered(question)) and answered.is_yes)
+
+
+def _asked(site: Site, progress: Progress, output: Output) -> Progress:
+    call = site.runtime.journal.last(ToolCalled, output.session)
+    options = call.arguments.get("options") if call and call.name == "ask_user" else None
+    question = new_question(output.message, options or ())
+    return replace(progress.with_draft(output), question=question, asker=output.phase)

@@ -18,14 +18,14 @@ AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 def follow_user(run: Run, start: str = "") -> None:
     """`start` is their branch with the plan on top, where the caller has just made that."""
     run.written = as_written(run)
-    start, seen = start or run.plan.take_up_edits(run.specs()), run.branch.seen
-    run.users = run.repo.resolve(f"{start}^") if run.plan.paths and start == run.plan.last else start
-    if start != run.start or run.branch.parked() != seen:
+    start, seen = start or run.inputs.take_up_edits(run.specs()), run.branch.seen
+    run.user_head = run.repo.resolve(f"{start}^") if run.inputs.paths and start == run.inputs.last else start
+    if start != run.inputs_commit or run.branch.parked() != seen:
         commits = run.branch.waiting()
         run.features = with_progress(run.repo, run.list_name, list_at(run.repo, run.list_name, start), commits)
-        run.top = commits.pop() if commits and _is_bookkeeping(run, commits[-1]) else ""
-        run.start, run.tip = start, _on_top(run, start, commits) if commits else start
-        if run.top and set(run.repo.changes(run.top, run.tip)) - run.list_paths:
+        run.status_commit = commits.pop() if commits and _is_bookkeeping(run, commits[-1]) else ""
+        run.inputs_commit, run.last_feature = start, _on_top(run, start, commits) if commits else start
+        if run.status_commit and set(run.repo.changes(run.status_commit, run.last_feature)) - run.list_paths:
             _reopen_satisfied(run)
         run.park()
     run.publish()
@@ -44,7 +44,7 @@ def watch_user(run: Run) -> Callable[[], bool]:
 
 def _reopen_satisfied(run: Run) -> None:
     """Their evidence passed on other code than this, so it is looked at again."""
-    committed = list_at(run.repo, run.list_name, run.tip)
+    committed = list_at(run.repo, run.list_name, run.last_feature)
     for feature in run.features.features:
         if feature.status == "done" and (old := committed.find(feature.id)) and old.status != "done":
             run.features.update(feature.id, status="pending", notes={"proof": None})

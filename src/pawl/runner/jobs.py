@@ -8,7 +8,7 @@ from typing import Self
 
 from pawl.core.cancel import GRACE, start
 from pawl.core.errors import Ended
-from pawl.runner.history import Attempt, Result
+from pawl.runner.attempt import Attempt, Result
 from pawl.workspace.shell import stop_shells
 
 POLL = 0.2  # seconds between looks for news
@@ -51,7 +51,7 @@ class Jobs:
 
         Work that was sent back comes first, or it could lose every race.
         """
-        returned = [job for job, attempt in self._running.items() if attempt.draft]
+        returned = [job for job, attempt in self._running.items() if attempt.is_returned]
         pending = set(self._running)
         while pending.issuperset(returned or self._running):
             if has_news():

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError
-from pawl.engines.readiness import uses_api
 from pawl.features.feature import Feature
 from pawl.session.runtime import Runtime
 
@@ -57,11 +56,11 @@ def check_rungs(runtime: Runtime, todo: Sequence[Feature], keys: bool = True) ->
             provider = providers.named(rung.model)
             where = f"The feature {feature.id}" if feature.model else f"Rung {rung.number} of the ladder"
             try:
-                if provider.local and settings["engine"] == "claude-code":
+                if provider.local and settings.engine.is_claude_code:
                     raise PawlError("Claude Code cannot use Pawl's local model.", "Name a Claude model.")
-                if uses_api(settings) or settings["engine"] == "claude-code":
+                if settings.engine.is_pawls or settings.engine.is_claude_code:
                     _ = provider.price
-                if uses_api(settings) and keys:
+                if settings.engine.is_pawls and keys:
                     provider.check_key()
             except PawlError as error:
                 raise PawlError(f"{where} names {rung.model}. {error.problem}", error.fix) from None

@@ -7,22 +7,19 @@ from functools import partial
 from pathlib import Path
 
 from pawl.core.errors import PawlError, fault
-from pawl.core.events import Notice
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
 from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.runner import preflight
-from pawl.runner.attempt import attempt
+from pawl.runner.attempt import Attempt, Result, attempt
 from pawl.runner.following import follow_user, watch_user
-from pawl.runner.history import Attempt, Result
 from pawl.runner.jobs import Jobs
-from pawl.runner.landing import land
 from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
-from pawl.runner.resume import recover_release
 from pawl.runner.revisions import follow_revisions
 from pawl.runner.run import Options, Run
+from pawl.runner.settle import settle
 from pawl.runner.steering import drop_stops, take_answers, take_stops
 from pawl.session import inbox
 from pawl.session.runtime import Confirm, Runtime
@@ -45,8 +42,6 @@ def run_list(
     """`pawl run`. Returns the run as it ended, and its exit code."""
     started = time.time()
     with exclusive(root, "run"), interruptible():
-        for found in recover_release(Repo(root)):  # before the kit is read, which that run's model may have changed
-            listener(Notice(found))
         inbox.recover(root)
         drop_stops(root, before=started)
         journal = continue_or_start(state_dir(root), "run", options.journal_name, options.new)
@@ -83,10 +78,12 @@ def work(run: Run, worker: Worker) -> int:
                 if not jobs.attempts:
                     break
                 run.branch_lock.release()
-                results = jobs.wait(has_news)
-                run.branch_lock.acquire()
+                try:
+                    results = jobs.wait(has_news)
+                finally:
+                    run.branch_lock.acquire()
                 follow_user(run)
-                land(run, results)
+                settle(run, results)
                 stop_on_refusals(run)
         for message in inbox.waiting(run.repo.root, "message"):
             run.journal.notice(f"A message waits for {message.feature or 'the next session'}: {message.text[:100]}")

@@ -5,43 +5,38 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pawl.core.events import SessionEnded
 from pawl.core.redact import for_terminal
 from pawl.features.feature import Feature
+from pawl.runner.progress import Output
 from pawl.workspace.git import Repo
 
 PLAN = "chore: record the plan"
 BOOKKEEPING = "chore: mark "
 CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|perf|test|build|ci|style|revert)(\(.+?\))?!?: ")
-FIXES = re.compile(r"\b(fix\w*|bug|crash\w*|wrong\w*|broken|regression|no longer|stop|prevent)\b", re.IGNORECASE)
-ADDS = re.compile(r"(add|allow|create|implement|introduce|let|support|write)\b", re.IGNORECASE)
-# Passing these says little about the work, so a commit does not list them.
-HOUSEKEEPING = ("scratch", "change", "substance", "size", "install", "litter", "untested")
 LONGEST_SUBJECT, MOST_TEST_CHANGES = 100, 100
 LONGEST_REASON, MOST_REASONS = 500, 10  # characters; for each flag
 
 
-def feature_message(feature: Feature, ended: SessionEnded, check: str | None, log: Sequence[str]) -> str:
+def feature_message(feature: Feature, work: Output, check: str | None, log: Sequence[str]) -> str:
     """`log` holds recent subjects, whose style a subject takes if the agent wrote none."""
-    changes = ended.test_changes[:MOST_TEST_CHANGES]
-    if rest := ended.test_changes[MOST_TEST_CHANGES:]:
+    changes = list(work.test_changes[:MOST_TEST_CHANGES])
+    if rest := work.test_changes[MOST_TEST_CHANGES:]:
         changes.append(f"and {len(rest)} more")
-    passed = [stage for stage in ended.stages if stage not in HOUSEKEEPING]
     trailers = [
         ("Feature", feature.id),
         *(("Evidence", item) for item in feature.evidence),
         *(("Check", each) for each in (feature.check, check) if each),
-        ("Proof", ended.proof),
-        *([("Strength", ended.strength)] if ended.strength else []),
+        ("Proof", work.proof),
+        *([("Strength", work.strength)] if work.strength else []),
         *([("Evidence-By", "the model")] if feature.notes.get("evidence_by") else []),
-        *([("Stages", ", ".join(passed))] if passed else []),
+        *([("Stages", ", ".join(work.stages))] if work.stages else []),
         *_flags(feature),
         *((each.kind.capitalize(), each.text) for each in feature.feedback),
         *(pair for each in feature.answers for pair in (("Question", _brief(each.text)), ("Answer", each.answer))),
         *(("Test-Change", for_terminal(line)) for line in changes),
     ]
-    subject = for_terminal(ended.subject).strip().partition("\n")[0] or default_subject(feature, log)
-    body = textwrap.fill(textwrap.shorten(for_terminal(ended.message), 600), 72)
+    subject = for_terminal(work.subject).strip().partition("\n")[0] or default_subject(feature, log)
+    body = textwrap.fill(textwrap.shorten(for_terminal(work.message), 600), 72)
     return "\n\n".join(filter(None, [subject, body, _trailers(trailers)]))
 
 
@@ -92,7 +87,7 @@ def default_subject(feature: Feature, log: Sequence[str]) -> str:
     is_conventional = sum(bool(CONVENTIONAL.match(subject)) for subject in log) * 2 >= len(log)
     if not is_conventional or CONVENTIONAL.match(title):
         return title
-    kind = "fix" if FIXES.search(sentence) else "feat" if feature.kind == "feature" and ADDS.match(title) else "chore"
+    kind = "feat" if feature.traits.needs_red else "chore"
     return f"{kind}: {title[0].lower() + title[1:] if title[1:2].islower() else title}"
 
 

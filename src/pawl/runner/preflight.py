@@ -10,14 +10,15 @@ from pawl.engines.readiness import check_model
 from pawl.features.current import list_paths, stored_at
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
-from pawl.proof.evidence import Proof, Survey
+from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
 from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.proof.suite import NO_COMMAND
 from pawl.runner.following import follow_user
+from pawl.runner.inputs import split_changes
 from pawl.runner.ladder import check_rungs, ladder_warnings
-from pawl.runner.plan import split_changes
+from pawl.runner.phase import check_kit
 from pawl.runner.run import Run
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
@@ -32,8 +33,8 @@ def check(run: Run, todo: Sequence[Feature]) -> None:
     if not run.options.remote:
         check_model(run.runtime)
     check_rungs(run.runtime, todo, keys=not run.options.remote)
-    run.runtime.kit.load()
-    proof = Proof(run.repo.root, run.settings, run.features.features)
+    check_kit(run.runtime.kit)
+    proof = EvidenceRunner(run.repo.root, run.settings, run.features.features)
     check_git(run.repo)
     check_identity(run.repo)
     check_signing(run.repo)
@@ -53,7 +54,7 @@ def begin(run: Run) -> None:
     taken = [path for path in plan if not inside(path, private)] if run.branch.is_shown() else []
     if left_out := [path for path in (*others, *plan) if path not in taken]:
         journal.notice(f"Your uncommitted work stays as it is, and is left out of the run: {some(left_out, 20)}")
-    follow_user(run, run.plan.commit(taken))
+    follow_user(run, run.inputs.commit(taken))
     if not (todo := run.todo()):
         return
     for warning in ladder_warnings(run.runtime):
@@ -63,11 +64,11 @@ def begin(run: Run) -> None:
     for feature in todo:
         if skipped := [id for id in feature.depends_on if run.features.get(id).status == "skipped"]:
             journal.notice(f"{feature.id} waits for {skipped[0]}, which is skipped: `pawl retry` reopens it.")
-    with run.checkouts.lease(run.tip) as checkout:
+    with run.checkouts.lease(run.last_feature) as checkout:
         if absent := not_brought_along(checkout):
             journal.notice(absent)
-        proof = Proof(checkout.root, checkout.settings, run.features.features)
-        baseline = Baseline(checkout, proof, run.tip)
+        proof = EvidenceRunner(checkout.root, checkout.settings, run.features.features)
+        baseline = Baseline(checkout, proof, run.last_feature)
         baseline.forget_if_stale()
         if not baseline.known():
             journal.notice("Running the tests, to see what passes before any change.")
@@ -103,7 +104,7 @@ def check_signing(repo: Repo) -> None:
     repo.commit_tree(repo.tree(""), "", "A trial")
 
 
-def check_tree(repo: Repo, proof: Proof) -> None:
+def check_tree(repo: Repo, proof: EvidenceRunner) -> None:
     changed, entries = repo.status()
     ignored, listed = {entry.rstrip("/") for entry in entries}, proof.settings["feature_list"]
     if not repo.resolve("HEAD") and (others := split_changes(repo.root, proof.settings, changed)[1]):
@@ -118,14 +119,14 @@ def check_tree(repo: Repo, proof: Proof) -> None:
             raise PawlError(f"git ignores {paths[0]}, so a change to it would go unseen.", "Take it out of .gitignore.")
 
 
-def check_test_command(proof: Proof, todo: Sequence[Feature]) -> None:
-    needs_tests = any(proof.tests(each) or (each.kind == "feature" and not each.check) for each in todo)
-    if needs_tests and not proof.suite.commands and not any(each.kind == "setup" for each in todo):
+def check_test_command(proof: EvidenceRunner, todo: Sequence[Feature]) -> None:
+    needs_tests = any(proof.tests(each) or (each.traits.needs_red and not each.check) for each in todo)
+    if needs_tests and not proof.suite.commands and not any(each.traits.sets_up for each in todo):
         raise PawlError(NO_COMMAND, "In a new project, `pawl plan` adds a feature that sets the tests up.")
 
 
 def check_report(survey: Survey, todo: Sequence[Feature]) -> None:
-    if survey.problem and not any(each.kind == "setup" for each in todo):
+    if survey.problem and not any(each.traits.sets_up for each in todo):
         raise PawlError(survey.problem, "`pawl doctor` checks the set-up without spending anything.")
 
 

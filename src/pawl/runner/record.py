@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pawl.core.errors import Ended
 from pawl.core.events import RunEnded, RunStarted
-from pawl.engines.readiness import engine_notice, uses_api
+from pawl.engines.readiness import engine_notice
 from pawl.session.runtime import Runtime
 from pawl.workspace.sandbox.backends import find_backend
 
@@ -17,7 +17,9 @@ def record_run(
     for tool in kit.offered():
         if tool.check:
             tool.check(kit.root, settings.values)
-    if settings.sandbox.mode != "off" and (not uses_api(settings) or "bash" in [each.name for each in kit.offered()]):
+    if settings.sandbox.mode != "off" and (
+        not settings.engine.is_pawls or "bash" in [each.name for each in kit.offered()]
+    ):
         find_backend()
     continued, spent = bool(journal.events), str(runtime.ledger.spent)
     journal.write(RunStarted(command, provider.name, settings.rails._asdict(), task, list(features), spent))
@@ -27,9 +29,9 @@ def record_run(
             journal.notice(f"Continuing, with ${runtime.ledger.spent:.2f} spent. `--new` starts afresh.")
         for warning in (warned := kit.load()):
             journal.notice(warning)
-        if settings["engine"] != "api":
+        if not settings.engine.is_pawls:
             journal.notice(engine_notice(settings))
-        if provider.local and uses_api(settings):
+        if provider.local and settings.engine.is_pawls:
             provider.open()
         code = job()
         for warning in [late for late in kit.load() if late not in warned]:  # nested rules load on first use

@@ -8,35 +8,36 @@ from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.wording import Wording, wording, wording_at
 from pawl.kit.settings_cache import stamp
-from pawl.runner.history import Attempt
+from pawl.runner import feedback
+from pawl.runner.attempt import Attempt
+from pawl.runner.progress import Progress
 from pawl.runner.run import Run
 
 
 def follow_revisions(run: Run, running: Sequence[Attempt]) -> None:
-    """Have the running attempts that are outdated end, and close those that a stopped run left open."""
+    """Have the running attempts that are outdated end."""
     outdated = {each.feature.id for each in running if is_outdated(run, each)}
     run.runtime.outdated.intersection_update(outdated)
     run.runtime.outdated.update(outdated)
-    busy = {each.feature.id for each in running}
-    for id, started in _last_starts(run).items():
-        listed = run.features.find(id)
-        if id in busy or not listed or listed.status in ("done", "skipped"):
-            continue
-        if started.wording and started.wording != wording_at(run.repo, run.tip, listed):
-            run.journal.write(e.Revised(id, started.attempts, started.wording))
 
 
 def is_outdated(run: Run, attempt: Attempt) -> bool:
     listed = run.features.find(attempt.feature.id)
-    return not listed or is_closed(attempt, listed) or wording_at(run.repo, run.tip, listed) != _seen(run, attempt)
+    return (
+        not listed
+        or is_closed(attempt, listed)
+        or wording_at(run.repo, run.last_feature, listed) != attempt.progress.wording
+    )
 
 
 def is_closed(attempt: Attempt, listed: Feature) -> bool:
     return listed.status in ("done", "skipped") and listed.status != attempt.feature.status
 
 
-def revise(run: Run, attempt: Attempt) -> None:
-    run.journal.write(e.Revised(attempt.feature.id, attempt.number, _seen(run, attempt)))
+def revise(run: Run, listed: Feature, progress: Progress) -> None:
+    now = wording_at(run.repo, run.last_feature, listed)
+    run.save(listed.id, feedback.edited(run.runtime.kit, run.repo, progress, now))
+    run.journal.write(e.Revised(listed.id, progress.attempt, dict(progress.wording)))
 
 
 def as_written(run: Run) -> dict[str, Wording]:
@@ -47,19 +48,3 @@ def as_written(run: Run) -> dict[str, Wording]:
         return {each.id: wording(each, stamp(root / each.spec).encode() if each.spec else b"") for each in begun}
     except PawlError:  # it is half edited
         return {}
-
-
-def _seen(run: Run, attempt: Attempt) -> Wording:
-    return wording_at(run.repo, attempt.base, attempt.feature)
-
-
-def _last_starts(run: Run) -> dict[str, e.AttemptStarted]:
-    """For each feature whose sessions or tests the next attempt would carry on with."""
-    starts = {}
-    for event in list(run.journal.events):
-        match event:
-            case e.AttemptStarted():
-                starts[event.feature] = event
-            case e.Revised() | e.Asked() | e.FeatureEnded():
-                starts.pop(event.feature, None)
-    return starts

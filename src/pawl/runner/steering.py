@@ -3,23 +3,9 @@
 from pathlib import Path
 
 from pawl.core import events as e
-from pawl.features.feature import Feature
-from pawl.features.question import new_question, questions_note
 from pawl.runner.run import Run
 from pawl.session import inbox
 from pawl.session.answers import apply_answers
-
-
-def set_aside(run: Run, feature: Feature, ended: e.SessionEnded) -> None:
-    """The event comes first, since it is how a later run finds the work."""
-    call = run.journal.last(e.ToolCalled, ended.session)
-    options = call.arguments.get("options") if call and call.name == "ask_user" else None
-    question = new_question(ended.message, options or ())
-    if not any(each.last == ended.session for each in run.journal.all(e.Asked)):
-        run.journal.write(e.Asked(feature.id, question.text, list(question.options), ended.session))
-    notes = {**questions_note([*feature.answers, question]), "reason": None}
-    run.features.update(feature.id, status="pending", notes=notes)
-    run.park()
 
 
 def take_answers(run: Run) -> None:

@@ -10,7 +10,6 @@ from pawl.core.hooks import Deny
 from pawl.core.tools import Call
 from pawl.session import inbox
 from pawl.session.runtime import Runtime
-from pawl.workspace.places import state_dir
 
 
 class Approval(NamedTuple):
@@ -44,7 +43,6 @@ def request(runtime: Runtime, call: Call, why: str) -> tuple[Deny | None, Guarde
 
 def waiting(root: Path) -> list[Approval]:
     queued = [Approval(item.id, time=item.time, **item.details) for item in inbox.waiting(root, "approval")]
-    queued += [Approval(**json.loads(path.read_text())) for path in _old_folder(root).glob("*.json")]
     return sorted(queued, key=lambda approval: approval.time)
 
 
@@ -57,18 +55,9 @@ def find(root: Path, id: str) -> Approval:
 def take(root: Path, id: str) -> None:
     """Remove a call from the queue. Of two who try at once, one gets an error."""
     inbox.require_user()
-    if any(inbox.remove(root, item) for item in inbox.waiting(root, "approval") if item.id == id):
-        return
-    try:
-        (_old_folder(root) / f"{find(root, id).id}.json").unlink()
-    except FileNotFoundError:
-        raise _not_waiting(id) from None
+    if not any(inbox.remove(root, item) for item in inbox.waiting(root, "approval") if item.id == id):
+        raise _not_waiting(id)
 
 
 def _not_waiting(id: str) -> PawlError:
     return PawlError(f"No call {id} is waiting for approval.", "`pawl approvals` lists those that are.")
-
-
-def _old_folder(root: Path) -> Path:
-    """Where 0.1.0 queued them."""
-    return state_dir(root) / "approvals"

@@ -12,7 +12,7 @@ from pawl.core.images import Image
 from pawl.core.settings import Sandbox, Settings
 from pawl.core.tools import Tool
 from pawl.models.provider import Provider
-from pawl.proof.evidence import Proof
+from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.protection import Protection
 from pawl.session.runtime import Runtime
 from pawl.workspace.app import AppShell
@@ -57,6 +57,7 @@ class Assignment:
     changes: Callable[[], list[str]] = list  # the paths that the session has changed, where those are to be committed
     feature: str = ""  # whose ceiling it draws on
     notes: Sequence[Note] = ()  # told as it opens, even if it is being continued
+    messages: Sequence[Note] = ()  # the user's, from earlier runs too; its sub-agents hear them as well
     reads: Sequence[dict[str, Any]] = ()  # arguments of read_file, for what it is shown without having to ask
     images: Sequence[Image] = ()  # shown with the prompt
     earlier: Sequence[Event] = ()  # the sessions whose conversation it carries on
@@ -100,12 +101,12 @@ def in_users_tree(
         root,
         settings,
         Protection(runtime.kit),
-        run_tests=lambda shell, target: run_target(Proof(root, settings), shell, target),
+        run_tests=lambda shell, target: run_target(EvidenceRunner(root, settings), shell, target),
         install=install,
     )
 
 
-def run_target(proof: Proof, shell: Shell, target: str | None) -> str:
+def run_target(proof: EvidenceRunner, shell: Shell, target: str | None) -> str:
     """What `run_tests` says of one test file or id, or of the whole suite."""
     results = proof.suite.run(shell, [target] if target else [])
     if results.problem or results.failures:

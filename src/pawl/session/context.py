@@ -23,7 +23,7 @@ from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
 from pawl.proof.runners.app import offer_app
 from pawl.session import approvals
-from pawl.session.admissions import admissions
+from pawl.session.admissions import assumed, left_undone
 from pawl.session.assignment import Claim
 from pawl.session.refusals import refused
 from pawl.session.session import Session
@@ -246,7 +246,7 @@ class ToolContext:
             verdicts = self._assignment.judge(self, claim)
         if denied := self._session.obey(verdicts, "stop"):
             raise ToolError(denied.reason)
-        admitted = admissions(claim, self.role)
+        admitted = [*left_undone(unmet, self.role), *assumed(assumptions, self.role)]
         if self.final:
             self._session.obey([("admissions", flag) for flag in admitted], "flag")
         elif not self._assignment.schema:  # a sub-agent answers to its parent

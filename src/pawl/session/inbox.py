@@ -29,8 +29,11 @@ def require_user() -> None:
 
 
 def post(root: Path, kind: str, text: str = "", feature: str = "", **details: Any) -> Item:
+    return put(root, Item(os.urandom(4).hex(), kind, text, feature, details, time.time()))
+
+
+def put(root: Path, item: Item) -> Item:
     """The item is whole, and on disk, before anyone can see it."""
-    item = Item(os.urandom(4).hex(), kind, text, feature, details, time.time())
     draft = _path(root, item).with_suffix(".draft")
     with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         json.dump(item._asdict(), file)

@@ -161,7 +161,7 @@ class Session:
         text = clip(result.text, MAX_RESULT).encode(errors="replace").decode()  # a lone surrogate cannot be sent
         seconds = round(time.monotonic() - started, 3)
         images = self.journal.images.keep(result.images)
-        self.record(e.ToolFinished(call.id, text, result.is_error, seconds, verbatim=True, images=images))
+        self.record(e.ToolFinished(call.id, text, result.is_error, seconds, images=images))
 
     def _invoke(self, call: Call) -> Result:
         try:

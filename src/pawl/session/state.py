@@ -73,7 +73,7 @@ class State:
                     self.pending.insert(0, Call(event.id, event.name, event.arguments, event.reasoning))
             case e.ToolFinished():
                 call = next(call for call in self.pending if call.id == event.id)
-                self._finish(call, event.text, event.is_error, event.verbatim, self._store.load(event.images))
+                self._finish(call, event.text, event.is_error, self._store.load(event.images))
             case e.Guarded(action="flag"):
                 self.flags.append(event.flag)
             case e.SessionEnded(exit_code=None):
@@ -83,11 +83,9 @@ class State:
     def _begin(self, system: str, tools: list[Block], prompt: str) -> None:
         self.conversation = Conversation(system, tools, prompt, self._task_images, self._unseen)
 
-    def _finish(
-        self, call: Call, text: str, is_error: bool, verbatim: bool = True, images: Sequence[Image] = ()
-    ) -> None:
+    def _finish(self, call: Call, text: str, is_error: bool, images: Sequence[Image] = ()) -> None:
         self.pending.remove(call)
         self.history.append((call, Result(text, is_error, images)))
-        self.conversation.answer(*self.history[-1], verbatim)
+        self.conversation.answer(*self.history[-1])
         if call.name in TEST_CYCLES and call.id in self.begun:
             self.test_cycles += 1

@@ -79,7 +79,7 @@ class SubAgents:
         agent, call = parent.kit.agents.get(job.agent), len(parent.state.history) + 1
         self._count[call] += 1
         provider = parent.runtime.providers.for_agent(agent.model, above.provider)
-        if above.settings["engine"] != "command":
+        if above.settings.engine.is_metered:
             _ = provider.price  # an unpriced model is refused before any of the jobs starts
         if max_steps:
             agent = agent._replace(max_steps=min(max_steps, agent.max_steps or max_steps))

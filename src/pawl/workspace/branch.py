@@ -48,7 +48,7 @@ class Branch:
         self._owner = self.ref or str(repo.git_dir)
         self._folder = repo.common_dir / "pawl/waiting"
         record = self._find_record()
-        self.work_ref: str = record.get("on") or self._work_of_release()
+        self.work_ref: str = record.get("on", "")
         self.bases: list[str] = record.get("bases", [])  # the commits of the user's that Pawl has built on
         self.seen = ""  # where `work_ref` was last seen
 
@@ -200,17 +200,6 @@ class Branch:
         except Conflict:
             return False
         return True
-
-    def _work_of_release(self) -> str:
-        """0.1.0 kept no record, so its pawl/work is taken over only if all that it would bring is Pawl's own."""
-        if self.repo.prefix or self.ref == WORK or not self.repo.resolve(WORK):
-            return ""
-        if WORK in [record["on"] for record in self._records()]:
-            return ""
-        others = ("--invert-grep", "--grep=^Feature: ", "--grep=^chore: record the plan$")
-        known = [f"^{self._head}"] if self._head else []
-        has_users_commits = self.repo.git("rev-list", "-1", *others, WORK, *known)
-        return "" if has_users_commits else WORK
 
 
 def _being_rebased(repo: Repo) -> str:

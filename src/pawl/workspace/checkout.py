@@ -40,7 +40,7 @@ class Checkout(PreparedTree):
         if self._has_hook(*HOOKS):
             tree, message = self._through_hooks(parent, tree, message)
         commit = self.repo.commit_tree(tree, parent, message)
-        self.show(commit)
+        self.reset_to(commit)
         return commit
 
     def try_pre_commit(self) -> str:
@@ -62,7 +62,7 @@ class Checkout(PreparedTree):
         except SetUpFailed as error:
             raise CommitRefused(error.problem) from None
         for _ in range(3):
-            self.show(parent, tree)
+            self.reset_to(parent, tree)
             done, hooked_message, added = self._trial_commit(tree, message)
             if edited := [path for path, how in self.repo.changes(tree, self.snapshot()).items() if how != "A"]:
                 tree = self.repo.with_files(tree, edited)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 LISTS = ("feature_list.json", "prd.json", ".taskmaster/tasks/tasks.json")
+FORMAT_MARK = "format-3"  # a file in each state folder that needs no migration
 CS_DARWIN_USER_TEMP_DIR = 65537  # from unistd.h; Python has no name for it
 
 
@@ -60,8 +61,11 @@ def common_dir(own: Path) -> Path:
 def state_dir(root: Path) -> Path:
     """The private folder for journals, locks and caches. It is never in the tree, so it never dirties it."""
     if inside := git_dir(root):
-        (inside / "pawl").mkdir(mode=0o700, exist_ok=True)
         folder = _state_in(inside, root)
+        if not folder.is_dir():
+            (inside / "pawl").mkdir(mode=0o700, exist_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / FORMAT_MARK).touch()
     else:
         import hashlib
 

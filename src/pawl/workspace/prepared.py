@@ -69,12 +69,12 @@ class PreparedTree(Worktree):
             self._init_shell.close()
         self._init_shell, self._is_open = None, False
 
-    def show(self, head: str, tree: str = "") -> list[str]:
+    def reset_to(self, head: str, tree: str = "") -> list[str]:
         """If that tree's manifests have been installed in this run, it gets those packages. Nothing is run."""
         self.save()
         if self._ready - {self.record.manifests} and (key := self._key(tree or head)) in self._ready:
             self._switch(key)
-        return super().show(head, tree)
+        return super().reset_to(head, tree)
 
     def is_set_up(self, tree: str) -> bool:
         """Whether what is installed now goes with this tree's manifests."""
@@ -88,13 +88,13 @@ class PreparedTree(Worktree):
         return list(differences)
 
     def set_up(self, head: str, tree: str = "", adding: bool = False) -> None:
-        """Like `show`, but manifests that are new to this run are installed. On a failure the earlier packages stay."""
+        """Like `reset_to`, but it installs manifests that are new to this run. On a failure the old packages stay."""
         self.save()
         if not self.users_commit:
             self.users_commit = users_commit(self.repo, head)
             self._is_trusted = not holds_models_work(self.repo, self.users_commit)
         if self._is_open and self._key(tree or head) in self._ready:
-            self.show(head, tree)
+            self.reset_to(head, tree)
             self.reset_large_folders()
             if self.is_set_up(tree or head):
                 return
@@ -103,7 +103,7 @@ class PreparedTree(Worktree):
             if (head, tree) == (self.users_commit, ""):
                 return
         if self._is_open and self._key(tree or head) in self._ready:
-            self.show(head, tree)
+            self.reset_to(head, tree)
         else:
             self._prepare(head, tree, adding)
 
@@ -118,11 +118,11 @@ class PreparedTree(Worktree):
             after = self.repo.with_paths(before, edited, list(filter(is_manifest, self.repo.changes(before, edited))))
         finally:
             self._switch(key)
-            super().show(head, before)
+            super().reset_to(head, before)
         try:
             self.set_up(head, after, adding=True)
         except SetUpFailed as error:
-            self.show(head, before)
+            self.reset_to(head, before)
             raise ToolError(f"That cannot be installed, so nothing was changed. {error.problem}") from None
         return changed_lines(self.repo, before, after)
 
@@ -137,7 +137,7 @@ class PreparedTree(Worktree):
         """Put what was installed for `key` in place, or nothing if the shelf does not have it."""
         if not key or key != self.record.manifests:
             self._shelf.put_away()
-            self._stamps.clear()  # so that the next `show` copies every pristine file
+            self._stamps.clear()  # so that the next `reset_to` copies every pristine file
             if self._shelf.has(key):
                 self._shelf.bring_back(key)
         for name, value in own_downloads(cache_folder(self.user.root)).items():
@@ -158,7 +158,7 @@ class PreparedTree(Worktree):
         except SetUpFailed:
             if previous in self._ready:
                 self._switch(previous)
-            super().show(head, tree)
+            super().reset_to(head, tree)
             raise
         self._copy_installed()
         if key == self._key(self.users_commit) or not key.endswith(SANDBOXED):
@@ -181,7 +181,7 @@ class PreparedTree(Worktree):
         differences = self._inventory.reset(self.record.manifests, self.record.whole)
         if not (changed := [path for path, how in differences.items() if how == "changed"]):
             return differences
-        self.record.whole = [path for path in self.record.whole if path not in changed]  # so `show` removes them
+        self.record.whole = [path for path in self.record.whole if path not in changed]  # so `reset_to` removes them
         self.write_record()
         self._ready.discard(self.record.manifests)
         if self.record.manifests.endswith(SANDBOXED):
@@ -200,7 +200,7 @@ class PreparedTree(Worktree):
             self._forget_seeds()
         else:
             self._shelf.take_files(self._key(self.users_commit) if inherits else None)
-        super().show(head, tree)
+        super().reset_to(head, tree)
         self.record.seeded, self.record.unwatched = self.seeds.copied, self.seeds.unwatched
         self.write_record()
         if not inherits:

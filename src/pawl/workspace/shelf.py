@@ -72,7 +72,7 @@ class Shelf:
             delete(place)
 
     def _in_tree(self, path: str) -> Path:
-        """A session may have put a link above it, which must not be followed. The next `show` restores that."""
+        """A session may have put a link above it, which must not be followed. The next `reset_to` restores that."""
         root = self._tree.top.root
         for folder in [root / up for up in reversed(Path(path).parents[:-1])]:
             if folder.is_symlink() or folder.is_file():

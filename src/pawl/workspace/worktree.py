@@ -81,7 +81,7 @@ class Worktree:
     def write_record(self) -> None:
         write_atomic(self.folder / "record.json", json.dumps(asdict(self.record)).encode())
 
-    def show(self, head: str, tree: str = "") -> list[str]:
+    def reset_to(self, head: str, tree: str = "") -> list[str]:
         """Hold `head`, with `tree` as uncommitted changes on it, and no other file but the pristine ones.
 
         Returns the untracked paths that were removed.
@@ -175,7 +175,7 @@ class Worktree:
         """The tree that results from making a commit's change on `onto`, and the files with conflict markers."""
         if self.top.tree(f"{commit}^") == self.top.tree(onto):
             return self.top.tree(commit), []
-        self.show(onto)
+        self.reset_to(onto)
         self._read_tree(onto)  # without the user's local versions, which git would not merge over
         conflicts = []
         try:
@@ -191,7 +191,7 @@ class Worktree:
         return sorted(map(self.repo.relative, set(others).intersection(self.record.seeded)))
 
     def take_stock(self) -> None:
-        """Keep the untracked files as they are now, for every later `show` to restore."""
+        """Keep the untracked files as they are now, for every later `reset_to` to restore."""
         untracked.delete(self.pristine)
         self.record.whole = []
         seeded = {str(folder) for path in self.record.seeded for folder in (path, *Path(path).parents)}

@@ -25,6 +25,7 @@ from pawl.workspace.sandbox.backends import works
 from pawl.workspace.sandbox.caches import cache_folder
 from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.sandbox.policy import Layout, Policy
+from pawl.workspace.sandbox.toolchains import program_files
 from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import delete
 
@@ -80,9 +81,8 @@ class Needs:
         self.sync_login()
         urls = [value for name, value in self._variables.items() if name.endswith(("_BASE_URL", "_ENDPOINT_URL"))]
         hosts = [*entries_for([SERVICE, RENEWAL, *urls]), *(host for _, _, own in self._clouds for host in own)]
-        real = Path(program).resolve()
-        packages = [folder for folder in real.parents if folder.name == "node_modules"]
-        readable = [program, real, *packages, *(self._theirs / name for name in LINKED), *self._login_files()]
+        linked = [self._theirs / name for name in LINKED]
+        readable = [*program_files(Path(program)), *linked, *self._login_files()]
         sandbox = self._sandbox
         return sandbox._replace(
             hosts=(*sandbox.hosts, *hosts),

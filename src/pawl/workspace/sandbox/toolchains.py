@@ -71,6 +71,12 @@ def toolchains(env: Mapping[str, str], workspace: Path, logins: bool) -> list[Pa
     return [path for path in found if not path.is_relative_to(workspace) and not _is_shared(path)]
 
 
+def program_files(program: Path) -> list[Path]:
+    """What a program that is started by its path needs: itself, and the packages that it lies among."""
+    real = program.resolve()
+    return [program, real, *(folder for folder in real.parents if folder.name == "node_modules")]
+
+
 def holds_login(path: Path) -> bool:
     try:
         return bool(LOGIN.search(path.read_bytes()))

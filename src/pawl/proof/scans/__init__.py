@@ -1,1 +1,0 @@
-"""The stages that only read a change, and run nothing."""

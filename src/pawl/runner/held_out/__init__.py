@@ -1,1 +1,0 @@
-"""Tests that judge a feature, and that its builder never sees."""
