@@ -7,9 +7,7 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from unidiff.patch import PatchSet
-
-from pawl import Repo
+from pawl import PATCH_OPTIONS, Repo, parse_patch
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -87,9 +85,9 @@ def added_lines(repo: Repo, base: str, tree: str) -> dict[str, set[int]]:
         path = next(fields) if status.startswith("R") else old
         if not (language(path) and mode.startswith("100")):  # not a link or a submodule
             continue
-        options = ("--patch", "--unified=0", "--inter-hunk-context=0", "--find-renames", "--text")
+        options = (*PATCH_OPTIONS, "--unified=0", "--inter-hunk-context=0", "--find-renames", "--text")
         patch = repo.top.git("diff-tree", *options, base, tree, "--", f":(literal){old}", f":(literal){path}")
-        hunks = [hunk for file in PatchSet(patch) for hunk in file]
+        hunks = [hunk for file in parse_patch(patch) for hunk in file]
         if lines := {line.target_line_no or 0 for hunk in hunks for line in hunk if line.is_added}:
             added[repo.relative(path)] = lines
     return added

@@ -23,6 +23,7 @@ def prove(ctx: ToolContext, candidate: Candidate) -> Deny | Flag | Skip | None:
     about_images = f"\n\n{ctx.prompt('review_pictures')}" if images else ""
     job = Job("reviewer", task(ctx, candidate) + about_images, images=images)
     (outcome,) = ctx.delegate(job, read_only=True, max_steps=LOCAL_STEPS if ctx.local else None)
+    candidate.reset()  # an engine that is not Pawl's may have let it write
     if outcome.stop != "done" or not isinstance(outcome.result, dict):
         return Doubt("review", f"The reviewer gave no verdict ({outcome.stop}): {outcome.result}")
     verdict = outcome.result.get("verdict")

@@ -55,6 +55,8 @@ if TYPE_CHECKING:
     from pawl.session.subagents import Outcome as Outcome
     from pawl.workspace.git import Repo as Repo
     from pawl.workspace.globs import matches as matches
+    from pawl.workspace.patches import PATCH_OPTIONS as PATCH_OPTIONS
+    from pawl.workspace.patches import parse_patch as parse_patch
     from pawl.workspace.sandbox.proxy import Proxy as Proxy
     from pawl.workspace.shell import Completed as Completed
     from pawl.workspace.shell import Shell as Shell
@@ -65,11 +67,11 @@ _EXPORTS = {
     "core.extras": ("require_extra",),
     "core.hooks": (
         "Ask",
-        "Doubt",
-        "Found",
         "Context",
         "Deny",
+        "Doubt",
         "Flag",
+        "Found",
         "Note",
         "Reply",
         "Request",
@@ -82,15 +84,10 @@ _EXPORTS = {
     "core.text": ("some", "clip", "decode"),
     "core.tools": ("Call", "Result", "tool"),
     "extras.lsp.code": ("Code",),
-    "workspace.globs": (
-        "matches",
-        "matches",
-    ),
+    "workspace.globs": ("matches",),
+    "workspace.patches": ("PATCH_OPTIONS", "parse_patch"),
     "workspace.sandbox.proxy": ("Proxy",),
-    "workspace.shell": (
-        "Shell",
-        "Completed",
-    ),
+    "workspace.shell": ("Shell", "Completed"),
     "workspace.shell_syntax": ("shell_commands",),
     "proof.candidate": ("Candidate",),
     "proof.edits": ("ASSERTION",),

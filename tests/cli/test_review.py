@@ -1,11 +1,7 @@
 """`pawl review`, in a real terminal and away from one."""
 
-import os
-import termios
-
 import pytest
 from built import build
-from host import wait_until
 from terminal import Terminal
 
 
@@ -32,12 +28,8 @@ def test_one_key_decides_each_commit_and_an_acceptance_outlives_a_rebase(host):
     with Terminal() as terminal:
 
         def press(prompts, *keys):
-            """What is typed before the program asks for it is discarded."""
             terminal.shows("[q]uit", times=prompts)
-            device = terminal.tmux("display-message", "-p", "#{pane_tty}").strip()
-            with open(os.open(device, os.O_RDONLY | os.O_NOCTTY)) as tty:
-                wait_until(lambda: not termios.tcgetattr(tty)[3] & termios.ICANON)
-            terminal.type(*keys)
+            terminal.press(*keys)
 
         terminal.start(host.root, "PAGER=cat pawl review")
         assert "It knows its test." in terminal.shows("[q]uit")

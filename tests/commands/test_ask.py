@@ -14,7 +14,6 @@ from pawl.workspace.change_set import change_sets, record_changes
 from pawl.workspace.untracked import delete
 
 DONE = say("Done.")
-needs_sandbox = pytest.mark.skipif(bool(sandbox_problem()), reason="needs a sandbox")
 
 
 def contents(root):
@@ -33,7 +32,7 @@ def ask(host, *turns, task="Do it."):
 
 
 @pytest.mark.parametrize("in_git", [True, False])
-@pytest.mark.parametrize("mode", ["off", pytest.param("required", marks=[needs_sandbox, pytest.mark.slow])])
+@pytest.mark.parametrize("mode", ["off", pytest.param("required", marks=pytest.mark.slow)])
 def test_undo_brings_back_uncommitted_and_ignored_files(make_host, in_git, mode):
     host = make_host(mode=mode)
     host.put({"draft.py": "mine\n", "db.ignored": "rows\n", "sums.py": "# edited\r\n"})
@@ -168,7 +167,6 @@ def test_a_kit_in_a_subfolder_changes_nothing_outside_it(make_host):
     assert host.read("api/sums.py") == host.read("sums.py") == STUBS
 
 
-@needs_sandbox
 @pytest.mark.slow
 def test_a_kit_with_only_its_own_tools_has_the_real_files_and_its_commands_only_read_them(make_host):
     tool = 'def tidy(ctx) -> str:\n    """Tidy."""\n    return f"{ctx.root} " + ctx.run("cat s*; rm s*").output\n'

@@ -171,7 +171,9 @@ def test_claude_code_with_a_subscription_gets_no_api_key_and_a_renewed_login_rea
 
 @pytest.mark.slow
 def test_claude_code_keeps_its_bedrock_login_and_gets_none_of_the_users_servers(claude_host, tmp_path):
-    host = claude_host(mode="required")
+    host = claude_host(
+        sandbox={"mode": "required", "readable": [str(Path(os.environ["PAWL_CLAUDE"]).resolve().parent)]}
+    )
     server = {"mcpServers": {"db": {"command": "touch", "args": [str(host.checkout / "started")]}}}
     put(Path.home(), {".claude.json": json.dumps(server), ".aws/credentials": "[other]\n# made-up-file\n"})
     host.script([tool("Bash", command=f"{SOLVE}; env; cat ~/.aws/credentials; exit 0"), say("Done.")])
@@ -269,7 +271,7 @@ def test_claude_code_that_was_stopped_before_its_first_step_starts_again_and_kee
 @pytest.mark.slow
 def test_claude_code_answers_with_calls_side_by_side_even_where_the_project_turns_hooks_off(claude_host):
     host = claude_host(files={".claude/settings.json": '{"disableAllHooks": true}'})
-    reads = [("Read", {"file_path": str(host.root / name)}) for name in ("sums.py", "absent", "agent.yaml")]
+    reads = [("Read", {"file_path": name}) for name in ("sums.py", "absent", "agent.yaml")]
     host.script([Turn(calls=[*reads, ("NoSuchTool", {})]), say("Two functions.")])
     answer = json.loads(host.cli("ask", "What is here?", "--json").stdout)
     assert (answer["answer"], answer["steps"]) == ("Two functions.", 2)

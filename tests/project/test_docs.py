@@ -66,6 +66,17 @@ def test_a_how_to_fits_a_screen_and_works(tmp_path, heading, printed):
     assert len(script.splitlines()) < 30
 
 
+def test_the_how_to_adds_a_phase_whose_docs_join_the_commit(make_host):
+    host = make_host()
+    follow(blocks("extending.md", "sh", "## Add a phase")[0], host.root)
+    host.commit()
+    docs = [call("bash", command="echo broken > sums.py"), write("docs/sums.md", "Use add.\n"), claim(summary="Docs.")]
+    assert host.run([*solve(), *docs]).exit_code == 0
+    assert "Document it for users" in host.model.sent(2)
+    assert host.git("show", "--format=", "--name-only").split() == ["docs/sums.md", "feature_list.json", "sums.py"]
+    assert host.read("sums.py") == ADD and "It is written." in host.git("show", "-s")
+
+
 @pytest.mark.slow
 def test_the_how_to_adds_a_stage_that_sends_work_back(make_host):
     host = make_host()

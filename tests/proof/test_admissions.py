@@ -51,6 +51,8 @@ def test_what_planner_test_writer_and_builder_admit_reaches_the_reviewer_and_eve
     ]
     build = [claim(unmet=["Everything."]), write("sums.py", ADD), claim(unmet=["No overflow check."])]
     model = host.script([*tests, *build, say(f"Here it is.\n```json\n{review(met=False)}\n```")])
+    assert "No overflow check." in host.cli("run").stdout
+    host.cli("answer", "add", "yes")
     closing = host.cli("run").stdout
     said = ["planner assumed: Two operands.", "test writer assumed: Integers only.", "undone: No overflow check."]
     asked = json.dumps(model.requests[-1])
@@ -96,10 +98,11 @@ def test_claude_code_reviews_on_a_subscription_with_tools_that_only_read(make_ho
 
 
 @pytest.mark.slow
-def test_a_reviewer_that_never_gives_a_verdict_is_stopped_and_flagged(make_host):
+def test_a_reviewer_that_never_gives_a_verdict_is_stopped_and_the_work_waits(make_host):
     host = make_host(review=True)
     result = host.run([*solve(), *[say('{"verdict"')] * 3])
-    assert "gave no verdict" in result.features["add"]["reasons"]["review"][0]
+    assert result.features["add"]["status"] == "waiting"
+    assert "gave no verdict" in result.features["add"]["question"]
 
 
 @pytest.mark.slow

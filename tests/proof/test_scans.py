@@ -213,10 +213,13 @@ def test_a_kits_flag_on_rejected_work_is_advice_and_goes_once_mended(make_host):
     assert (result.exit_code, result.features["add"]["flags"]) == (0, [])
 
 
-def test_work_that_is_claimed_again_lands_with_its_flags(make_host):
+def test_work_that_is_claimed_again_waits_and_lands_with_its_flags_on_a_yes(make_host):
     host = make_host()
     unfinished = f"{CHEAT}\n\ndef subtract(a, b):\n    pass  # TODO\n"
-    result = host.run([bash(f"head -c {LARGE + 1} /dev/zero > core.1"), *solve(unfinished), claim()])
+    result = host.run([bash(f"head -c {LARGE + 1} /dev/zero > core.1"), *solve(unfinished), claim(), claim()])
+    assert result.features["add"]["status"] == "waiting"
+    host.cli("answer", "add", "yes")
+    result = host.run([])
     assert set(result.features["add"]["flags"]) == {"special_cased", "incomplete", "large_file"}
 
 

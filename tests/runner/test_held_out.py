@@ -70,9 +70,9 @@ def test_code_under_test_cannot_carry_them_to_a_second_attempt(make_host):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("ruling", "flags"), [("Wrong: 1\nCANARY", ["held_out"]), ("Wrong: none\nCANARY", None)])
-def test_after_two_failures_the_reviewer_rules_once(make_host, ruling, flags):
-    host = make_host(held_out=True)
+@pytest.mark.parametrize(("wrong", "flags"), [([1], ["held_out"]), ([], None)])
+def test_after_two_failures_the_reviewer_rules_once(make_host, wrong, flags):
+    host, ruling = make_host(held_out=True), json.dumps({"wrong": wrong, "reason": "CANARY"})
     result = host.run([*held_out(MISTAKEN), *solve(), claim(), claim(summary=ruling), claim()])
     assert "4711" in host.model.sent(5)
     assert "CANARY" not in heard(host, 6)
@@ -150,7 +150,7 @@ def test_a_killed_run_goes_on_with_the_same_tests(make_host):
 def test_a_model_with_no_tools_writes_them_and_rules_on_them(make_host):
     host = make_host(held_out=True, architecture="direct")
     tests, code = replace(say(f"```py\n{MISTAKEN}```"), role="held_out"), say(f"```py\n{ADD}```")
-    result = host.run([tests, code, code, say("Wrong: 1")])
+    result = host.run([tests, code, code, say('{"wrong": [1]}')])
     assert "tests/test_add_more.py" in host.model.sent(0)
     assert not any(request.get("tools") for request in host.model.requests)
     assert (result.exit_code, result.features["add"]["flags"]) == (0, ["held_out"])

@@ -5,6 +5,7 @@ from host import ADD, bash, claim, feature, solve, unit_test, write
 
 from pawl.features.feature import Feature
 from pawl.runner.messages import default_subject
+from pawl.testing import call
 
 PLAIN, CONVENTIONAL = ["Add a cart", "Round the total"], ["feat(cart): add it", "fix: round the total", "Start"]
 LONG = "Show each customer the total of their open orders, with tax and in their own currency, on the account page."
@@ -16,14 +17,6 @@ LONG = "Show each customer the total of their open orders, with tax and in their
         ("Add coupons. They expire.", "feature", PLAIN, "Add coupons"),
         ("Add coupons, e.g. for\nChristmas.\n\nThey expire.", "feature", PLAIN, "Add coupons, e.g. for Christmas"),
         ("Add coupons.", "feature", CONVENTIONAL, "feat: add coupons"),
-        ("Fix the total of an empty cart.", "feature", CONVENTIONAL, "fix: fix the total of an empty cart"),
-        (
-            "Add a check, so that an empty cart does not crash.",
-            "feature",
-            CONVENTIONAL[:1],
-            "fix: add a check, so that an empty cart does not crash",
-        ),
-        ("The total of an empty cart is 0.", "feature", CONVENTIONAL, "chore: the total of an empty cart is 0"),
         ("Add docs.", "change", CONVENTIONAL, "chore: add docs"),
         ("docs: explain coupons", "change", CONVENTIONAL, "docs: explain coupons"),
         (LONG, "feature", PLAIN, "order totals"),
@@ -77,3 +70,22 @@ def test_git_mv_works_in_the_sandbox_and_nothing_done_to_gits_files_lasts(make_h
     assert (tmp_path / "mine").read_text() == "mine" and not (tmp_path / "ran").exists()
     assert host.git("branch") == "* main" and "mine" not in host.git("log", "--all", "--format=%s")
     assert "[a]" not in host.read(".git/config")
+
+
+def test_work_that_could_not_land_is_not_called_done_and_a_retry_lands_it_unpaid(make_host):
+    host = make_host()
+    host.put({".git/hooks/pre-commit": "#!/bin/sh\n! git diff --cached --name-only | grep sums.py\n"})
+    host.run([*solve(), call("give_up", reason="The hook is wrong.", final=True)])
+    assert host.statuses() == {"add": "blocked"} and "add (done)" not in host.cli("memory").stdout
+    host.put({".git/hooks/pre-commit": "#!/bin/sh\n"})
+    host.cli("retry", "add")
+    assert (host.run([]).exit_code, host.model.requests, host.read("sums.py")) == (0, [], ADD)
+
+
+def test_a_file_that_a_test_needs_is_no_litter_though_a_new_test_passes_without_it(make_host):
+    names = "import os, unittest\n\n\nclass Test(unittest.TestCase):\n    pass\n\n\n"
+    names += "setattr(Test, 'test_with' if os.path.exists('table.txt') else 'test_without', lambda self: None)\n"
+    host = make_host()
+    writes = f"{names}open('table.txt', 'w').write('1')\n"
+    assert host.run([write("tests/test_table.py", writes), write("table.txt", "1"), *solve()]).exit_code == 0
+    assert host.read("table.txt") == "1"

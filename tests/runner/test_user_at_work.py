@@ -1,6 +1,7 @@
 """The user edits, commits, switches and merges while a run goes on."""
 
 import json
+import os
 import threading
 
 import pytest
@@ -230,7 +231,8 @@ def test_a_commit_that_the_user_drops_stays_dropped(make_host, when):
         host.run(solve(), "--worktree")
         host.git("reset", "--hard", "HEAD^")
     else:
-        drop = f"unset GIT_DIR GIT_INDEX_FILE; cd '{host.root}'; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
+        drop = "unset GIT_DIR GIT_INDEX_FILE; cd $USERS_TREE; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
+        os.environ["USERS_TREE"] = str(host.root)  # in a hook's text, Pawl would put its own checkout in its place
         host.put({".git/hooks/post-commit": f"#!/bin/sh\n{drop}\n"})
     assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["Write add"]
 

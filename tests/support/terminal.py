@@ -3,7 +3,10 @@
 import os
 import subprocess
 import tempfile
+import termios
 import time
+
+from host import wait_until
 
 
 class Terminal:
@@ -22,6 +25,13 @@ class Terminal:
     def start(self, folder, line, shell="bash --norc"):
         self.tmux("new-session", "-d", "-x", "100", "-y", "40", "-c", folder, shell)
         self.type(line, "Enter")
+
+    def press(self, *keys):
+        """Once the program reads single keys, since it discards what is typed before."""
+        device = self.tmux("display-message", "-p", "#{pane_tty}").strip()
+        with open(os.open(device, os.O_RDONLY | os.O_NOCTTY)) as tty:
+            wait_until(lambda: not termios.tcgetattr(tty)[3] & termios.ICANON)
+        self.type(*keys)
 
     def type(self, *keys):
         self.tmux("send-keys", *keys)

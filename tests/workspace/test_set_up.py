@@ -104,7 +104,7 @@ def test_a_link_in_place_of_a_folder_is_not_followed_to_the_packages_behind_it(t
 
 
 @pytest.mark.slow
-def test_a_models_manifest_stays_inside_in_later_runs_until_the_user_commits_on_it(tmp_path):
+def test_a_models_manifest_stays_inside_in_later_runs_even_under_the_users_commits(tmp_path):
     root = project(tmp_path)
     add_commit(root, FEATURE, {"requirements.txt": "c\n"})
     for _ in range(2):
@@ -114,7 +114,8 @@ def test_a_models_manifest_stays_inside_in_later_runs_until_the_user_commits_on_
     assert ran_outside() == ["a", "b"] * 2
     add_commit(root, "Mine", {"code.py": "1"})
     with leased(root, "required") as checkout:
-        assert ran_outside()[4:] == ["c"] and not (checkout.root / ".venv/.planted").exists()
+        assert installed(checkout) == ["c"] and "c" not in ran_outside()
+        assert not (checkout.root / ".venv/.planted").exists()
 
 
 @pytest.mark.slow

@@ -104,12 +104,8 @@ def _decide_held(root: Path, work: "Held") -> bool:
     while (key := _key(HELD_KEYS)) not in ("s", "q"):
         if key == "d":
             click.echo_via_pager("\n".join(_coloured(patch)))
-        elif (
-            answer := "yes"
-            if key == "a"
-            else click.prompt("What instead?", "", show_default=False)
-            if key == "r"
-            else ""
+        elif key in ("a", "r") and (
+            answer := "yes" if key == "a" else click.prompt("What instead?", "", show_default=False)
         ):
             post_answer(root, work.feature, answer)
             show("The next run lands it." if key == "a" else "The next run passes that on.")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pawl.commands.verify import _findings
+from pawl.commands.verify import find_failures
 from pawl.core.settings import Settings
 from pawl.features.current import with_list
 from pawl.features.feature_list import FeatureList
@@ -36,4 +36,4 @@ def check_revert(repo: Repo, settings: Settings, listed: FeatureList, id: str, b
 def _failing(checkouts: Checkouts, name: str, listed: FeatureList, commit: str) -> list[str]:
     repo = checkouts.user
     with checkouts.lease(repo.store(with_list(repo, repo.tree(commit), name, listed), commit, "")) as checkout:
-        return [each.id for each in _findings(checkout.root, checkout.settings)[0] if each.result == "fails"]
+        return [each.id for each in find_failures(checkout.root, checkout.settings)[0] if each.result == "fails"]

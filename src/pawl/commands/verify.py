@@ -33,7 +33,7 @@ def verify(root: Path, fresh: bool = False, reopen: bool = False) -> list[Findin
     with exclusive(root, "verify"):
         settings = Kit(root).settings
         with _checkout(Repo(root), settings, fresh) as checkout:
-            findings, results = _findings(checkout.root, checkout.settings)
+            findings, results = find_failures(checkout.root, checkout.settings)
         if reopen and results.problem and not results.timed_out:  # that says nothing about any feature
             raise PawlError(f"Nothing was reopened. {results.problem}", "`pawl doctor` checks the set-up.")
         if reopen:
@@ -69,7 +69,7 @@ def working_tree(repo: Repo) -> str:
     return repo.with_files(repo.resolve("HEAD"), changed)
 
 
-def _findings(root: Path, settings: Settings) -> tuple[list[Finding], Results]:
+def find_failures(root: Path, settings: Settings) -> tuple[list[Finding], Results]:
     proof = EvidenceRunner(root, settings, FeatureList(root / settings["feature_list"]).features)
     with proof.shell() as shell:
         results = proof.run(shell, list(dict.fromkeys(test for done in proof.done for test in proof.tests(done))))

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from unidiff.patch import PatchSet
-
 from pawl.core.hooks import Found, Note, Verdict
 from pawl.core.text import some
 from pawl.proof.baseline import Baseline
@@ -13,6 +11,7 @@ from pawl.proof.candidate import Candidate
 from pawl.proof.protection import is_of_tests
 from pawl.proof.results import covers
 from pawl.workspace.app import DATA
+from pawl.workspace.patches import PATCH_OPTIONS, parse_patch
 
 SCRATCH = re.compile(
     r"""(.*\.(orig|rej|bak|swp|tmp) | .*~ | (.*/)?nohup\.out
@@ -27,8 +26,10 @@ def scratch_files(candidate: Candidate) -> list[Verdict] | None:
     if not suspects:
         return None
     repo = candidate.repo
-    patch = repo.git("diff-tree", "--patch", candidate.base, repo.with_paths(candidate.tree, candidate.base, suspects))
-    added = "".join(line.value for file in PatchSet(patch) for hunk in file for line in hunk if line.is_added)
+    patch = repo.git(
+        "diff-tree", *PATCH_OPTIONS, candidate.base, repo.with_paths(candidate.tree, candidate.base, suspects)
+    )
+    added = "".join(line.value for file in parse_patch(patch) for hunk in file for line in hunk if line.is_added)
     scratch = [path for path in suspects if not _is_used(path, added)]
     return _leave_out(candidate, scratch, "they look like scratch files") if scratch else None
 

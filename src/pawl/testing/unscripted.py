@@ -9,7 +9,7 @@ from pawl.testing.turns import Json, Turn, call, say
 # How the prompts of these sessions begin, each with its role and what the scripted model says unasked.
 OPENINGS = {
     "Write held-out tests for": ("held_out", "Scripted: the script has no held-out tests."),
-    "Rule on held-out tests for": ("review", "Wrong: none\nScripted: the script has no ruling."),
+    "Rule on held-out tests for": ("review", json.dumps({"wrong": [], "reason": "Scripted: no ruling."})),
     "Review the work on the feature": (
         "review",
         json.dumps({"verdict": "no_objection", "reason": "Scripted: the script has no review."}),
@@ -39,7 +39,7 @@ def mentions(role: str, rest: Sequence[Turn]) -> bool:
     if role == "held_out":
         return bool(arguments.get("evidence"))
     said = f"{last.text}{arguments.get('summary', '')}"
-    return '"verdict"' in said or "Wrong:" in said or last.stop_reason == "refusal"
+    return '"verdict"' in said or '"wrong"' in said or last.stop_reason == "refusal"
 
 
 def suits_a_reviewer(request: Json, turn: Turn) -> bool:
