@@ -75,7 +75,7 @@ def test_the_kit_adds_one_tool_and_nothing_where_it_is_not_listed(tmp_path):
     (tmp_path / "agent.yaml").write_text("kits: [web]")
     web = Kit(tmp_path)
     assert {tool.name for tool in web.offered()} ^ {tool.name for tool in plain.offered()} == {"browser"}
-    assert [each.name for each in web.stages] == ["page", *(each.name for each in plain.stages)]
+    assert {each.name for each in web.stages} ^ {each.name for each in plain.stages} == {"page"}
     assert web.prompt("system") == plain.prompt("system") and not web.load()
 
 

@@ -104,13 +104,15 @@ def _decide_held(root: Path, work: "Held") -> bool:
     while (key := _key(HELD_KEYS)) not in ("s", "q"):
         if key == "d":
             click.echo_via_pager("\n".join(_coloured(patch)))
-        elif key in ("a", "r") and (
-            answer := "yes" if key == "a" else click.prompt("What instead?", "", show_default=False)
-        ):
+        elif key in ("a", "r") and (answer := _answer_for(key)):
             post_answer(root, work.feature, answer)
             show("The next run lands it." if key == "a" else "The next run passes that on.")
             break
     return key != "q"
+
+
+def _answer_for(key: str) -> str:
+    return "yes" if key == "a" else str(click.prompt("What instead?", "", show_default=False))
 
 
 def _about(item: "Unreviewed") -> str:

@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 from pawl.features.feature import Feature
+from pawl.report.words import one_line
 
 # What moves a blocked feature, by the word that its reason starts with.
 NEXT_STEPS = {
@@ -46,7 +47,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         (row["commit"] or "")[:8],
         row["proof"],
         row["evidence_by"] and "evidence written by the model",
-        row["question"] and f"asks: {row['question'].splitlines()[0]}",
+        row["question"] and f"asks: {one_line(row['question'], 200)}",
         row["reason"] or (not row["question"] and row["status"] != "done" and row["stop"]),
         row["rejected"] and not row["reason"] and f"rejected: {row['rejected'].splitlines()[0]}",
         waits and f"waits for {', '.join(waits)}",
