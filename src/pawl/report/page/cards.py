@@ -102,8 +102,17 @@ def build_cards(journal: Journal, features: Sequence[Feature]) -> dict[str, Card
     _replay(journal, cards)
     for card in cards.values():
         card.status = "waiting" if card.feature.question else card.status
+        if card.commit:
+            card.flags += _raised_earlier(card)
         card.flags.sort(key=lambda each: severity_rank([each.flag]))
     return cards
+
+
+def _raised_earlier(card: Card) -> list[e.Guarded]:
+    """Work that waited was flagged by another run than the one that landed it."""
+    seen = {each.flag for each in card.flags}
+    reasons = [(flag, text) for flag, texts in card.feature.reasons.items() if flag not in seen for text in texts]
+    return [e.Guarded("", "flag", text, flag) for flag, text in reasons]
 
 
 def add_pictures(journal: Journal, cards: Iterable[Card]) -> None:
