@@ -16,6 +16,7 @@ vision: null
 test: null
 test_timeout: 1800
 check: null
+format: null
 serve: null
 held_out: false
 review: false

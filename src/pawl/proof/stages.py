@@ -12,6 +12,7 @@ from pawl.kit.ordered import Part, in_order
 from pawl.proof import guarantees
 from pawl.proof.candidate import Candidate, Occasion
 from pawl.proof.flaky import still_red
+from pawl.proof.formatting import formatted
 from pawl.proof.litter import scratch_files, suite_litter
 from pawl.proof.old_tests import old_tests
 from pawl.proof.red import seen_red, tidy_tests
@@ -27,6 +28,7 @@ GUARANTEES = [
     Stage("change", guarantees.some_change, listed=False),
     Stage("secrets", guarantees.added_lines, on=ANY_WORK),
     Stage("install", guarantees.installed, on=(*ANY_WORK, "landing"), listed=False),
+    Stage("format", formatted, on=("tests", "draft", "build"), listed=False),
     Stage("red", seen_red, on=("tests",)),
     Stage("tidy_tests", tidy_tests, on=("tests",)),
     Stage("serve", app_starts, on=WHOLE_TREE),  # its log says more than failed evidence would

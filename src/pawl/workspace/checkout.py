@@ -47,7 +47,7 @@ class Checkout(PreparedTree):
         """What the pre-commit hook has against the tree that is shown. Empty if nothing."""
         if not self._has_hook("pre-commit"):
             return ""
-        with self._hook_shell() as shell:
+        with self.hook_shell() as shell:
             done = shell.run('"$(git rev-parse --git-path hooks)/pre-commit"', HOOK_TIMEOUT, cwd=str(self.top.root))
         return done.output if done.code and self.snapshot() == self.record.tree else ""
 
@@ -76,7 +76,7 @@ class Checkout(PreparedTree):
         """How it ended, its message, and the files that a hook added."""
         commit = shlex.join(["git", *NO_HOUSEKEEPING, "commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F-"])
         added = f"git diff-tree -r -z --name-only --no-renames --diff-filter=A {self.repo.tree(tree)} HEAD"
-        with self._hook_shell() as shell:
+        with self.hook_shell() as shell:
             script = f'{commit} && {{ git log -1 -z --no-show-signature --format=%B; {added}; }} >"$TMPDIR/commit"'
             done = shell.run(script, HOOK_TIMEOUT, stdin=message)
             result = b"" if done.code or (file := shell.tmp / "commit").is_symlink() else file.read_bytes()
@@ -88,7 +88,7 @@ class Checkout(PreparedTree):
         return path in (*self.record.seeded, *self.record.unwatched) or untracked.inside(path, self.record.whole)
 
     @contextmanager
-    def _hook_shell(self) -> Iterator[Shell]:
+    def hook_shell(self) -> Iterator[Shell]:
         env = node_headers()
         if is_sandboxed(self.settings.sandbox):
             lend_pre_commit_store(store := cache_folder(self.user.root) / "pre-commit")

@@ -1,0 +1,1 @@
+"""The checks and formatters that a project runs itself, read from its files."""
