@@ -11,7 +11,8 @@ from strategies import ENCODINGS, LINE_ENDS, joined
 from pawl import PawlError, ToolError
 from pawl.core.settings import Sandbox
 from pawl.workspace.packages import requirements
-from pawl.workspace.packages.adding import Change, change_packages
+from pawl.workspace.packages.adding import change_packages
+from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.packages.installing import install_in_place
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\n'

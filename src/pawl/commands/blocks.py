@@ -3,7 +3,7 @@
 import re
 
 from pawl.core.text import decode
-from pawl.workspace.packages.managers import MAKEFILES
+from pawl.workspace.packages.ecosystems.make import MAKEFILES
 
 WITH_BLOCKS = (*MAKEFILES, "CLAUDE.md", ".prettierignore")
 MARK = ">>> pawl"

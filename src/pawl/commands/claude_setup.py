@@ -10,7 +10,7 @@ from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes
 from pawl.engines.claude_code.hook import ATTENDED_EVENTS
 from pawl.features import json_text
-from pawl.workspace.packages.detection import LIMIT
+from pawl.workspace.packages.reading import LIMIT
 from pawl.workspace.places import builtin_kit
 
 SETTINGS, LAUNCHER, LINKS = ".claude/settings.json", ".pawl/claude-hook", ".claude/skills/pawl-*"

@@ -17,8 +17,10 @@ from pawl.features.discovery import find_lists
 from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
 from pawl.workspace.git import Repo, run_git
-from pawl.workspace.packages.detection import LIMIT, detect_test, has_target
-from pawl.workspace.packages.managers import MAKEFILES, MANIFESTS, makefile_of
+from pawl.workspace.packages.detection import detect_test
+from pawl.workspace.packages.ecosystems import MANIFESTS
+from pawl.workspace.packages.ecosystems.make import MAKEFILES, has_target, makefile_of
+from pawl.workspace.packages.reading import LIMIT
 from pawl.workspace.packages.servers import detect_serve
 from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit, sidecar_of, top_of, up_to_top
 

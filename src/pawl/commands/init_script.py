@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from pawl.workspace.packages.detection import fit, projects
-from pawl.workspace.packages.managers import MANAGERS, Tooling
+from pawl.workspace.packages.detection import projects
+from pawl.workspace.packages.ecosystem import Ecosystem
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS
 
 
 def install_lines(root: Path) -> list[str]:
@@ -14,19 +15,22 @@ def install_lines(root: Path) -> list[str]:
     found = projects(root)
     manifests = [root / folder / name for folder in found for each in found[folder] for name in each.manifests]
     if not any(path.exists() for path in manifests):
-        found = {".": [fit(tooling, root) for tooling in MANAGERS]}
+        found = {".": [each.fit(each, root, False) for each in ECOSYSTEMS]}
     lines = []
-    for folder, toolings in found.items():
-        steps = _branches([tooling for tooling in toolings if tooling.install])
+    for folder, ecosystems in found.items():
+        steps = _branches([ecosystem for ecosystem in ecosystems if ecosystem.install])
         lines += steps if folder == "." else ["(", *_indent([f"cd {shlex.quote('./' + folder)}", *steps]), ")"]
     return lines
 
 
-def _branches(toolings: Sequence[Tooling]) -> list[str]:
+def _branches(ecosystems: Sequence[Ecosystem]) -> list[str]:
     lines = []
-    for _, rivals in groupby(toolings, key=lambda tooling: tooling.language):
-        for index, tooling in enumerate(rivals):
-            lines += [f"{'elif' if index else 'if'} has {' '.join(tooling.markers)}; then", *_indent(tooling.install)]
+    for _, rivals in groupby(ecosystems, key=lambda ecosystem: ecosystem.language):
+        for index, each in enumerate(rivals):
+            lines += [
+                f"{'elif' if index else 'if'} has {' '.join(each.markers)}; then",
+                *_indent(each.install),
+            ]
         lines.append("fi")
     return lines
 

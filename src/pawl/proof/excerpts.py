@@ -12,7 +12,7 @@ from pawl.proof.protection import is_of_tests
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
-from pawl.workspace.packages.managers import is_manifest
+from pawl.workspace.packages.ecosystems import is_manifest
 
 SMALL, LONGEST_HEAD = 4000, 1200  # characters: of a file that is shown whole, and of the imports of one that is not
 MOST_WORDS, MOST_OPENED, MOST_SOURCES = 150, 30, 3

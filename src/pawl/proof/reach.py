@@ -11,7 +11,7 @@ from itertools import pairwise, product
 from pathlib import Path
 
 from pawl.proof.evidence import EvidenceRunner
-from pawl.workspace.packages.managers import MAKEFILES
+from pawl.workspace.packages.ecosystems.make import MAKEFILES
 from pawl.workspace.shell_syntax import shell_commands
 
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")

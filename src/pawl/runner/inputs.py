@@ -20,7 +20,7 @@ from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.leaks import leaks
-from pawl.workspace.packages.managers import makefile_of
+from pawl.workspace.packages.ecosystems.make import makefile_of
 from pawl.workspace.untracked import inside, is_litter
 
 KIT = (

@@ -29,7 +29,7 @@ from pawl.runner.ruling import held_out_of
 from pawl.runner.run import Run
 from pawl.session.steering import has_waiting_message
 from pawl.workspace.checkout import Checkout, CommitRefused
-from pawl.workspace.packages.managers import is_manifest
+from pawl.workspace.packages.ecosystems import is_manifest
 
 Flags = list[tuple[str, Flag]]  # each with its stage
 

@@ -13,7 +13,7 @@ from pawl.proof.sealed import sealed_settings
 from pawl.runner.ladder import Rung
 from pawl.session.assignment import Assignment, Verdicts, run_target
 from pawl.session.runtime import Runtime
-from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.ecosystem import Change
 
 
 class Site:

@@ -29,7 +29,7 @@ from pawl.workspace import globs
 from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.git_files import shared_settings
-from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
 

@@ -16,7 +16,7 @@ from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.protection import Protection
 from pawl.session.runtime import Runtime
 from pawl.workspace.app import AppShell
-from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.packages.installing import install_in_place
 from pawl.workspace.shell import Shell
 

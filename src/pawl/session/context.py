@@ -29,7 +29,7 @@ from pawl.session.refusals import refused
 from pawl.session.session import Session
 from pawl.session.subagents import Job, Outcome, Spawn, SubAgents
 from pawl.workspace.files import Files
-from pawl.workspace.packages.adding import Change
+from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.shell import Completed
 
 T = TypeVar("T")

@@ -19,11 +19,11 @@ from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.inventory import Difference, Inventory
 from pawl.workspace.own_imports import own_imports
-from pawl.workspace.packages.adding import Change
 from pawl.workspace.packages.declared import changed_lines, manifests, packages_differ
 from pawl.workspace.packages.detection import projects
+from pawl.workspace.packages.ecosystem import Change, Ecosystem
+from pawl.workspace.packages.ecosystems import is_manifest
 from pawl.workspace.packages.installing import edit_manifests, in_use, install_script, node_headers, open_registries
-from pawl.workspace.packages.managers import INSTALLED_IN, Tooling, is_manifest
 from pawl.workspace.private_repository import private_repository
 from pawl.workspace.sandbox.caches import cache_folder, own_downloads
 from pawl.workspace.sandbox.hints import DENIED, READ_ONLY
@@ -216,27 +216,27 @@ class PreparedTree(Worktree):
         init_unusable = inside and has_script and not self._init_inside(key, head, tree)
         changed = adding or init_unusable or packages_differ(self.repo, self.users_commit, tree or head)
 
-        def is_needed(folder: str, tooling: Tooling) -> bool:
-            if tooling.language not in INSTALLED_IN:  # Go and Cargo have a cache of their own inside
+        def is_needed(folder: str, ecosystem: Ecosystem) -> bool:
+            if not ecosystem.installed_in:  # Go and Cargo have a cache of their own inside
                 return inside or changed
-            path = (self.root / folder / tooling.workspace).resolve() / INSTALLED_IN[tooling.language]
-            if adding and tooling.name == "pip":  # init.sh may not read the list that the package went to
+            path = (self.root / folder / ecosystem.workspace).resolve() / ecosystem.installed_in
+            if adding and ecosystem.name == "pip":  # init.sh may not read the list that the package went to
                 return True
             is_copied = str(path.relative_to(self.top.root)) in self.seeds.installed
             uses_global_python = (
-                tooling.language == "python" and has_script and not (init_unusable or adding or is_copied)
+                ecosystem.language == "python" and has_script and not (init_unusable or adding or is_copied)
             )
             return changed and not path.exists() and not uses_global_python
 
-        needed = [each for each in self._toolings() if is_needed(*each)] if inside or changed else []
+        needed = [each for each in self._ecosystems() if is_needed(*each)] if inside or changed else []
         if needed and (done := self._run(install_script(needed))).code:
             raise failure("The install", done, OPEN_IT if inside else "Mend the manifest, or install it in init.sh.")
 
     def _check_locks(self) -> None:
         checks = [
-            f"(cd {shlex.quote('./' + folder)} && {{ {tooling.lock_check}; }})"
-            for folder, tooling in self._toolings()
-            if tooling.lock_check
+            f"(cd {shlex.quote('./' + folder)} && {{ {ecosystem.lock_check}; }})"
+            for folder, ecosystem in self._ecosystems()
+            if ecosystem.lock_check
         ]
         if checks and (done := self._run(" && ".join(checks))).code:
             raise failure("The check of the lock file against the manifest", done, "Update the lock file.")
@@ -276,7 +276,7 @@ class PreparedTree(Worktree):
         with private_repository(self):
             return run_init(shell, self._timeout)
 
-    def _toolings(self) -> list[tuple[str, Tooling]]:
+    def _ecosystems(self) -> list[tuple[str, Ecosystem]]:
         return [(folder, each) for folder, found in projects(self.root).items() for each in found if each.install]
 
     @property

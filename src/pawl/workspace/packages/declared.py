@@ -7,18 +7,10 @@ from typing import Any
 
 from pawl.core.text import clip, decode
 from pawl.workspace.git import Repo
-from pawl.workspace.packages.managers import is_manifest
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS, is_manifest
 from pawl.workspace.patches import PATCH_OPTIONS, parse_patch, path_of
 
-NODE_LISTS = ("dependencies", "devDependencies", "optionalDependencies")
-# The parts of a manifest that list packages. The rest is settings for other tools.
-LISTS = {
-    "package.json": (*NODE_LISTS, "peerDependencies", "overrides", "resolutions"),
-    "pyproject.toml": (
-        *("project.dependencies", "project.optional-dependencies", "dependency-groups"),
-        *("tool.uv", "tool.poetry.dependencies", "tool.poetry.group"),
-    ),
-}
+LISTS = {manifest: keys for each in ECOSYSTEMS for manifest, keys in each.lists.items()}
 
 
 def manifests(repo: Repo, tree: str) -> dict[str, str]:
@@ -42,18 +34,13 @@ def changed_lines(repo: Repo, old: str, new: str) -> str:
     return clip("\n".join(lines), 1500)
 
 
-def node_versions(package: dict[str, Any]) -> dict[str, str]:
-    lists = [listed for key in NODE_LISTS if isinstance(listed := package.get(key), dict)]
-    return {name: str(version) for listed in lists for name, version in listed.items()}
-
-
 def _packages(path: str, data: bytes) -> object:
     name = path.rpartition("/")[2]
     if name not in LISTS:
         return data
     text = decode(data)[0].removeprefix("\ufeff")
     try:
-        document = json.loads(text or "{}") if name == "package.json" else tomllib.loads(text)
+        document = json.loads(text or "{}") if name.endswith(".json") else tomllib.loads(text)
     except ValueError:
         return data
     return [_at(document, keys) or None for keys in LISTS[name]]

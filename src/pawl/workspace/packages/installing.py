@@ -11,10 +11,11 @@ from pawl.core.errors import PawlError, ToolError
 from pawl.core.settings import Sandbox
 from pawl.core.text import clip, write_atomic
 from pawl.workspace.git import Repo
-from pawl.workspace.packages.adding import Change, by_manager, change_packages
+from pawl.workspace.packages.adding import by_manager, change_packages
 from pawl.workspace.packages.declared import manifests
 from pawl.workspace.packages.detection import projects
-from pawl.workspace.packages.managers import MANAGERS, Tooling, is_manifest
+from pawl.workspace.packages.ecosystem import Change, Ecosystem
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS, is_manifest
 from pawl.workspace.packages.registries import registries
 from pawl.workspace.places import common_git_dir
 from pawl.workspace.sandbox.caches import cache_folder, own_downloads
@@ -32,8 +33,8 @@ def without_progress(output: str) -> str:
 def in_use(root: Path, paths: Iterable[str] = ()) -> frozenset[str]:
     """The names of the project's managers and languages. `paths` may add some, from deeper in it."""
     names = {path.rpartition("/")[2] for path in paths}
-    found = [each for toolings in projects(root).values() for each in toolings]
-    found += [each for each in MANAGERS if each.install and names.intersection(each.markers)]
+    found = [each for ecosystems in projects(root).values() for each in ecosystems]
+    found += [each for each in ECOSYSTEMS if each.install and names.intersection(each.markers)]
     return frozenset(name for each in found for name in (each.name, each.language))
 
 
@@ -51,9 +52,9 @@ def node_headers() -> dict[str, str]:
     return {"npm_config_nodedir": str(prefix)} if (prefix / "include/node/node.h").exists() else {}
 
 
-def install_script(toolings: Iterable[tuple[str, Tooling]]) -> str:
+def install_script(ecosystems: Iterable[tuple[str, Ecosystem]]) -> str:
     """The lines that `pawl init` would put in init.sh, for each folder and manager."""
-    steps = [f"(\ncd {shlex.quote('./' + folder)}\n" + "\n".join(each.install) + "\n)" for folder, each in toolings]
+    steps = [f"(\ncd {shlex.quote('./' + folder)}\n" + "\n".join(each.install) + "\n)" for folder, each in ecosystems]
     return "\n".join(["set -e", 'once() { shift 2; "$@"; }', 'has() { [ -f "$1" ]; }', *steps])
 
 

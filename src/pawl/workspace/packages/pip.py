@@ -2,15 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.workspace.packages import requirements
-from pawl.workspace.packages.managers import DEVELOPMENT, PIP, REQUIREMENTS, VENV, usual_operator
+from pawl.workspace.packages.ecosystem import Change, Run, usual_operator
 from pawl.workspace.packages.requirements import EXTRAS, GROUPS, MAIN, PYPROJECT, Section, canonical, version_of
 
-Run = Callable[[str], str]  # runs a shell command and gives its output, or raises
+REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
+DEVELOPMENT = ("dev", "test", "testing", "tests")  # the usual names of extras and dependency groups
+VENV = "{ [ -d .venv ] || python3 -m venv .venv; } && { [ -x .venv/bin/pip ] || .venv/bin/python -m ensurepip; }"
+PIP_INSTALL = ".venv/bin/python -m pip install --disable-pip-version-check"
 Listed = dict[Section, list[str]]
 # pip's report is too long to print whole.
 VERSIONS = """
@@ -18,6 +21,18 @@ import json, sys
 asked = [each["metadata"] for each in json.load(sys.stdin)["install"] if each["requested"]]
 print(*(each["name"] + "==" + each["version"].partition("+")[0] for each in asked))
 """
+
+
+def change_packages(root: Path, change: Change, run: Run, install: bool, scripts: bool) -> None:
+    options = "" if scripts else "--only-binary :all:"
+    if change.remove:
+        remove(root, change.names)
+    else:
+        add(root, change.names, change.dev, run, options)
+    if install and change.remove:
+        run(f"[ ! -d .venv ] || {{ {VENV} && .venv/bin/python -m pip uninstall --yes {shlex.join(change.names)}; }}")
+    elif install:
+        run(f"{VENV} && {PIP_INSTALL} {options} pytest {shlex.join(entries(root, change.names))}")
 
 
 def add(root: Path, packages: Sequence[str], dev: bool, run: Run, options: str) -> None:
@@ -82,8 +97,8 @@ def _resolve(root: Path, placed: Sequence[tuple[Section, str]], run: Run, option
     listed, (sections, packages) = requirements.sections(root), zip(*placed, strict=True)
     files = [each.file for each in listed if each.file in REQUIREMENTS or (each in sections and not each.keys)]
     wanted = shlex.join([*(f"--requirement={file}" for file in files), "--", *listed.get(MAIN, []), *packages])
-    run(f"{VENV} && {PIP} --quiet 'pip>=22.2'")  # the first that can report
+    run(f"{VENV} && {PIP_INSTALL} --quiet 'pip>=22.2'")  # the first that can report
     report = '"$TMPDIR/report.json"'
-    resolve = f"{PIP} --quiet --dry-run --ignore-installed --report {report} {options} {wanted}"
+    resolve = f"{PIP_INSTALL} --quiet --dry-run --ignore-installed --report {report} {options} {wanted}"
     printed = run(f"{resolve} && .venv/bin/python -c {shlex.quote(VERSIONS)} <{report}")
     return {canonical(pin): pin.partition("==")[2] for pin in printed.splitlines()[-1].split()}

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from pawl.workspace.packages.detection import detect, read_manifest
-from pawl.workspace.packages.frameworks import file_matches
+from pawl.workspace.packages.detection import detect
+from pawl.workspace.packages.reading import file_matches, read_manifest
 
 URL = "http://127.0.0.1:$PORT"
 # What a package script runs, and the flags that put it on PORT. SvelteKit and Remix run Vite.
