@@ -32,7 +32,7 @@ held_back:
   - tkem/cachetools
   - sindresorhus/p-limit
   - ljharb/qs
-  - unjs/ufo
+  - unjs/destr
   - jshttp/mime-types
   - mitchellh/go-homedir
   - json-c/json-c
