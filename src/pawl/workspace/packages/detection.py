@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from pawl.workspace.packages.ecosystem import Ecosystem
-from pawl.workspace.packages.ecosystems import ECOSYSTEMS
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS, PLAINEST
 from pawl.workspace.packages.frameworks import PLAYWRIGHT, has_playwright
 from pawl.workspace.places import up_to_top
 
@@ -17,8 +17,7 @@ def detect(folder: Path, is_nested: bool = False) -> list[Ecosystem]:
     found: dict[str, Ecosystem] = {}
     for each in ECOSYSTEMS:
         if names.intersection(each.markers):
-            has_own_lock = any(other.language == each.language for other in ECOSYSTEMS[ECOSYSTEMS.index(each) + 1 :])
-            found.setdefault(each.language, each if has_own_lock else _of_workspace(folder, each))
+            found.setdefault(each.language, _of_workspace(folder, each) if each is PLAINEST[each.language] else each)
         elif any(path for pattern in each.sources for path in folder.glob(pattern)):
             found.setdefault(each.language, each)
     fitted = [each.fit(each, folder, is_nested) for each in found.values()]
@@ -27,10 +26,9 @@ def detect(folder: Path, is_nested: bool = False) -> list[Ecosystem]:
 
 def _of_workspace(folder: Path, own: Ecosystem) -> Ecosystem:
     """The manager of a workspace that has `folder` as a package, made to install from there. Or else its `own`."""
+    rivals = [each for each in ECOSYSTEMS if each.language == own.language]
     for above in up_to_top(folder)[1:]:
-        manager = next(
-            (each for each in ECOSYSTEMS if each.language == own.language and is_declared(each, above)), None
-        )
+        manager = next((each for each in rivals if is_declared(each, above)), None)
         if manager and folder in manager.members(above):
             up = os.path.relpath(above, folder)
             install = ("(", *(f"  {line}" for line in (f"cd {up}", *manager.install)), ")")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from pawl.core.settings import Sandbox
-from pawl.workspace.packages.ecosystems import ECOSYSTEMS
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS, PLAINEST
 from pawl.workspace.places import cache_dir
 from pawl.workspace.sandbox.hosts import entries_for
 from pawl.workspace.shell import Shell
@@ -23,8 +23,8 @@ SOURCE = re.compile(
 
 def registries(sandbox: Sandbox, used: Collection[str], files: Iterable[str]) -> tuple[str, ...]:
     """For the `used` languages and managers. `files` are manifests as the user committed them: a model adds no host."""
-    plainest = {each.language: each.name for each in ECOSYSTEMS}
-    ecosystems = [each for each in ECOSYSTEMS if each.name in {plainest.get(name, name) for name in used}]
+    ecosystems = [each for each in ECOSYSTEMS if each.name in used]
+    ecosystems += [each for language, each in PLAINEST.items() if language in used]
     questions = {VARIABLES, *(question for each in ecosystems for question in each.registries)}
     script = "\n".join(f"({question}) >{number}.said 2>/dev/null &" for number, question in enumerate(questions))
     no_project = cache_dir() / "empty"

@@ -9,6 +9,7 @@ ECOSYSTEMS: list[Ecosystem] = sorted(
     (each for file in iter_modules(__path__) for each in import_module(f"{__name__}.{file.name}").ECOSYSTEMS),
     key=lambda each: each.rank,
 )
+PLAINEST = {each.language: each for each in ECOSYSTEMS}  # the last of each language, which needs no lock file
 MANIFESTS = {"init.sh", *(name for each in ECOSYSTEMS for name in each.manifests)}
 
 
