@@ -77,12 +77,13 @@ def test_a_named_folder_that_is_empty_or_ignored_gets_its_own_repository(tmp_pat
 def test_init_adds_few_lines(tmp_path, files):
     drop_in(make_repo(tmp_path, files))
     git(tmp_path, "add", "-A")
-    assert sum(int(line.split()[0]) for line in git(tmp_path, "diff", "--cached", "--numstat").splitlines()) < 150
+    assert sum(int(line.split()[0]) for line in git(tmp_path, "diff", "--cached", "--numstat").splitlines()) < 220
 
 
-def test_prettier_is_kept_from_the_hooks_and_finds_no_copies_of_the_schemas(tmp_path):
+def test_the_json_that_init_writes_is_in_the_usual_layout_and_a_checkout_has_no_copies_of_the_schemas(tmp_path):
     drop_in(make_repo(tmp_path / "app", PRETTIER))
-    assert "\n.claude/settings.json\n" in (tmp_path / "app/.prettierignore").read_text()
+    for text in [(tmp_path / "app" / name).read_text() for name in (".claude/settings.json", "feature_list.json")]:
+        assert text == json.dumps(json.loads(text), indent=2) + "\n"
     seeds = find_seeds(Repo(tmp_path / "app"), can_lend=False)
     assert not [path for path in seeds.copied if path.endswith(".json")]
     assert seeds.left_out == []

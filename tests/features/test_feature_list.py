@@ -215,6 +215,22 @@ def test_any_changes_leave_the_file_as_its_own_writer_would_have(load, style, en
         assert text == style(json.loads(text))
 
 
+@pytest.mark.parametrize(
+    ("other", "evidence", "is_one_line"),
+    [
+        ("1", ["a.py", "b.py"], True),
+        ("1", ["a.py" * 10, "b.py" * 10], False),
+        ('["x"]', ["a.py"], True),
+        ('[\n      "x"\n    ]', ["a.py"], False),
+        (f'[\n      "{"x" * 80}"\n    ]', ["a.py"], True),
+    ],
+)
+def test_a_short_array_goes_on_one_line_unless_the_list_spreads_those(load, other, evidence, is_one_line):
+    features = load(f'[\n  {{\n    "id": "a",\n    "mine": {other}\n  }}\n]\n'.encode())
+    features.update("a", evidence=evidence)
+    assert (f'"evidence": {json.dumps(evidence)}' in features.path.read_text()) == is_one_line
+
+
 VALUES = json_values([None, True, 1, 0, False, "", '",}'], "abcd")
 
 

@@ -63,7 +63,7 @@ def test_what_planner_test_writer_and_builder_admit_reaches_the_reviewer_and_eve
         assert all(text in view for text in [*said, "Not met: adds floats"])
         assert "Everything." not in view
     assert status.startswith("Look at these first:\n  add\n    incomplete: ")
-    stages = host.git("show", "-s", "--format=%(trailers:key=Stages,valueonly)").split(", ")
+    stages = host.git("show", "-s", "--format=%(trailers:key=Stages,valueonly,unfold)").split(", ")
     assert "evidence" in stages
     assert not {"check", "reviewer", "strength", "held_out"} & set(stages)
     assert host.cli("export", "out", "--onto", "HEAD~2").exit_code == 0

@@ -32,7 +32,7 @@ def make(make_host):
 
 
 def changes(host):
-    return host.git("log", "-1", "--format=%(trailers:key=Test-Change,valueonly)").splitlines()
+    return host.git("log", "-1", "--format=%(trailers:key=Test-Change,valueonly,unfold)").splitlines()
 
 
 def test_a_change_of_behaviour_lists_what_it_did_to_the_old_test_for_the_reviewer_and_the_user(make):

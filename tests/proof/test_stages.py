@@ -17,7 +17,7 @@ def stage(body, traits=""):
 
 
 def passed(host):
-    return host.git("show", "-s", "--format=%(trailers:key=Stages,valueonly)").split(", ")
+    return host.git("show", "-s", "--format=%(trailers:key=Stages,valueonly,unfold)").split(", ")
 
 
 @pytest.mark.parametrize("text", ["", stage("return None")])

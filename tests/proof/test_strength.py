@@ -13,7 +13,7 @@ def outcome(host, turns):
     """The commit's Strength trailer, and the feature's flags."""
     result = host.run(turns)
     assert host.statuses() == {"add": "done"}, result.stderr
-    trailer = host.git("log", "-1", "--format=%(trailers:key=Strength,valueonly)")
+    trailer = host.git("log", "-1", "--format=%(trailers:key=Strength,valueonly,unfold)")
     return trailer, result.features["add"]["flags"]
 
 

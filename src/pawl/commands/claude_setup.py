@@ -1,7 +1,6 @@
 """What plain Claude Code needs in a repository: our hooks among its settings, and links to the built-in skills."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -38,15 +37,7 @@ def settings_with_hooks(root: Path, wanted: bool = True) -> bytes | None:
     if not settings:
         return None
     patched = json.dumps(settings, indent=2) + "\n" if text == "{}" else json_text.patch(text, [], settings, False)
-    return (_compacted(patched) if wanted and patched != text else patched).encode(encoding)
-
-
-def _compacted(text: str) -> str:
-    """Each of our groups on one line, where it would take eight."""
-    group = json.dumps({"hooks": [HOOK]})
-    spread = r"\s*".join(map(re.escape, re.findall(r'"(?:\\.|[^"\\])*"|\S', group)))
-    text = re.sub(rf"\[\s*{spread}\s*\]", lambda _: f"[{group}]", text)
-    return re.sub(spread, lambda _: group, text)
+    return patched.encode(encoding)
 
 
 def _groups(groups: list[dict[str, Any]], wanted: bool) -> list[dict[str, Any]]:

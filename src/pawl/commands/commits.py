@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pawl.features.current import list_paths
 from pawl.runner.following import AUTHOR
+from pawl.runner.messages import FOLD
 from pawl.workspace.branch import Branch
 from pawl.workspace.git import Repo
 
@@ -13,7 +14,7 @@ KEYS = (
     "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Test-Change"
     "|Rejected|Reverted|Note|Question|Answer"
 )
-TRAILER = re.compile(rf"(?m)^({KEYS}): (.*)\n?")
+TRAILER = re.compile(rf"(?m)^({KEYS}): (.*(?:{FOLD}.*)*)\n?")
 
 
 class Commit(NamedTuple):
@@ -29,24 +30,24 @@ class Commit(NamedTuple):
 
 def history(repo: Repo, revisions: list[str]) -> list[Commit]:
     """Oldest first, without merges, and without any commit that a later one reverts."""
-    options = ("--reverse", "--topo-order", "--no-merges", "--no-show-signature", "--format=%H%n%an%n%ae%n%aI%n%B")
+    options = ("--reverse", "--topo-order", "--no-merges", "--format=%H%n%an%n%ae%n%aI%n%B")
     kept: dict[str, Commit] = {}
     for entry in repo.paths("log", *options, *revisions, "--"):
         hash, *author, message = entry.split("\n", 4)
         reverts = re.search(r"(?m)^This reverts commit (\w+)", message)
         if not (reverts and kept.pop(reverts[1], None)):
-            kept[hash] = Commit(hash, dict(zip(AUTHOR, author, strict=True)), *_split_trailers(message))
+            kept[hash] = Commit(hash, dict(zip(AUTHOR, author, strict=True)), *split_trailers(message))
     return list(kept.values())
 
 
-def _split_trailers(message: str) -> tuple[str, dict[str, list[str]]]:
+def split_trailers(message: str) -> tuple[str, dict[str, list[str]]]:
     """Those that a commit hook has added, such as Signed-off-by, stay in the message."""
     text, found, block = message.rpartition("\n\nFeature: ")
     if not found:
         return message.strip(), {}
     trailers: dict[str, list[str]] = {}
     for key, value in TRAILER.findall(block := f"Feature: {block}"):
-        trailers.setdefault(key, []).append(value)
+        trailers.setdefault(key, []).append(value.replace(FOLD, ""))
     return f"{text}\n\n{TRAILER.sub('', block).strip()}".strip(), trailers
 
 

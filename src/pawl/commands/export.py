@@ -8,7 +8,7 @@ from pawl.commands.commits import Commit, branch_tips, history
 from pawl.commands.init import list_name
 from pawl.core.errors import PawlError
 from pawl.core.text import some
-from pawl.features.current import current_list, list_paths
+from pawl.features.current import current_list, list_at, list_paths
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.runner.messages import PLAN
@@ -33,7 +33,7 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
     if not (base := repo.resolve(f"{onto}^{{commit}}")):
         raise PawlError(f"There is no commit {onto}.", "Give --onto a branch, such as origin/main, or a commit.")
     tips = branch_tips(repo)
-    copier = Copier(repo, base, listed)
+    copier = Copier(repo, base, list_name(root))
     for commit in history(repo, [*tips, f"^{base}"]):
         copier.take(commit)
     if not copier.commits:
@@ -49,11 +49,11 @@ def export(root: Path, name: str, onto: str | None = None) -> Export:
 class Copier:
     """Makes each feature's commit again on `tip`, with none of Pawl's files."""
 
-    def __init__(self, repo: Repo, base: str, listed: list[str]) -> None:
-        self.repo, self.tip, self._listed = repo, base, listed
+    def __init__(self, repo: Repo, base: str, name: str) -> None:
+        self.repo, self.tip, self._name, self._listed = repo, base, name, list_paths(repo.root, name)
         self.commits: list[Commit] = []
         self._others: list[tuple[Commit, list[str]]] = []  # with the code that each changes
-        self._pawls = {"agent.yaml", ".pawl", *listed, *([] if repo.content(base, "init.sh") else ["init.sh"])}
+        self._pawls = {"agent.yaml", ".pawl", *self._listed, *([] if repo.content(base, "init.sh") else ["init.sh"])}
         self._before: dict[str, str] = {}  # for a file that commits left out have changed, a tree without the changes
 
     def take(self, commit: Commit) -> None:
@@ -64,7 +64,7 @@ class Copier:
             self._copy(commit, parent, paths)
             return
         self._before = dict.fromkeys(paths, parent) | self._before
-        if commit.subject != PLAN:
+        if PLAN not in commit.subject:
             self._others.append((commit, self.code_changes(parent, commit.hash)))
 
     def left_out(self) -> list[Commit]:
@@ -76,7 +76,9 @@ class Copier:
 
     def _copy(self, commit: Commit, old: str, paths: list[str]) -> None:
         """Tests that were committed ahead of the feature, as with the plan, join its commit."""
-        evidence = {split_id(item)[0].rstrip("/") for item in commit.trailers.get("Evidence", ())}
+        feature = list_at(self.repo, self._name, commit.hash).find(commit.trailers["Feature"][0])
+        named = feature.evidence if feature and "Proof" in commit.trailers else ()  # a message names only the first few
+        evidence = {split_id(item)[0].rstrip("/") for item in (*named, *commit.trailers.get("Evidence", ()))}
         sources = {path for path in evidence if path.endswith(".rs") and not is_test_file(path)}  # with tests inside
         for path in (tests := [path for path in self._before if inside(path, evidence - sources)]):
             old = self.repo.with_paths(old, self._before.pop(path), [path])

@@ -60,8 +60,6 @@ def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> Dro
         outcomes[claude_setup.LAUNCHER] = _create(root / claude_setup.LAUNCHER, _fill("claude-hook"))
         outcomes[claude_setup.SETTINGS] = _replace(root / claude_setup.SETTINGS, settings)
         outcomes[claude_setup.LINKS] = claude_setup.link_skills(root)
-        if any('"prettier"' in read_or_empty(each / "package.json") for each in up_to_top(root)):
-            outcomes[".prettierignore"] = _extend(root / ".prettierignore", _fill("prettierignore"))
     # In the git directory, so that `make agent` finds this installation and no commit holds its path.
     private = (common_git_dir(root) or root / ".git") / "pawl"
     private.mkdir(mode=0o700, exist_ok=True)

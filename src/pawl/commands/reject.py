@@ -1,7 +1,6 @@
 """`pawl reject`: reopening a done feature, with the reason."""
 
 import shlex
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +16,7 @@ from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
+from pawl.runner.messages import reopening_message, revert_message
 from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
 from pawl.workspace.git import Conflict, Repo
@@ -72,7 +72,7 @@ def _reject(repo: Repo, settings: Settings, id: str, reason: str, revert: bool) 
     for other in failing.broken:
         listed.update(other, status="pending", notes={"proof": None})
     if is_waiting:
-        message = f"chore: reopen {id}\n\n{_quoted(reason)}"
+        message = reopening_message(id, reason)
         commit = repo.commit_tree(with_list(repo, repo.tree(tip), name, listed), tip, message)
         branch.park(commit, branch.bases[-1] if branch.bases else branch.head())
     current = current_list(repo.root, name)
@@ -91,11 +91,6 @@ def _has_waiting_work_on_it(repo: Repo, name: str, branch: Branch, users: Featur
     return feature.id in {each.id for each in done} and any(each.id not in done_here for each in done)
 
 
-def _quoted(text: str) -> str:
-    """For a commit message, where a bare line could pass for a trailer or for git's own record of a revert."""
-    return textwrap.indent(text, "> ", lambda line: True)
-
-
 def _as_listed(repo: Repo, name: str, commit: str, feature: Feature) -> Feature:
     return list_at(repo, name, commit).find(feature.id) or Feature(feature.id)
 
@@ -111,9 +106,7 @@ def _revert(repo: Repo, name: str, tip: str, id: str, commits: Sequence[Commit],
         except Conflict as conflict:
             problem = f"{commit.hash[:8]} cannot be reverted, since later commits change {some(conflict.paths)}."
             raise PawlError(problem, "Nothing has changed. Leave out --revert, to have it reworked in place.") from None
-        tip = repo.commit_tree(
-            tree, tip, f'Revert "{commit.subject}"\n\nThis reverts commit {commit.hash}.\n\n{_quoted(reason)}'
-        )
+        tip = repo.commit_tree(tree, tip, revert_message(commit.subject, commit.hash, reason))
     return tip
 
 

@@ -237,6 +237,7 @@ class Committing(Event):
     evidence: list[str]
     feature: str = ""
     commit: str = ""
+    test_changes: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 Route = Sequence[str | int]  # keys and indexes, from the top of the document
 GAP = re.compile(r"[\s,:\ufeff]*")  # what lies between values; the text is known to be valid
+SCALAR = r'(?:"(?:\\.|[^"\\])*"|[\w.+-]+)'
+SPREAD_ARRAY = re.compile(rf"(?m)^.*\[\n(?:[ \t]*{SCALAR},?\n)+[ \t]*\],?")  # one scalar a line
+WIDTH = 80  # up to this, Prettier and Biome put an array of scalars on one line
 read_value = json.JSONDecoder().raw_decode
 
 
@@ -67,6 +70,8 @@ class _Writer:
         self.colon = colon[1] if colon else ": "
         self.comma = "," if self.colon == ":" else ", "
         self.ascii_only = ascii_only
+        spread = SPREAD_ARRAY.findall(re.sub(r"\r\n?", "\n", text))
+        self.spreads_arrays = any(len(re.sub(r"\n\s*", " ", each)) <= WIDTH for each in spread)  # even short ones
 
     def change(self, text: str, old: Member, new: Any) -> str:
         if json.dumps(old.value) == json.dumps(new):  # `==` would take 1 for true
@@ -84,7 +89,7 @@ class _Writer:
             return self.append(text, old.value_start, [(None, item) for item in new[len(old.value) :]])
         inline = isinstance(old.value, dict | list) and old.value and not _broken(text[old.value_start : old.end])
         margin = None if inline else _margin(text, old.start)
-        return text[: old.value_start] + self.dump(new, margin) + text[old.end :]
+        return text[: old.value_start] + self.dump(new, margin, old.value_start - old.start) + text[old.end :]
 
     def append(self, text: str, opening: int, items: Sequence[tuple[str | None, Any]]) -> str:
         *earlier, last = members(text, opening)
@@ -97,15 +102,25 @@ class _Writer:
             margin = None  # one item a line, like its neighbour
         added = ""
         for key, value in items:
-            added += gap + ("" if key is None else self.dump(key, None) + self.colon) + self.dump(value, margin)
+            added += gap + self.member(key, value, margin)
         return text[: last.end] + added + text[last.end :]
 
-    def dump(self, value: Any, margin: str | None) -> str:
+    def member(self, key: str | None, value: Any, margin: str | None) -> str:
+        label = "" if key is None else self.dump(key, None) + self.colon
+        return label + self.dump(value, margin, len(label))
+
+    def dump(self, value: Any, margin: str | None, label_width: int = 0) -> str:
         """On one line, or over several that start at `margin`."""
-        if margin is None:
-            return json.dumps(value, ensure_ascii=self.ascii_only, separators=(self.comma, self.colon))
-        lines = json.dumps(value, ensure_ascii=self.ascii_only, separators=(",", self.colon), indent=self.indent)
-        return lines.replace("\n", self.newline + margin)
+        line = json.dumps(value, ensure_ascii=self.ascii_only, separators=(self.comma, self.colon))
+        if margin is None or not value or not isinstance(value, dict | list | tuple):
+            return line
+        is_flat = not isinstance(value, dict) and not any(isinstance(item, dict | list) for item in value)
+        if is_flat and not self.spreads_arrays and len(margin) + label_width + len(line) < WIDTH:
+            return line
+        inner = margin + self.indent
+        items = list(value.items()) if isinstance(value, dict) else [(None, item) for item in value]
+        lines = ",".join(self.newline + inner + self.member(key, item, inner) for key, item in items)
+        return line[0] + lines + self.newline + margin + line[-1]
 
 
 def _remove(text: str, opening: int, key: str | int) -> str:

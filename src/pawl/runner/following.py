@@ -53,7 +53,7 @@ def _reopen_satisfied(run: Run) -> None:
 
 def _is_bookkeeping(run: Run, commit: str) -> bool:
     subject = run.repo.git("log", "-1", "--format=%s", commit)
-    return subject.startswith(BOOKKEEPING) and set(run.repo.changes(f"{commit}^", commit)) <= run.list_paths
+    return BOOKKEEPING in subject and set(run.repo.changes(f"{commit}^", commit)) <= run.list_paths
 
 
 def _on_top(run: Run, start: str, commits: list[str]) -> str:

@@ -199,9 +199,8 @@ def _advance(run: Run, batch: Sequence[Ready], commits: Sequence[str], flags: Fl
     for (_, _, work, feature), parent, commit in zip(batch, [old, *commits], commits, strict=False):
         for stage, flag in dict.fromkeys(flags):
             run.journal.write(e.Guarded(stage, "flag", flag.text, flag.kind, feature.id))
-        run.journal.write(
-            e.Committing(run.repo.tree(commit), parent, work.proof, list(work.evidence), feature.id, commit)
-        )
+        tree, changes = run.repo.tree(commit), list(work.test_changes)
+        run.journal.write(e.Committing(tree, parent, work.proof, list(work.evidence), feature.id, commit, changes))
     run.advance(commits[-1])
     for (attempt, progress, work, feature), commit in zip(batch, commits, strict=True):
         run.concluded[feature.id] = attempt.feature

@@ -33,6 +33,7 @@ class Card:
     commit: str | None = None
     saved: str | None = None
     change: Change | None = None
+    landed: e.Committing | None = None  # it has in full the lists that a message cuts short
     cost: Decimal = Decimal(0)
     failure: str = ""  # its last failed call
     sessions: list[FeatureSession] = field(default_factory=list)
@@ -57,7 +58,7 @@ class Card:
 
     @property
     def evidence(self) -> list[str]:
-        return self.trailer("Evidence", *self.feature.evidence)
+        return self.landed.evidence if self.landed and self.commit else list(self.feature.evidence)
 
     @property
     def checks(self) -> list[str]:
@@ -69,7 +70,7 @@ class Card:
 
     @property
     def test_changes(self) -> list[str]:
-        return self.trailer("Test-Change")
+        return (self.landed.test_changes if self.landed and self.commit else []) or self.trailer("Test-Change")
 
     @property
     def tested_by_model(self) -> bool:
@@ -141,6 +142,8 @@ def _replay(journal: Journal, cards: Mapping[str, Card]) -> None:
                 if event.status == "done" or card.feature.status != "done":  # else a later run has finished it
                     card.status, card.reason, card.commit = event.status, event.reason, event.commit
                     card.saved = None if event.commit else event.saved or card.saved
+            case e.Committing() if event.feature in cards:
+                cards[event.feature].landed = event
             case e.Rewritten():
                 for card in cards.values():
                     card.commit = event.commits.get(card.commit or "", card.commit)

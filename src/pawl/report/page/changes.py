@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from pawl.commands.commits import split_trailers
 from pawl.core.redact import CONTROLS, redact
 from pawl.workspace.git import Repo
 from pawl.workspace.patches import PATCH_OPTIONS, parse_patch, path_of, without_prefix
@@ -48,10 +49,8 @@ def read_changes(repo: Repo, names: Sequence[str], without: Sequence[str]) -> di
 
 
 def _change(name: str, text: str) -> Change:
-    message = text.partition("\ndiff --git ")[0]
-    trailers: dict[str, list[str]] = {}
-    for key, value in re.findall(r"(?m)^    ([\w-]+): (.*)$", message.rpartition("\n    Feature: ")[2]):
-        trailers.setdefault(key, []).append(value)
+    message = re.sub(r"(?m)^ {4}", "", text.partition("\ndiff --git ")[0])
+    trailers = split_trailers(message)[1]
     files, room = [], BUDGET
     for patch in parse_patch(text):
         files.append(_file(patch, min(LINES, room)))

@@ -7,7 +7,7 @@ from pawl.workspace.environment import is_secret
 from pawl.workspace.git import GitError, run_git
 
 LEFT_OUT = re.compile(
-    r"(include|includeif|credential|http|url|gpg|sendemail|extensions|maintenance|gc|feature|index|submodule)\..*"
+    r"(include|includeif|credential|http|url|gpg|sendemail|extensions|maintenance|gc|feature|index|submodule|i18n)\..*"
     r"|core\.(bare|worktree|repositoryformatversion|fsmonitor|splitindex|sparse\w+|hookspath|\w+file|safecrlf)"
     r"|\w+\.(gpgsign|signingkey|template|templatedir|defaultrefformat)|remote\..*\.(promisor|partialclonefilter)"
 )
