@@ -46,7 +46,7 @@ def test_a_file_is_not_passing_when_the_command_fails_without_saying_why(tmp_pat
     assert "exit code 3" in results.unmet(["a_test.sh"])["a_test.sh"]
 
 
-@pytest.mark.parametrize("command", ["true", "echo '<testsuite><testc' > {junit}"])
+@pytest.mark.parametrize("command", ["true {junit}", "echo '<testsuite><testc' > {junit}"])
 def test_no_report_or_half_a_report_is_a_problem_that_names_the_fix(tmp_path, command):
     results = run(tmp_path, command)
     assert "JUnit XML" in results.problem

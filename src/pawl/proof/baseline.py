@@ -12,6 +12,7 @@ from pawl.proof.results import Results, covers
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.places import state_dir
 
+FORMAT = 2  # a survey in another is measured again
 RERUNS = 3  # on the old tree, to see whether a test is flaky
 MOST_RERUN = 20  # tests
 _measuring = threading.Lock()  # jobs that start on one tree share one measurement
@@ -29,7 +30,7 @@ class Baseline:
         for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
             entries.pop(path, None)  # a status changes no test
         settings = [proof.suite.commands, proof.settings["sandbox"], proof.settings["serve"]]
-        key = json.dumps([entries, *settings, checkout.seeds.fingerprint])
+        key = json.dumps([FORMAT, entries, *settings, checkout.seeds.fingerprint])
         self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 
     def known(self) -> Survey | None:

@@ -36,7 +36,8 @@ def check_gaps(proof: EvidenceRunner, survey: Survey, todo: Sequence[Feature]) -
         _require_tests(proof, survey.suite, missed)
     _require_evidence(proof, survey, todo, files)
     warning = f"No test report names these files, so a regression there would go unseen: {some(missed)}. {WIDEN}"
-    return [*survey.suite.gaps, *([warning] if missed else [])]
+    failing = [f"Before any work, {objection}" for objection in survey.suite.objections.values()]
+    return [*survey.suite.gaps, *([warning] if missed else []), *failing]
 
 
 def unreported(proof: EvidenceRunner, survey: Survey, paths: Sequence[str]) -> list[str]:
@@ -87,6 +88,9 @@ def _require_evidence(proof: EvidenceRunner, survey: Survey, todo: Sequence[Feat
             continue
         with proof.shell() as shell:
             alone = proof.run(shell, unseen)
+        if alone.by_exit_code and not alone.failures and not proof.unwritten(feature):
+            problem = f"{feature.id}: the test command passes already, and does not say whether it ran {unseen[0]}."
+            raise PawlError(problem, "Have the command run it. If the feature is built already, mark it done.")
         is_stopped = any(_is_outside(test, unseen) for test in alone.failures)  # by code that a feature may mend
         if (unseen := _unseen(unseen, list(alone.outcomes))) and not is_stopped:
             problem = f"{feature.id} could never be proven: {unseen[0]} exists, but appears in no test report."

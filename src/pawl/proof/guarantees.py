@@ -11,6 +11,7 @@ from pawl.proof.lost import lost_tests
 from pawl.proof.protection import FROZEN, may_rewrite_tests
 from pawl.proof.results import split_id
 from pawl.proof.stage import NOT_PROVEN
+from pawl.proof.verdict import new_objection
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.leaks import leaks
 from pawl.workspace.worktree import SAVED_WORK
@@ -96,8 +97,11 @@ def regressions(candidate: Candidate) -> list[Verdict]:
     if failed := [*unmet, *(f"{test} failed:\n{after.failures[test]}" for test in new)]:
         return [Deny(f"{NOT_PROVEN}In the whole suite, {failed[0]}")]
     verdicts: list[Verdict] = list(_blame(candidate, after)) if known else [Skip()]
-    if not any(isinstance(verdict, Deny) for verdict in verdicts):
-        Baseline(candidate.checkout, candidate.runner, candidate.tree).keep(after)
+    if any(isinstance(verdict, Deny) for verdict in verdicts):
+        return verdicts
+    if objection := new_objection(candidate):
+        return [Deny(NOT_PROVEN + objection)]
+    Baseline(candidate.checkout, candidate.runner, candidate.tree).keep(after)
     return verdicts
 
 

@@ -40,8 +40,12 @@ class Results:
     seconds: float = 0
     problem: str | None = None  # there was no report, or time ran out
     timed_out: bool = False
+    by_exit_code: bool = False  # a command gave no report
     gaps: list[str] = field(default_factory=list)  # a sentence for each part of the command that went unseen
     runners: dict[str, int] = field(default_factory=dict)  # how many tests passed under each that the command starts
+    # By folder, where all of its tests were run and the command failed for another reason than a failing test.
+    objections: dict[str, str] = field(default_factory=dict)
+    complaints: dict[str, list[str]] = field(default_factory=dict)  # the lines of each that can be compared
 
     def add(self, test_id: str, outcome: Outcome, text: str = "") -> None:
         """Where two tests share an id, the worse outcome stands."""
@@ -59,10 +63,12 @@ class Results:
         if not counts and not self.problem:
             parts = [f"No tests ran.\n{clip(self.output, MAX_FAILURE)}".strip()]
         parts += [self.problem or "", self._first_of(list(self.failures)) if self.failures else ""]
-        return "\n\n".join(filter(None, parts))
+        return "\n\n".join(filter(None, [*parts, *self.objections.values()]))
 
     def _why_not(self, item: str) -> str | None:
         tests = [test for test in self.outcomes if covers(item, test)]
+        if not tests and self.outcomes.get(file := split_id(item)[0]) == "passed":
+            tests = [file]  # an exit code tells only of whole files
         failed = [test for test in tests if self.outcomes[test] == "failed"]
         skipped = [test for test in tests if self.outcomes[test] == "skipped"]
         if self.timed_out:

@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from pawl.core.text import clip
 from pawl.proof.results import Results, covers, overlap, split_id
 from pawl.proof.runners.app import offer_app, with_cause
-from pawl.proof.runners.execution import MAX_OUTPUT, Execution, execute
+from pawl.proof.runners.execution import MAX_OUTPUT, Execution, execute, is_unreadable
 from pawl.proof.runners.job import Case
-from pawl.proof.runners.recognise import recognise
+from pawl.proof.runners.recognise import Command, recognise
+from pawl.workspace.files import Files
 from pawl.workspace.shell import Shell
 
 TEST_FILE = re.compile(
@@ -31,6 +34,10 @@ TEST_FOLDERS = {"test", "tests", "__tests__", "spec"}
 DATA_FOLDERS = {"data", "fixtures", "helpers", "snapshots", "testdata", "__mocks__", "__snapshots__"}
 MAX_EXECUTIONS = 30
 NO_COMMAND = "There is no test command. Set `test:` in agent.yaml, for example `test: python -m pytest`."
+BY_EXIT_CODE = (
+    "`{line}` gives no report of single tests, so it is judged by its exit code, and a skipped test goes unseen. "
+    "For a report, have it write JUnit XML to {{junit}} or $PAWL_JUNIT."
+)
 
 
 def is_test_file(path: str) -> bool:
@@ -99,14 +106,23 @@ class Suite:
         down = offer_app(shell, self.commands[folder], folder)
         without: list[str] = []
         blockers: list[Case] = []
+        only = [] if folder in paths else present
+        others = self._files_of(leave_out) - self._files_of(evidence) if is_unreadable(command) else set()
+        others = set(filter(is_test_file, others))
         for _ in range(MAX_EXECUTIONS if command.runners else 1):  # a JUnit command can't be told to leave tests out
-            last = execute(shell, command, [] if folder in paths else present, without, self.timeout)
+            with _set_aside(shell, sorted(others)):  # their failure could not be told from any other
+                last = execute(shell, command, only, without, self.timeout)
             results.seconds += last.seconds
             more = [test for test in _in_the_way(last, evidence, leave_out) if test not in without]
             if not more or (evidence and not last.problem and _all_broke_the_build(evidence, last.cases)):
                 break
             without += more
             blockers += [case for case in last.cases if case.id in more and case.stops]
+        if last.exit_code is not None:
+            last = self._by_exit_code(last, command, present, others, is_whole=not evidence)
+        if last.objection and not evidence:  # a part of the tests cannot meet a coverage threshold
+            results.objections[folder], results.complaints[folder] = last.objection, last.complaints
+        results.by_exit_code |= last.exit_code is not None
         results.output += last.output + "\n"
         results.problem = results.problem or last.problem
         results.timed_out |= last.timed_out
@@ -114,8 +130,40 @@ class Suite:
         results.runners |= {runner: results.runners.get(runner, 0) + count for runner, count in last.passed.items()}
         return [case._replace(text=with_cause(case.text, down)) for case in blockers + last.cases]
 
+    def _by_exit_code(
+        self, last: Execution, command: Command, paths: list[str], unrun: set[str], is_whole: bool
+    ) -> Execution:
+        """Each file gets the command's outcome. If the whole suite fails, nothing is known of any test."""
+        note = BY_EXIT_CODE.format(line=command.line)
+        failure = f"`{command.line}` exited with {last.exit_code}:\n{last.output}"
+        if is_whole and last.exit_code:
+            return last._replace(problem=f"{failure}\n{note}".strip())
+        places = [command.folder] if is_whole else paths
+        files = [file for file in self._files_of(places) - unrun if self.folder_of(file) == command.folder]
+        cases = [Case(file, "failed" if last.exit_code else "passed", failure) for file in sorted(files)]
+        return last._replace(cases=cases, gaps=[*last.gaps, note])
+
+    def _files_of(self, tests: Sequence[str]) -> set[str]:
+        """The files that these name, and the test files in the folders that they name."""
+        paths = {split_id(test)[0] for test in tests}
+        files = Files(self.root).list() if paths else []
+        return {file for file in files for path in paths if file == path or (covers(path, file) and is_test_file(file))}
+
     def _exists(self, path: str) -> bool:
         return not path.startswith(("/", "../")) and path != ".." and os.path.exists(self.root / path)
+
+
+@contextmanager
+def _set_aside(shell: Shell, files: Sequence[str]) -> Iterator[None]:
+    """The shell moves them, so that no link can lead out of the sandbox."""
+    places = [(f"./{file}", str(shell.tmp / f"set-aside-{number}")) for number, file in enumerate(files)]
+    for here, aside in places:
+        shell.run(shlex.join(["mv", here, aside]), 60)
+    try:
+        yield
+    finally:
+        for here, aside in places:
+            shell.run(shlex.join(["mv", aside, here]), 60)
 
 
 def _depth(folder: str) -> int:

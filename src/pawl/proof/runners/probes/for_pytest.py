@@ -90,6 +90,8 @@ class Watcher:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == pytest.ExitCode.TESTS_FAILED:
+            (SCRATCH / "runner-failed").touch()
         if session.exitstatus in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = 0  # the report is the verdict, and a wrapper must go on to its next step
 

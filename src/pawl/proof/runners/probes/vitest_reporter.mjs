@@ -5,7 +5,8 @@ const describe = (errors = []) =>
   errors.map((error) => [error.stack ?? error.message, error.diff].join("\n")).join("\n");
 
 export default class {
-  onInit() {
+  onInit(vitest) {
+    vitest.config.coverage.reportOnFailure = true; // or another feature's red test would hide a missed threshold
     this.tell = shared.openReport("vitest");
     shared.exitQuietly();
   }
