@@ -12,6 +12,7 @@ NOISY = ADD + "print('left in')\n"
 NO_PRINT = "! grep -n 'print(' sums.py"
 
 
+@pytest.mark.slow
 def test_a_step_after_the_runner_holds_while_another_feature_is_still_red(make_host):
     host = make_host("add", "negate", test=f"python -m unittest && {NO_PRINT}")
     assert host.run([*solve(NOISY), *solve(ADD), *solve(BOTH)]).exit_code == 0
@@ -83,6 +84,7 @@ SCRIPTS = {
 }
 
 
+@pytest.mark.slow
 def test_a_command_with_no_report_is_judged_by_its_exit_code(make_host):
     listed = [feature(id, evidence=[f"tests/{id}_test.sh"]) for id in ("add", "negate")]
     host = make_host(*listed, files=SCRIPTS, test=EACH_SCRIPT)
