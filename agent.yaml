@@ -18,6 +18,7 @@ test_timeout: 1800
 check: null
 format: null
 serve: null
+services: {}
 held_out: false
 review: false
 strength: false

@@ -188,7 +188,7 @@ def init_shell(tmp_path, monkeypatch):
 def test_a_script_that_stays_in_the_foreground_is_named_and_ended(init_shell, ending, named):
     nap = unique_nap()
     put(init_shell.root, {"init.sh": f"(sleep {nap} &)\n{ending}\n"})
-    with pytest.raises(SetUpFailed, match=rf"(?s)does not end: `\S*{named}.*`serve: .*line with `&`"):
+    with pytest.raises(SetUpFailed, match=rf"(?s)does not end: `\S*{named}.*`serve: .*`services`"):
         run_init(init_shell, 60)
     assert eventually(lambda: not napping(nap))
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from pawl.commands.init_services import propose
 from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
@@ -39,6 +40,7 @@ from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.packages.servers import detect_serve
 from pawl.workspace.sandbox.backends import find_backend
+from pawl.workspace.services import ServiceShell
 
 
 class Finding(NamedTuple):
@@ -103,6 +105,9 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("init.sh", "ok")
         if absent := preflight.not_brought_along(checkout):
             yield Finding("checkout", "warning", absent)
+        yield from (services := list(_services(checkout)))
+        if any(finding.result == "problem" for finding in services):
+            return
         yield from _app(checkout, open_features)
         try:
             yield from _tests(checkout, features.features, open_features)
@@ -183,6 +188,23 @@ def _service(provider: Provider) -> Finding:
     if doubt:
         return Finding("service", "warning", f"The login and {provider.name} are untried.", doubt)
     return Finding("service", "ok", f"it accepts the login and {provider.name}")
+
+
+def _services(checkout: Checkout) -> Iterator[Finding]:
+    if not checkout.settings["services"]:
+        if "services" not in read_settings(checkout.user.root / "agent.yaml") and (lines := propose(checkout.root)):
+            yield Finding("services", "ok", "off; for agent.yaml:", "\n".join(lines))
+        return
+    with ServiceShell(checkout.root, checkout.settings) as shell:
+        try:
+            shell.start_services()
+        except PawlError as error:
+            yield Finding("services", "problem", error.problem, error.fix)
+            return
+        for each in shell.services:
+            moved = each.port not in (0, shell.ports[each.name])
+            where = f", but here not on {each.port}, so the project must read its port from `env`" if moved else ""
+            yield Finding("services", "ok", f"{each.name} is ready{where}")
 
 
 def _app(checkout: Checkout, open_features: Sequence[Feature]) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pawl.commands import claude_setup, links
 from pawl.commands.blocks import MARK, with_block
 from pawl.commands.init_script import install_lines
+from pawl.commands.init_services import propose
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, read_bytes, write_atomic
 from pawl.features.discovery import find_lists
@@ -135,7 +136,7 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     defaults = read_settings(builtin_kit() / "agent.yaml")
     test = detect_test(root)
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
-    chosen += _serve_lines(root)
+    chosen += _serve_lines(root) + propose(root)
     if listed != defaults["feature_list"]:
         chosen.append(f"feature_list: {listed if PLAIN.fullmatch(listed) else json.dumps(listed, ensure_ascii=False)}")
     if (tags := _tags(root, listed)) and tags[0] != "master":

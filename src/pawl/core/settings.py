@@ -36,6 +36,7 @@ class Sandbox(NamedTuple):
     watched: tuple[int, ...] = ()  # closed ports at which a connection is noted
     proxy: str = ""  # through which `hosts` are reached, if not the environment's
     variables: Mapping[str, str] = {}
+    as_nobody: bool = False  # for root's services: see sandbox/not_root.py
 
 
 class Settings:

@@ -20,6 +20,7 @@ from pawl.proof.suite import is_test_file
 from pawl.session.session import UNKNOWN, Session
 from pawl.session.steering import has_news
 from pawl.workspace.environment import MODEL_LOGIN
+from pawl.workspace.services import ServiceShell
 from pawl.workspace.shell import Completed, Shell
 
 # The tools that no agent has one of its own for.
@@ -71,7 +72,7 @@ class Handover(Native):
 
 def open_shell(session: Session, sandbox: Sandbox) -> Shell:
     """The agent's own, which lasts for the session. Pawl's tools and hooks get none of what is opened for it."""
-    return session.resources.enter_context(Shell(session.assignment.root, sandbox))
+    return session.resources.enter_context(ServiceShell(session.assignment.root, session.settings, sandbox=sandbox))
 
 
 def model_logins() -> dict[str, str]:

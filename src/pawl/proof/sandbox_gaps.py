@@ -19,6 +19,7 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.environment import MODEL_LOGIN, is_secret
 from pawl.workspace.places import state_dir
 from pawl.workspace.sandbox.listeners import host_ports
+from pawl.workspace.services import ServiceShell, services_of
 from pawl.workspace.shell import can_mount, is_sandboxed
 
 HINT = re.compile(r"\[sandbox\] (.*)")
@@ -30,7 +31,10 @@ LEAVE_OUT = "If they are not to have it, leave them out of `test:`."
 
 def check_sandbox(checkout: Checkout, proof: EvidenceRunner, survey: Survey) -> None:
     sandbox = checkout.settings.sandbox
-    ports = sorted(port for port in host_ports().difference(sandbox.ports) if port >= 1024 and not sandbox.network)
+    services = services_of(checkout.settings)
+    others = host_ports().difference(sandbox.ports, [each.port for each in services])
+    ports = sorted(port for port in others if port >= 1024 and not sandbox.network)
+    given = [*sandbox.env, *(name for each in services for name in each.env)]
     cleared = _Cleared(checkout, ports)
     skipped = [id for id, outcome in survey.outcomes.items() if outcome == "skipped"]
     open_files = {split_id(test)[0] for test in proof.unproven}
@@ -38,7 +42,7 @@ def check_sandbox(checkout: Checkout, proof: EvidenceRunner, survey: Survey) -> 
     if not is_sandboxed(sandbox) or not (suspects := [id for id in suspects if id not in cleared.ids]):
         return
     for id in suspects:
-        if name := _withheld_variable(_words_about(checkout, survey, id), sandbox.env):
+        if name := _withheld_variable(_words_about(checkout, survey, id), given):
             raise _broken([id], f"It reads {name}, which looks secret. Set `sandbox.env: [{name}]` in agent.yaml.")
     try:
         if holds_models_work(checkout.repo, checkout.record.head):
@@ -69,8 +73,8 @@ class _Cleared:
 
 def _passing_outside(checkout: Checkout, proof: EvidenceRunner, suspects: list[str]) -> list[str]:
     """Those that then pass inside too were only flaky, or needed to run alone."""
-    with checkout.open_shell() as shell:
-        shell.env["CI"] = "1"
+    no_sandbox = checkout.settings.sandbox._replace(mode="off")
+    with ServiceShell(checkout.root, checkout.settings, {"CI": "1"}, no_sandbox) as shell:
         outside = proof.run_items(shell, suspects)
     passing = [id for id in suspects if not outside.unmet([id])]
     checkout.reset_to(checkout.record.head, checkout.record.tree)

@@ -68,6 +68,8 @@ def begin(run: Run) -> None:
         if absent := not_brought_along(checkout):
             journal.notice(absent)
         proof = EvidenceRunner(checkout.root, checkout.settings, run.features.features)
+        with proof.shell() as shell:
+            shell.start_services()  # a stored baseline would start none
         baseline = Baseline(checkout, proof, run.last_feature)
         baseline.forget_if_stale()
         if not baseline.known():

@@ -30,6 +30,7 @@ from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import SetUpFailed
 from pawl.workspace.git_files import shared_settings
 from pawl.workspace.packages.ecosystem import Change
+from pawl.workspace.services import services_of
 from pawl.workspace.untracked import is_cache
 from pawl.workspace.worktree import SAVED_WORK
 
@@ -126,6 +127,9 @@ class OpenWork(Work):
             names = ["serve"] if self.checkout.settings.engine.is_pawls else []  # other agents have their own shell
             names += ["setup_serve"] if self.feature.traits.sets_up else []
             notes += [Note(self.kit.prompt(name), name) for name in names]
+        if services := services_of(self.checkout.settings):
+            listed = "; ".join(f"{each.name} ({', '.join(each.env) or 'no variables'})" for each in services)
+            notes.append(Note(self.kit.prompt("services", services=listed), "services"))
         if conflicts:
             notes.append(Note(f"The files have moved on. Resolve the conflict markers in: {some(conflicts)}"))
         return notes

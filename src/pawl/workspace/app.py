@@ -2,14 +2,11 @@
 
 import os
 import re
-import select
 import shlex
-import socket
 import sys
 import threading
-import time
 from collections.abc import Mapping
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,14 +14,13 @@ from urllib.parse import urlsplit
 from pawl.core.errors import ToolError
 from pawl.core.settings import Settings
 from pawl.workspace import http_probe
-from pawl.workspace.connection import PATIENCE
 from pawl.workspace.files import Files
 from pawl.workspace.packages.servers import detect_serve
-from pawl.workspace.shell import Shell
+from pawl.workspace.server import TIMEOUT, Server, release_port, take_port
+from pawl.workspace.services import ServiceShell
 from pawl.workspace.worktree import stamp
 
-URL, TIMEOUT = "http://localhost:$PORT", 60  # unless `serve` says otherwise
-LOG_TAIL = 3000  # bytes
+URL = "http://localhost:$PORT"  # unless `serve` says otherwise
 # Without CI=true, some development servers end when their input does.
 ENVIRONMENT = {"CI": "true", "BROWSER": "none", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
 DATA = re.compile(r"\.(db|sqlite3?|log|pid)(-wal|-shm|-journal)?$")  # what a running app writes is no change of code
@@ -32,9 +28,6 @@ NOT_STARTED = "The app did not start"
 NO_SERVER = "Pawl does not know how to start the app. Only the user can say, with `serve` in agent.yaml."
 NOT_DETECTED = "There is no app to start yet. Pawl finds the usual frameworks, and an `npm start` that listens on PORT."
 Stamps = dict[str, tuple[int, int]]  # by path
-
-_ports: set[int] = set()  # of this process's open shells, whose servers may not be listening yet
-_choosing = threading.Lock()
 
 
 class AppDown(ToolError):
@@ -45,14 +38,14 @@ class NoApp(AppDown):
     """There is nothing to start."""
 
 
-class AppShell(Shell):
+class AppShell(ServiceShell):
     """A shell in which the app can run. With `serve` set, its commands get PORT and APP_URL."""
 
     def __init__(self, root: Path, settings: Settings, env: Mapping[str, str] = {}) -> None:
-        super().__init__(root, settings.sandbox, env)
+        super().__init__(root, settings, env)
         self._setting = settings["serve"]
-        self._port = _take_port() if self._setting else 0
-        self._server: socket.socket | None = None
+        self._port = take_port() if self._setting else 0
+        self._server: Server | None = None
         self._started_with: Stamps | None = None  # the files as they were at the last start
         self._failure = ""  # of that start
         self._starting = threading.RLock()
@@ -61,17 +54,14 @@ class AppShell(Shell):
     def has_app(self) -> bool:
         return self._command_and_url() is not None
 
-    @property
-    def app_log(self) -> Path:
-        return self.tmp / "app.log"
-
     def serve(self) -> str:
         """The URL of the app, which now runs the code as it is and answers. Otherwise AppDown."""
         with self._starting:
             if not (config := self._command_and_url()):
                 raise NoApp(NOT_DETECTED if self._setting else NO_SERVER)
             url = self._export(config)
-            if self._started_with != self._stamps() or not (self._failure or self._is_running()):
+            is_running = self._server and self._server.is_running()
+            if self._started_with != self._stamps() or not (self._failure or is_running):
                 self.stop_app()
                 self._failure = self._start_app(config["command"], url, config.get("timeout", TIMEOUT))
                 self._started_with = self._stamps()
@@ -97,19 +87,16 @@ class AppShell(Shell):
         """End the server and all that it started, and nothing else."""
         server, self._server = self._server, None
         if server:
-            with suppress(OSError), server:
-                server.settimeout(PATIENCE)
-                server.shutdown(socket.SHUT_WR)
-                server.recv(16)  # this returns once the server has ended, and so freed its port
+            server.stop()
 
     def stop(self) -> None:
+        self.stop_app()  # first, since a database waits for its clients to leave
         super().stop()
-        self.stop_app()
         self._started_with = None  # the next sandbox may have the package that was missing
 
     def close(self) -> None:
         super().close()
-        _ports.discard(self._port)
+        release_port(self._port)
 
     def _command_and_url(self) -> Mapping[str, Any] | None:
         return detect_serve(self.root) if self._setting == "auto" else self._setting
@@ -122,28 +109,16 @@ class AppShell(Shell):
     def _stamps(self) -> Stamps:
         return {path: stamp(self.root / path) for path in Files(self.root).list() if not DATA.search(path)}
 
-    def _is_running(self) -> bool:
-        if not (server := self._server):
-            return False
-        poll = select.poll()
-        poll.register(server, select.POLLIN)
-        return not poll.poll(0)
-
     def _start_app(self, command: str, url: str, timeout: float) -> str:
         """Gives what went wrong, if anything."""
         if self._answers(url, 0, 1):
             return f"Something else answers at {url} already. End it, and use $PORT in `serve` for a port of its own."
-        # The server's own shell opens the log, so a link left in that place leads nowhere outside the sandbox.
-        log = shlex.quote(str(self.app_log))
-        self._server = self.start(f"exec >{log} 2>&1\n{command}\ncode=$?; wait; exit $code", ENVIRONMENT)
-        deadline = time.monotonic() + timeout
-        while self._is_running() and (left := deadline - time.monotonic()) > 0:
-            if self._answers(url, 0.25, left):
-                return ""
-        what = f"did not answer at {url} within {timeout:g} s" if self._is_running() else "ended before it answered"
+        server = self._server = Server(self.start, command, ENVIRONMENT, self.tmp / "app.log")
+        if server.wait(partial(self._answers, url, 0.25), timeout):
+            return ""
+        what = f"did not answer at {url} within {timeout:g} s" if server.is_running() else "ended before it answered"
         self.stop_app()
-        tail = self.run(f"tail -c {LOG_TAIL} {log}", 10).output.replace(f"{self.root}/", "").strip()
-        said = f"Its log ends:\n{tail}" if tail else "It printed nothing."
+        said = server.last_words(self.run).replace(f"{self.root}/", "")
         return f"{NOT_STARTED}: `{command}` {what}. It must stay running and listen on $PORT. {said}"
 
     def _answers(self, url: str, patience: float, timeout: float) -> bool:
@@ -152,13 +127,3 @@ class AppShell(Shell):
         words = [parts.hostname or "", str(port), parts.path or "/", parts.scheme, str(patience)]
         python = [os.path.realpath(sys.executable), "-ISB", os.path.realpath(http_probe.__file__)]
         return self.run(shlex.join([*python, *words]), patience + timeout).code == 0
-
-
-def _take_port() -> int:
-    with _choosing:
-        while True:
-            with socket.create_server(("127.0.0.1", 0)) as trial:
-                port: int = trial.getsockname()[1]
-            if port not in _ports:
-                _ports.add(port)
-                return port

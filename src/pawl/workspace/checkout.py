@@ -18,6 +18,7 @@ from pawl.workspace.packages.installing import node_headers
 from pawl.workspace.prepared import PreparedTree
 from pawl.workspace.private_repository import private_repository
 from pawl.workspace.sandbox.caches import cache_folder
+from pawl.workspace.services import ServiceShell
 from pawl.workspace.shell import Completed, Shell, is_sandboxed
 
 __all__ = ["Checkout", "CommitRefused", "SetUpFailed"]
@@ -94,7 +95,7 @@ class Checkout(PreparedTree):
             lend_pre_commit_store(store := cache_folder(self.user.root) / "pre-commit")
             env["PRE_COMMIT_HOME"] = str(store)
         sandbox = self._hook_sandbox
-        with private_repository(self), Shell(self.root, sandbox, env) as shell:
+        with private_repository(self), ServiceShell(self.root, self.settings, env, sandbox) as shell:
             yield shell
 
     @cached_property

@@ -26,7 +26,7 @@ def run_init(shell: Shell, timeout: float) -> Completed:
         done = shell.run(f'echo $$ >"$TMPDIR/init.pid"; exec {command}', timeout)
     if servers:
         problem = f"init.sh does not end: `{clip(servers[0], 200)}` stays in the foreground."
-        fix = "Move the app's server to `serve: {command: ...}` in agent.yaml. End any other service's line with `&`."
+        fix = "Move the app's server to `serve: {command: ...}` in agent.yaml, and any other to `services`."
         raise SetUpFailed(problem, fix)
     return done
 

@@ -25,6 +25,7 @@ from pawl.workspace.sandbox.git_settings import global_settings
 from pawl.workspace.sandbox.hints import NO_RETRIES, refusal_hint, sandbox_hint, variable_hint
 from pawl.workspace.sandbox.hosts import loopback_ports
 from pawl.workspace.sandbox.limits import hard_limits
+from pawl.workspace.sandbox.not_root import SETPRIV
 from pawl.workspace.sandbox.policy import Policy, hidden_origin, make_policy
 from pawl.workspace.untracked import relocate
 
@@ -158,13 +159,14 @@ class Shell:
             env = {name: relocate(value, origin, top_of(self.root)) for name, value in env.items()}
         env |= {**self.sandbox.variables, "TMPDIR": str(self.tmp), leftovers.MARK: str(self.tmp)}
         self._connection = Connection(self.tmp, env)
+        user = (shutil.which(SETPRIV[0]) or "", *SETPRIV[1:]) if self.sandbox.as_nobody else ()
         if self.sandboxed:
-            self._start_confined(self._connection)
+            self._start_confined(self._connection, user)
         else:
-            self._connection.start()
+            self._connection.start(user)
         return self._connection
 
-    def _start_confined(self, connection: Connection) -> None:
+    def _start_confined(self, connection: Connection, user: tuple[str, ...]) -> None:
         backend, sandbox = find_backend(), self.sandbox
         caches, pointers = private_caches(self.root, self._project, self.tmp, sandbox)
         ports = () if sandbox.network else self._ports()
@@ -178,7 +180,7 @@ class Shell:
         doors = Doors(hosts=() if sandbox.network else sandbox.hosts, proxy=sandbox.proxy)
         if backend.has_namespaces and not sandbox.network:
             doors = doors._replace(ports=ports, watched=sandbox.watched, knock=self.knocks.add)
-        connection.start(backend.confine(self.policy), doors, hard_limits(self.root))
+        connection.start([*user, *backend.confine(self.policy)], doors, hard_limits(self.root))
 
     def _ports(self) -> tuple[int, ...]:
         ports = {*self.sandbox.ports, *(port for port in loopback_ports(self.sandbox.hosts) if port >= 1024)}

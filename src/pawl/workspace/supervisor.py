@@ -15,7 +15,7 @@ import sys
 import time
 from contextlib import suppress
 
-RUN, STOP, READY, RECEIVED = b"r", b"s", b"!", b"+"
+RUN, STOP, READY, RECEIVED, TERMINATE = b"r", b"s", b"!", b"+", b"t"
 LINUX = sys.platform == "linux"  # only there can a process adopt its descendants' orphans
 PR_SET_CHILD_SUBREAPER = 36
 PATIENCE = 5  # seconds; a process that belongs to root, or waits on a dead disk, cannot be killed
@@ -82,7 +82,12 @@ def keep(alive: int, channel: int, stdin: int, output: int) -> None:
     command = spawn(channel, stdin, output)
     watched = [changed, alive, channel]
     try:
-        while select.select(watched, [], [])[0] == [changed]:
+        while alive not in (ready := select.select(watched, [], [])[0]):
+            if channel in ready:
+                if os.read(channel, 1) != TERMINATE:
+                    break
+                os.killpg(command, signal.SIGTERM)
+                continue
             os.read(changed, 4096)
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == command and channel in watched:

@@ -22,7 +22,7 @@ def confine(policy: Policy, filter_sockets: bool = True) -> list[str]:
     rules = {"paths": paths, "filter": filter_sockets, "level": int(level) if level.isdecimal() else None}
     network = None if policy.network else _network(policy.ports)
     python = [os.path.realpath(sys.executable), "-ISB", os.path.realpath(landlock_exec.__file__)]
-    return [*python, json.dumps(rules | {"network": network})]
+    return [*python, json.dumps(rules | {"network": network, "as_nobody": policy.as_nobody})]
 
 
 def fix() -> str:

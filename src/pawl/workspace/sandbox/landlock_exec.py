@@ -16,6 +16,7 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF, IO_URING_SETUP = 444, 445, 446, 425  # the same on every processor
 MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}  # its audit number, and that of socket()
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 22, 38
+DAC_OVERRIDE = 1 << 1  # the capability to pass a file's mode, though not Landlock's rules
 
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR = 1, 2, 4, 8
 MAKE_DEVICE, TRUNCATE, IOCTL_DEV, RESOLVE_UNIX = 1 << 6 | 1 << 11, 1 << 14, 1 << 15, 1 << 16
@@ -50,7 +51,8 @@ def restrict(rules: dict[str, Any]) -> None:
     for port in open_ports(**rules["network"]) if network else ():
         checked(LIBC.syscall(ADD_RULE, ruleset, 2, struct.pack("QQ", network, port), 0))
     checked(LIBC.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    checked(LIBC.capset(struct.pack("Ii", 0x20080522, 0), bytes(24)))  # root keeps no special right
+    kept = DAC_OVERRIDE if rules["as_nobody"] else 0  # root keeps no special right
+    checked(LIBC.capset(struct.pack("Ii", 0x20080522, 0), struct.pack("6I", kept, kept, kept, 0, 0, 0)))
     checked(LIBC.syscall(RESTRICT_SELF, ruleset, 0))
     if rules["filter"]:
         install(socket_filter(level, offline=bool(rules["network"])))

@@ -32,6 +32,7 @@ class Policy(NamedTuple):
     network: bool = False
     ports: tuple[int, ...] = ()  # of the host's loopback
     checkout: Path | None = None  # Pawl resets this folder, so a change to its read-only parts loses nothing
+    as_nobody: bool = False
 
 
 def access(layout: Layout, path: Path) -> Access:
@@ -55,7 +56,8 @@ def make_policy(
     allow(layout, [root / os.path.expanduser(name) for name in sandbox.readable], "read")
     layout |= sandbox.layout
     allow(layout, [_created(root, name) for name in sandbox.writable], "write")
-    return Policy(dict(sorted(layout.items())), sandbox.network, ports, tree if sandbox.origin else None)
+    checkout = tree if sandbox.origin else None
+    return Policy(dict(sorted(layout.items())), sandbox.network, ports, checkout, sandbox.as_nobody)
 
 
 def allow(layout: Layout, paths: Iterable[Path], how: Literal["read", "write"]) -> None:
