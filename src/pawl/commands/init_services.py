@@ -25,6 +25,7 @@ SETTINGS = (
     "**/config/{database,cable}.yml",
     "schema.prisma",
     "{knexfile,*.config}.{js,ts,mjs,cjs}",
+    "**/{test,tests,__tests__,spec}/{__init__,base,*helper*,*setup*}.{py,js,ts,rb}",
 )
 NOT_THE_PROJECT = ("{doc,docs,example,examples,fixtures,testdata,vendor,node_modules}/",)
 # A variable's last word, and the value that it stands for.
@@ -41,8 +42,10 @@ WORDS = {
     "DSN": "URL",
 }
 # Between a variable and its value: `A: b`, `A=b`, `get("A", "b")`, `env("A", default="b")`, `env.A || "b"`, `${A:-b}`.
-IS = r"""(?:["']?(?: *: +| *=|:-|\]? *(?:\|\||\?\?)) *["']?|["'],\s*(?:default *= *)?["'])"""
+IS = r"""(?:(?:: | *=|:-|(?:["'][])])? *(?:\|\||\?\?|or )) *["']?|["'],\s*(?:default *= *)?["'])"""
 PLAIN = r"\w[\w-]*"  # safe in a command and in SQL
+# After a URL's scheme: its user, its host and port, which may hold a `${{ template }}`, and its database.
+ADDRESS = rf"""(?:({PLAIN})?[^@\s]*@)?(?:\{{[^}}\n]*\}}|[^/\s"'])*(?:/({PLAIN}))?"""
 Recipe = Mapping[str, Any]
 
 
@@ -81,7 +84,7 @@ def _service(recipe: Recipe, text: str, claimed: set[str]) -> dict[str, Any]:
     """`claimed` are the variables of other services."""
     named = re.findall(rf"\b((?:[A-Z]+_)*(?:{'|'.join(recipe['prefixes'])})(?:TEST_)?({'|'.join(WORDS)}))\b", text)
     variables = {name: WORDS[word] for name, word in named if name not in claimed}
-    url = rf"((?:jdbc:)?(?:{recipe['scheme']})(?:\+\w+)?)://(?:({PLAIN})?[^@\s]*@)?[^/\s\"']*(?:/({PLAIN}))?"
+    url = rf"((?:jdbc:)?(?:{recipe['scheme']})(?:\+\w+)?)://{ADDRESS}"
     urls = list(re.finditer(rf"(?:\b([A-Z][A-Z0-9_]*){IS})?{url}", text))
     written = {
         "USER": [*_written(variables, "USER", text), *(found[3] for found in urls if found[3])],

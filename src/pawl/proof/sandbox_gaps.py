@@ -94,7 +94,8 @@ def _cause(checkout: Checkout, proof: EvidenceRunner, survey: Survey, ids: list[
         numbers = {word for id in ids for word in re.findall(r"\b\d{4,5}\b", _words_about(checkout, survey, id))}
         wanted = [port for port in ports if str(port) in numbers]
     if wanted:
-        return f"They connect to a service of yours. Set `sandbox.ports: {wanted}` in agent.yaml."
+        fix = f"Set `sandbox.ports: {wanted}` in agent.yaml, or give them their own with `services`."
+        return f"They connect to a service of yours. {fix}"
     hints = [found[1] for id in ids if (found := HINT.search(survey.failures.get(id, "")))]
     return next((hint for hint in hints if "sandbox.ports" not in hint and "sandbox.env" not in hint), "")
 

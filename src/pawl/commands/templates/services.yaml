@@ -56,7 +56,7 @@
   scheme: redis
   prefixes: [REDIS_]
   values: {USER: '', PASSWORD: '', DB: '0', URL: 'redis://127.0.0.1:$PORT/{DB}'}
-  fixed: [USER, PASSWORD]
+  fixed: [USER, PASSWORD, DB]
   service:
     command: redis-server --bind 127.0.0.1 --port $PORT --dir "$DATA" --save ''
     port: 6379
