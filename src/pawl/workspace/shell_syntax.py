@@ -21,11 +21,7 @@ class ShellCommand(NamedTuple):
 
 def shell_commands(script: str) -> Iterator[ShellCommand]:
     """Every simple command, in the order written, those in loops, functions and substitutions too."""
-    import tree_sitter
-    import tree_sitter_bash
-
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    pending = [parser.parse(script.encode(errors="replace")).root_node]
+    pending = [_parse(script)]
     while pending:
         node = pending.pop()
         pending += reversed(node.children)
@@ -73,3 +69,27 @@ def _unquote(node: "Node") -> str:
 
 def _text(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
+
+
+def written_commands(script: str) -> Iterator[list[str]]:
+    """The words of each command whose failure would count, quotes and all. A subshell stands between `(` and `)`."""
+    return _written(_parse(script))
+
+
+def _written(node: "Node") -> Iterator[list[str]]:
+    if node.type == "list" and [_text(each) for each in node.children[-2:]] in (["||", "true"], ["||", ":"]):
+        return
+    if node.type in COMMANDS or (node.type == "variable_assignment" and _stands_alone(node)):
+        parts = node.children if node.type in COMMANDS else [node]
+        yield [_text(each) for each in parts if not each.type.endswith("_redirect") and each.type != "comment"]
+    is_subshell = node.type in ("subshell", "command_substitution")
+    inner = [words for child in node.children for words in _written(child)]
+    yield from [["("], *inner, [")"]] if is_subshell else inner
+
+
+def _parse(script: str) -> "Node":
+    import tree_sitter
+    import tree_sitter_bash
+
+    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+    return parser.parse(script.encode(errors="replace")).root_node

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
+
 
 class Tool(NamedTuple):
     name: str
@@ -22,6 +24,11 @@ class Tool(NamedTuple):
     @property
     def program(self) -> str:
         return self.name.split()[0]
+
+    @property
+    def family(self) -> str:
+        """`ruff check` and `ruff format` are one tool to their users; `cargo fmt` and `cargo clippy` are two."""
+        return self.program if self.package or self.node else self.name
 
 
 @cache
@@ -43,3 +50,14 @@ def named_in(command: str) -> list[Tool]:
 def as_list(setting: str | Sequence[str] | None) -> list[str]:
     """The commands of `check` or `format`."""
     return list(filter(None, [setting] if isinstance(setting, str) else setting or ()))
+
+
+def is_a(kind: str, text: str) -> bool:
+    """Whether the table's expression of that name matches from the start of `text`."""
+    return bool(re.match(table()[kind], text, re.VERBOSE))
+
+
+def hooked_tools(config: str) -> list[Tool]:
+    """Those that the hooks of a pre-commit configuration name."""
+    hooks = " ".join(re.findall(r"\b(?:id|entry): *(.*)", config))
+    return [tool for tool in tools() if re.search(rf"\b{tool.family}\b", hooks)]

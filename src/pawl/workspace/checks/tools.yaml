@@ -1,11 +1,14 @@
-# The programs that only check or format, each under the words that start it. Nothing else is taken from a CI.
+# The programs that only check or format, each under the words that start it.
 #
-#   check    the words in its form that writes nothing, if they differ
-#   fix      the words in its form that formats
-#   modes    its own flags that choose between those two
-#   package  what installs it from PyPI. Other tools come with the project's own packages, or with a toolchain
-#   config   the files that configure it, besides those with a usual name such as .TOOLrc or TOOL.toml
-#   keys     its keys in package.json, besides its name
+#   check       the words of its form that writes nothing, if they differ
+#   fix         the words of its form that formats
+#   modes       its own flags that choose between those two
+#   only_lists  it exits with 0 even when it names files
+#   package     what installs it from PyPI
+#   venv_flag   keeps it out of .venv, which a CI does not have
+#   node        it comes with the project's Node packages
+#   config      the files that configure it, besides those with a usual name such as .TOOLrc or TOOL.toml
+#   keys        its settings in package.json, besides the one with its name
 tools:
   black: {check: black --check, fix: black, package: black}
   isort: {check: isort --check, fix: isort, modes: [-c], package: isort}
@@ -60,3 +63,42 @@ tools:
 # Flags with which any tool chooses between checking and writing.
 modes: [--check, --check-only, --diff, --list-different, --write, --write-changes, --fix, --unsafe-fixes, --unsafe, --apply,
         --exit-non-zero-on-fix, --exit-non-zero-on-format]
+# With one of these, a tool checks nothing.
+idle: [--version, -V, --help, --watch, --exit-zero, --init]
+# Variables of a CI step that change what a tool finds.
+variables: [RUSTFLAGS, MYPYPATH, PYTHONPATH, DJANGO_SETTINGS_MODULE]
+
+# GitHub actions that run a tool. {args} is the action's `args` or `options`, and {src} its `src`.
+actions:
+  astral-sh/ruff-action: {run: "ruff {args} {src}", args: check}
+  psf/black: {run: "black {args} {src}"}
+  crate-ci/typos: {run: typos}
+  golangci/golangci-lint-action: {run: "golangci-lint run {args}"}
+  pre-commit/action: {run: pre-commit run}
+  j178/prek-action: {run: pre-commit run}
+
+# Targets of make, just, tox and nox, and package scripts, that are looked into though no CI calls them.
+targets: [lint, check, typecheck, type-check, check-types, type, typing, mypy, flake8, style, vet, clippy,
+          format-check, check-format, "format:check", fmt-check, "fmt:check", format, fmt]
+# What a language's own toolchain checks, by its manifest.
+languages:
+  Cargo.toml: [cargo fmt --all, cargo clippy]
+  go.mod: [gofmt ., go vet ./...]
+
+# The rest are regular expressions, in which white space does not count.
+# A target with such a name is run whole if it holds a command that is no tool, and none that is `never` run.
+checking_name: (?!.*(fix|write|watch|staged|test|update)) (.*[\W_])? (lint|(type|spell)?check)s? ([\W_]|$)
+# Commands that test, install, publish or reach another machine.
+never: >-
+  (?!test\s) (\S*[/._-])? (py|unit|run)? (tests?|specs?|publish|release|deploy|upload|install) ([._-]\S*)? (\s|$)
+  | (vitest|ctest|rspec|jest|mocha|ava|tap|c8|nyc|coverage|twine|gh|docker|sudo|curl|wget|ssh|scp|rsync|aws|kubectl
+     |terraform|helm|codecov|coveralls|apt|apt-get|apk|brew|corepack|rustup|tox|nox) (\s|$)
+  | \S+ (\s+(-\S+|tool|pip|python|mod|run|\S+\.py))*
+    \s+ (-*test|nextest|install|i|ci|sync|add|get|download|uninstall|publish|deploy|release|upload|push) (\s|$)
+# Commands that decide nothing.
+inert: (echo|printf|set|source|\.|true|exit|ls|pwd)(\s|$)
+# Other commands of a CI that are not worth naming as checks that Pawl leaves out.
+plumbing: >-
+  (test|\[+|git|cat|cp|mv|rm|ln|mkdir|touch|chmod|tar|zip|unzip|sed|awk|tee|jq|tr|cut|head|tail|sort|find|date|uname
+   |which|sleep|build) (\s|$)
+  | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list)(\s|$)
