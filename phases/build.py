@@ -17,7 +17,7 @@ def prompt(task: Task) -> Brief:
         news.append(task.prompt("rewritten", summary=tests.message, evidence=", ".join(tests.evidence)))
     if task.is_continued:
         return Brief("\n\n".join(filter(None, news)))
-    wanted = [*task.tests, *task.runner.probes(feature), *task.runner.checks]
+    wanted = [*task.tests, *task.runner.probes(feature)]
     text = task.prompt(
         feature.traits.prompt,
         id=feature.id,
@@ -28,8 +28,14 @@ def prompt(task: Task) -> Brief:
     has_disputed = any(each.kind == "dispute" for each in task.feedback)
     may_dispute = feature.traits.needs_red and not has_disputed and bool(tests or task.may_rewrite_tests)
     rule = ("tests_disputable" if may_dispute else "tests_open") if task.may_rewrite_tests else "tests_frozen"
-    parts = [text, task.prompt(rule), *news]
+    parts = [text, about_checks(task), task.prompt(rule), *news]
     return Brief("\n\n".join(filter(None, parts)), task.tests, task.failure, may_dispute=may_dispute)
+
+
+def about_checks(task: Task) -> str:
+    listed = "\n".join(f"- {command}" for command in task.runner.checks)
+    parts = [listed and task.prompt("checks", checks=listed), task.settings["format"] and task.prompt("formatter")]
+    return "\n".join(filter(None, parts))
 
 
 def about_a_rejection(task: Task) -> list[str]:

@@ -101,7 +101,7 @@ def _fails_with(candidate: Candidate, tree: str) -> str:
     survey = candidate.run_suite(tree)
     failures = [f"{id} failed:\n{text}" for id, text in survey.failures.items() if id in candidate.after.passed]
     failures = failures or list(candidate.unmet(candidate.feature, tree, survey).values())
-    return next(iter(failures or candidate.run_tests(tree, candidate.runner.checks).failures.values()), "")
+    return next(iter(failures or candidate.failed_checks(tree)), "")
 
 
 def _assertions(repo: Repo, tree: str, path: str) -> int:

@@ -14,6 +14,7 @@ from pawl.features.feature import Feature
 from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
 from pawl.proof.bench import Bench
+from pawl.proof.checks import objections
 from pawl.proof.evidence import PATH, EvidenceRunner, Survey
 from pawl.proof.held_out import HeldOut
 from pawl.proof.protection import FeatureProtection
@@ -173,6 +174,11 @@ class Candidate:
         results = self.run_tests(tree, [*tests, *probes], again)
         failed = {probe: results.failures[probe] for probe in probes if probe in results.failures}
         return seen.unmet(reported) | results.unmet(tests) | failed
+
+    def failed_checks(self, tree: str) -> list[str]:
+        """What the project's checks have against a tree, and did not have before the work."""
+        self.bench.touched()
+        return objections(self.checkout, self.base, tree, again=not self.trusts_earlier_runs)
 
     def unreliable(self, ids: list[str]) -> set[str]:
         """Those of `ids` that fail without the work too, if only sometimes."""

@@ -12,6 +12,7 @@ from pawl.proof.results import Outcome, Results, overlap, split_id
 from pawl.proof.runners.app import offer_app, with_cause
 from pawl.proof.suite import Suite
 from pawl.workspace.app import AppShell
+from pawl.workspace.checks.tools import as_list
 from pawl.workspace.packages.detection import detect_test
 from pawl.workspace.shell import Shell
 
@@ -105,11 +106,8 @@ class EvidenceRunner:
 
     @property
     def checks(self) -> list[str]:
-        """The `check` of agent.yaml, which every feature must also pass."""
-        return [CHECK + self.settings["check"]] if self.settings["check"] else []
-
-    def check(self, shell: Shell) -> dict[str, str]:
-        return self._probe(shell, self.checks)
+        """The commands that every feature must also pass. A checkout's settings have those that were found."""
+        return as_list(self.settings["check"])
 
     def survey(self, shell: Shell, known: Survey | None = None) -> Survey:
         """The whole suite, and then the evidence that it missed. What is `known` of this tree is not run again."""

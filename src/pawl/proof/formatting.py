@@ -3,13 +3,12 @@
 import re
 import shlex
 from collections.abc import Collection
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pawl.core.hooks import Found, Note, Verdict
 from pawl.core.text import some
 from pawl.proof.candidate import Candidate
-from pawl.proof.evidence import EvidenceRunner
+from pawl.proof.checks import shell_for
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.checks.tools import as_list, named_in
 from pawl.workspace.shell import Completed, Shell
@@ -60,17 +59,6 @@ def run_formatter(shell: Shell, command: str, paths: Collection[str], timeout: f
         return shell.run(command, timeout)
     arguments = ["."] if known else [f"./{path}" if path.startswith("-") else path for path in sorted(paths)]
     return shell.run(f"{command.rstrip()} {shlex.join(arguments)}", timeout)
-
-
-def shell_for(checkout: Checkout, command: str) -> AbstractContextManager[Shell]:
-    """pre-commit needs what commit hooks get: its store of hooks, and the hosts that they come from."""
-    if uses_pre_commit(command):
-        return checkout.hook_shell()
-    return EvidenceRunner(checkout.root, checkout.settings).shell()
-
-
-def uses_pre_commit(command: str) -> bool:
-    return any(tool.program == "pre-commit" for tool in named_in(command))
 
 
 def _names_a_path(root: Path, command: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pawl.core.hooks import Deny, Flag, Found, Note, Skip, Verdict
-from pawl.core.text import some
+from pawl.core.text import clip, some
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Survey
@@ -81,10 +81,11 @@ def evidence(candidate: Candidate) -> Deny | Skip | None:
 
 
 def check(candidate: Candidate) -> Deny | Skip | None:
-    if not (checks := candidate.runner.checks):
+    """All are run, so that one reply can mend everything."""
+    if not candidate.runner.checks:
         return Skip()
-    failures = candidate.run_tests(candidate.tree, checks).failures
-    return Deny(NOT_PROVEN + next(iter(failures.values()))) if failures else None
+    failures = candidate.failed_checks(candidate.tree)
+    return Deny(NOT_PROVEN + clip("\n\n".join(failures), 12_000)) if failures else None
 
 
 def regressions(candidate: Candidate) -> list[Verdict]:

@@ -126,6 +126,7 @@ class FeatureProtection(Protection):
         self._configuration = []
         if not self._setup:
             configs = [form.format(name) for name in self._reach.programs if name.isalnum() for form in CONFIG_NAMES]
+            configs += [name for tool in self._reach.tools for name in tool.config]
             runs_through = {"a check runs through it": [*map(literal, self._reach.files), *configs]}
             self._configuration = _group("test_configuration") + _compile(runs_through)
         links = [path for path, entry in self._existing.items() if entry.startswith(SYMLINK)]

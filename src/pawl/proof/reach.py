@@ -11,14 +11,17 @@ from itertools import pairwise, product
 from pathlib import Path
 
 from pawl.proof.evidence import EvidenceRunner
+from pawl.workspace.checks.files import Files
+from pawl.workspace.checks.targets import JUSTFILES, NODE_MANAGERS, targets_of
+from pawl.workspace.checks.tools import PRE_COMMIT_CONFIG, Tool, as_list, hooked_tools, named_in, uses_pre_commit
 from pawl.workspace.packages.ecosystems.make import MAKEFILES
 from pawl.workspace.shell_syntax import shell_commands
 
-NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Words that come before the real program: wrappers, and interpreters, whose first argument is a script.
 LEADING = re.compile(
     r"env|time|exec|run|uv|poetry|npx|!|if|then|do|\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|-.*|\w+=.*"
 )
+SETTINGS_FILE = re.compile(r"--[\w-]*(?:config|rcfile|settings|ignore-(?:path|words))(?:-file|-path)?[= ](\S+)")
 SHELL_SCRIPT = re.compile(r"#!.*\b(ba|z|da)?sh\b")
 SCRIPT_NAME = re.compile(r"[\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)\b")
 
@@ -27,6 +30,7 @@ SCRIPT_NAME = re.compile(r"[\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)\b")
 class Reach:
     root: Path
     programs: set[str] = field(default_factory=set)
+    tools: list[Tool] = field(default_factory=list)  # the checkers and formatters among them
     files: set[str] = field(default_factory=set)  # from the root; they need not exist
     scripts: set[str] = field(default_factory=set)  # names under `scripts` in package.json
     called: dict[str, str] = field(default_factory=dict)  # scripts that `files` call in turn, each with its caller
@@ -36,12 +40,25 @@ class Reach:
         if (command, folder) in self._seen:
             return
         self._seen.add((command, folder))
+        hooks = self._read(PRE_COMMIT_CONFIG) if uses_pre_commit(command) else ""
+        self.tools += [*named_in(command), *hooked_tools(hooks)]
+        self.programs.update(tool.program for tool in self.tools if tool.program not in ("cargo", "go", "poetry"))
+        for entry in re.findall(r"(?m)^ *entry: *(.*)", hooks):
+            self.follow(entry)
         for program, *arguments in _simple_commands(command):
             path = posixpath.normpath(posixpath.join(folder, program))
+            settings = SETTINGS_FILE.findall(" ".join(arguments)) if named_in(" ".join([program, *arguments])) else []
+            shared = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")  # only their sections are protected
+            self.files.update(posixpath.normpath(f"{folder}/{name}") for name in settings if not name.endswith(shared))
             if program == "cd" and arguments:
                 folder = posixpath.normpath(posixpath.join(folder, arguments[0]))
             elif program in ("make", "$(MAKE)"):
                 self._make(arguments, folder)
+            elif program == "just":
+                self.files.update(posixpath.normpath(posixpath.join(folder, name)) for name in JUSTFILES)
+                justfiles = Files([each for each in self.files if self._read(each)], self._bytes, ".")
+                for target in targets_of(justfiles, folder, [program, *arguments]):
+                    self.follow(target.script, folder)
             elif program in NODE_MANAGERS:
                 self._node(arguments, folder)
             elif (self.root / path).is_file():
@@ -83,6 +100,9 @@ class Reach:
                 if name in names:
                     self.follow(script, folder)
 
+    def _bytes(self, path: str) -> bytes:
+        return self._read(path).encode()
+
     def _read(self, path: str) -> str:
         return (self.root / path).read_text("utf-8-sig", "replace") if (self.root / path).is_file() else ""
 
@@ -92,7 +112,9 @@ def reach_of(proof: EvidenceRunner) -> Reach:
     reach = Reach(proof.root)
     for folder, command in proof.suite.commands.items():
         reach.follow(command, folder)
-    for check in filter(None, [proof.settings["check"], *(feature.check for feature in proof.features)]):
+    for check in filter(
+        None, [*proof.checks, *as_list(proof.settings["format"]), *(feature.check for feature in proof.features)]
+    ):
         reach.follow(check)
     return reach
 

@@ -80,7 +80,7 @@ def tidy_tests(candidate: Candidate) -> Deny | None:
     """Pass on, once, what `check` or the pre-commit hook says of the test files. It may only be the missing feature."""
     if candidate.rejections.get("tidy_tests"):
         return None
-    complaints = list(candidate.run_tests(candidate.tree, candidate.runner.checks).failures.values())
+    complaints = candidate.failed_checks(candidate.tree) if candidate.runner.checks else []
     candidate.bench.reset_to(candidate.tree)
     candidate.bench.touched()
     complaints.append(candidate.checkout.try_pre_commit())

@@ -52,16 +52,20 @@ def _test_settings(name: str, text: str) -> Any:
 
 
 def _commands(name: str, reach: Reach, text: str) -> Any:
+    keys = {key for tool in reach.tools for key in tool.keys} | reach.programs - {"pytest"}
     if name == "pyproject.toml":
-        return {
-            key: value
-            for key, value in tomllib.loads(text).get("tool", {}).items()
-            if key in reach.programs - {"pytest"}
-        }
+        return {key: value for key, value in tomllib.loads(text).get("tool", {}).items() if key in keys}
     if name == "package.json":
         document = json.loads(text or "{}")
         scripts = {key: value for key, value in document.get("scripts", {}).items() if key in {"test", *reach.scripts}}
-        return scripts, document.get("lint-staged")
+        own = [document.get(key) for tool in reach.tools if tool.node for key in (tool.program, *tool.keys)]
+        return scripts, document.get("lint-staged"), own
+    if name == "Cargo.toml" and "lints" in keys:
+        document = tomllib.loads(text)
+        return document.get("lints"), document.get("workspace", {}).get("lints")
+    if name in ("setup.cfg", "tox.ini"):  # as in [flake8], [mypy-tests.*] and [tool:isort]
+        sections = re.findall(r"^(\[(?:tool:)?(\w+).*(?:\n(?!\[).*)*)", text, re.MULTILINE)
+        return [_squeezed(section) for section, key in sections if key in keys]
     return None
 
 

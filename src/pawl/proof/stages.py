@@ -32,8 +32,8 @@ GUARANTEES = [
     Stage("red", seen_red, on=("tests",)),
     Stage("tidy_tests", tidy_tests, on=("tests",)),
     Stage("serve", app_starts, on=WHOLE_TREE),  # its log says more than failed evidence would
-    Stage("evidence", guarantees.evidence),
     Stage("check", guarantees.check, on=WHOLE_TREE),
+    Stage("evidence", guarantees.evidence),
     Stage("regressions", guarantees.regressions, on=WHOLE_TREE, lasting=True),
     Stage("held_out", guarantees.held_out, on=WHOLE_TREE),
     Stage("runners", runners_pass),

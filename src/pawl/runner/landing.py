@@ -17,6 +17,7 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.bench import Bench
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import EvidenceRunner
+from pawl.proof.formatting import format_paths
 from pawl.proof.held_out import HeldOut
 from pawl.proof.sealed import as_bytes
 from pawl.proof.stage import NOT_PROVEN, prove
@@ -142,7 +143,8 @@ def _with_its_tests(run: Run, checkout: Checkout, ready: Ready, commit: str) -> 
     tree = repo.tree(saved)
     for path, text in files.items():
         tree = repo.with_content(tree, path, as_bytes(text))
-    fuller = repo.store(tree, repo.resolve(f"{saved}^"), "Work with its held-out tests")
+    base = repo.resolve(f"{saved}^")
+    fuller = repo.store(format_paths(checkout, base, tree, files), base, "Work with its held-out tests")
     return ready._replace(work=replace(ready.work, saved=fuller))
 
 

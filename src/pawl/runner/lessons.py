@@ -26,7 +26,7 @@ def absorbed(site: Site, progress: Progress, output: Output) -> tuple[Progress, 
     flags = [each for each in guarded if each.flag]
     lasting = [*progress.flags, *((each.flag, each.text) for each in flags if each.guard not in of_the_proof)]
     names = [stage.name for stage in stages]
-    passed_evidence = any(each.guard in names[names.index("check") :] for each in guarded)
+    passed_evidence = any(each.guard in names[names.index("evidence") + 1 :] for each in guarded)
     rank = [bool(output.proof), bool(output.proof and not output.doubts), passed_evidence, _lines(site, output)]
     output = replace(output, flags=[(each.flag, each.text) for each in flags if each.guard in of_the_proof], rank=rank)
     is_best = output.saved and (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from pawl.core.errors import Ended, PawlError
@@ -11,14 +12,16 @@ from pawl.kit.load import Kit
 from pawl.kit.modules import describe
 from pawl.kit.ordered import in_order
 from pawl.proof.bench import Bench
-from pawl.proof.evidence import EvidenceRunner
+from pawl.proof.evidence import CHECK, EvidenceRunner
 from pawl.proof.excerpts import reached_sources
+from pawl.proof.formatting import run_formatter
 from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.results import Results, split_id
 from pawl.proof.sealed import lay_over, run_sealed, sealed_settings
 from pawl.proof.stages import stages_of
 from pawl.runner import briefing
 from pawl.runner.progress import BUILD, Feedback, Output, Progress
+from pawl.workspace.checks.tools import as_list, uses_pre_commit
 
 TRAITS: dict[str, tuple[type, ...]] = {"writes": (tuple, str), "continues": (tuple,), "sealed": (bool,)}
 FUNCTIONS = ("prompt", "wanted", "objection")
@@ -86,11 +89,17 @@ class Task:
         return run_sealed(self._bench.checkout, files, tests)
 
     def check_sealed(self, files: Mapping[str, str]) -> str:
-        """What the project's checks say of the tree, with these files in it."""
+        """What the project's checks say of the tree, with these files in it, formatted.
+
+        pre-commit is left out, since later sessions share its caches.
+        """
         lay_over(self.root, files)
         runner = EvidenceRunner(self.root, sealed_settings(self._bench.checkout))
         with runner.shell() as shell:
-            return "".join(runner.check(shell).values())
+            for command in filterfalse(uses_pre_commit, as_list(self.settings["format"])):
+                run_formatter(shell, command, files, self.settings["test_timeout"])
+            checks = [CHECK + command for command in filterfalse(uses_pre_commit, runner.checks)]
+            return "".join(runner.run_items(shell, checks).failures.values())
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pawl.engines.readiness import check_model
 from pawl.features.current import list_paths, stored_at
 from pawl.features.feature import Feature
 from pawl.proof.baseline import Baseline
+from pawl.proof.checks import checked_before, what_is_left
 from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
@@ -78,6 +79,8 @@ def begin(run: Run) -> None:
         check_report(survey, todo)
         for gap in check_gaps(proof, survey, todo):
             journal.notice(gap)
+        for failed in [each for each in checked_before(checkout, run.last_feature) if each.failure]:
+            journal.notice(what_is_left(failed))
     if failing := proof.unexpected(survey):
         journal.notice(f"Failing already, so not held against any feature: {some(failing, 5)}")
 

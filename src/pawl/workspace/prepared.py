@@ -15,6 +15,7 @@ from pathlib import Path
 from pawl.core.errors import ToolError
 from pawl.core.settings import Sandbox, Settings
 from pawl.workspace.authorship import holds_models_work, users_commit
+from pawl.workspace.checks.finding import with_found
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.inventory import Difference, Inventory
@@ -93,6 +94,7 @@ class PreparedTree(Worktree):
         if not self.users_commit:
             self.users_commit = users_commit(self.repo, head)
             self._is_trusted = not holds_models_work(self.repo, self.users_commit)
+            self.settings = with_found(self.settings, self.repo, self.users_commit)
         if self._is_open and self._key(tree or head) in self._ready:
             self.reset_to(head, tree)
             self.reset_large_folders()

@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from pawl.core.settings import Settings
@@ -12,6 +13,7 @@ from pawl.workspace.checks.targets import targets_of
 from pawl.workspace.checks.tools import PRE_COMMIT_CONFIG, Tool, hooked_tools, is_a, table
 from pawl.workspace.checks.workflows import Script, ci_scripts
 from pawl.workspace.git import Repo
+from pawl.workspace.packages.ecosystems import ECOSYSTEMS
 
 NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
@@ -47,11 +49,11 @@ def find(files: Files) -> Found:
     fixing = [each for step in steps for each in step.tool_steps if each.tool and each.tool.fix]
     formatters = [_command(files, step, fix=True) for step in fixing]
     if hooks:
+        steps += steps_of(files, Script("pre-commit run", files.home))  # so that it is installed
         skip = "SKIP=no-commit-to-branch " if "no-commit-to-branch" in hooks else ""  # it judges no file
         checks.append(f"{skip}pre-commit run --all-files")
         formatters.append("pre-commit run --files")
-    others = [step.line for step in in_ci if not step.is_check]
-    others = [line for line in others if not (is_a("never", line) or is_a("plumbing", line))]
+    others = [_name(step) for step in in_ci if not step.is_check and _may_judge(step.line)]
     return Found(_unique(checks), _unique(formatters), _unique(others), steps)
 
 
@@ -61,14 +63,23 @@ def _other_scripts(files: Files) -> Iterator[Script]:
         for call in ("make", "just", f"{next(iter(managers), 'npm')} run", "tox -e", "nox -s"):
             if targets_of(files, files.home, [*call.split(), name]):
                 yield Script(f"{call} {name}", files.home)
-    for manifest, commands in table()["languages"].items():
-        yield from (Script(command, files.home) for command in commands if files.has(files.home, manifest))
+    for ecosystem in [each for each in ECOSYSTEMS if files.has(files.home, *each.markers)]:
+        yield from (Script(command, files.home) for command in ecosystem.checks)
 
 
 def _concerns(files: Files, step: Step) -> bool:
     """Whether it runs in the kit's folder, above it or below it. Beside it is another package."""
     way = posixpath.relpath(step.folder, files.home).split("/")
     return ".." not in way or (set(way) == {".."} and not step.folder.startswith(("..", "/")))
+
+
+def _may_judge(line: str) -> bool:
+    return "fail-under" in line or not (is_a("never", line) or is_a("plumbing", line) or "UNKNOWN" in line.split()[0])
+
+
+def _name(step: Step) -> str:
+    """The command, up to the first word whose value only the CI knows."""
+    return " ".join(takewhile(lambda word: "$" not in word, step.words[:6]))
 
 
 def _programs(steps: list[Step]) -> set[str]:
@@ -100,4 +111,4 @@ def _launcher(files: Files, folder: str, tool: Tool) -> str:
 
 
 def _unique(lines: list[str]) -> list[str]:
-    return list(dict.fromkeys(lines))
+    return list(dict.fromkeys(filter(None, lines)))

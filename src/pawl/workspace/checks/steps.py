@@ -62,7 +62,11 @@ def steps_of(files: Files, script: Script, depth: int = MAX_DEPTH) -> Iterator[S
 def _target_steps(files: Files, target: Target, variables: Mapping[str, str], depth: int) -> list[Step]:
     """Its tools one by one where it has nothing else, since one that fails already would hide the rest."""
     inner = list(steps_of(files, Script(target.script, target.folder, variables), depth))
+    if is_a("never", target.name):  # whatever its commands are called
+        inner.append(Step(target.folder, [target.name]))
     others = [step.line for step in inner if not step.is_check]
+    if any(step.words[0] == "pre-commit" for step in inner):  # it needs a sandbox of its own
+        return inner
     if target.call and is_a("checking_name", target.name) and others and not any(is_a("never", x) for x in others):
         return [Step(target.folder, target.call.split(), variables, inner=inner)]
     return inner

@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pawl.workspace.checks.files import Files, join, listed, mapping
+from pawl.workspace.packages.ecosystems.make import MAKEFILES
 
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 JUSTFILES = ("justfile", "Justfile", ".justfile")
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 EVERY_PACKAGE = re.compile(r"-r|-F|-ws|--recursive|--filter(=.*)?|--workspaces?(=.*)?|workspaces?")

@@ -61,3 +61,7 @@ def hooked_tools(config: str) -> list[Tool]:
     """Those that the hooks of a pre-commit configuration name."""
     hooks = " ".join(re.findall(r"\b(?:id|entry): *(.*)", config))
     return [tool for tool in tools() if re.search(rf"\b{tool.family}\b", hooks)]
+
+
+def uses_pre_commit(command: str) -> bool:
+    return "pre-commit run" in command

@@ -8,30 +8,30 @@
 #   venv_flag   keeps it out of .venv, which a CI does not have
 #   node        it comes with the project's Node packages
 #   config      the files that configure it, besides those with a usual name such as .TOOLrc or TOOL.toml
-#   keys        its settings in package.json, besides the one with its name
+#   keys        its parts of pyproject.toml, package.json and their like, besides the one with its name
 tools:
   black: {check: black --check, fix: black, package: black}
-  isort: {check: isort --check, fix: isort, modes: [-c], package: isort}
+  isort: {check: isort --check, fix: isort, modes: [-c], package: isort, config: [.isort.cfg]}
   ruff format: {check: ruff format --check, fix: ruff format, package: ruff}
   ruff check: {package: ruff}
-  flake8: {package: flake8, venv_flag: --extend-exclude=.venv}
+  flake8: {package: flake8, config: [.flake8], venv_flag: --extend-exclude=.venv}
   pylint: {package: pylint, config: [pylintrc], venv_flag: --ignore=.venv}
   pycodestyle: {package: pycodestyle}
-  pydocstyle: {package: pydocstyle}
+  pydocstyle: {package: pydocstyle, config: [.pydocstyle]}
   mypy: {package: mypy}
   pyright: {package: pyright, config: [pyrightconfig.json]}
-  basedpyright: {package: basedpyright, config: [pyrightconfig.json]}
+  basedpyright: {package: basedpyright, config: [pyrightconfig.json], keys: [pyright]}
   ty check: {package: ty}
   pyrefly check: {package: pyrefly}
-  bandit: {package: bandit}
-  lint-imports: {package: import-linter, config: [.importlinter]}
+  bandit: {package: bandit, config: [.bandit]}
+  lint-imports: {package: import-linter, config: [.importlinter], keys: [importlinter]}
   codespell: {modes: [-w], package: codespell}
   typos: {modes: [-w], package: typos, config: [_typos.toml]}
   doc8: {package: doc8}
-  yamllint: {package: yamllint}
+  yamllint: {package: yamllint, config: [.yamllint*]}
   cog: {check: cog --check, modes: [-r], package: cogapp}
   poetry check: {}
-  pre-commit run: {fix: pre-commit run --files, package: pre-commit}
+  pre-commit run: {package: pre-commit}
 
   prettier: {check: prettier --check, fix: prettier --write, modes: [-c, -l, -w], node: true, config: [.editorconfig]}
   biome format: {fix: biome format --write, node: true, config: [biome.json*, .editorconfig]}
@@ -50,7 +50,7 @@ tools:
   knip: {node: true}
 
   cargo fmt: {check: cargo fmt --check, fix: cargo fmt, config: [rustfmt.toml, .rustfmt.toml]}
-  cargo clippy: {config: [clippy.toml, .clippy.toml]}
+  cargo clippy: {config: [clippy.toml, .clippy.toml], keys: [lints]}
   gofmt: {check: gofmt -l, fix: gofmt -w, modes: [-l, -w, -d], only_lists: true}
   gofumpt: {check: gofumpt -l, fix: gofumpt -w, modes: [-l, -w, -d], only_lists: true}
   go vet: {}
@@ -80,19 +80,16 @@ actions:
 # Targets of make, just, tox and nox, and package scripts, that are looked into though no CI calls them.
 targets: [lint, check, typecheck, type-check, check-types, type, typing, mypy, flake8, style, vet, clippy,
           format-check, check-format, "format:check", fmt-check, "fmt:check", format, fmt]
-# What a language's own toolchain checks, by its manifest.
-languages:
-  Cargo.toml: [cargo fmt --all, cargo clippy]
-  go.mod: [gofmt ., go vet ./...]
 
 # The rest are regular expressions, in which white space does not count.
 # A target with such a name is run whole if it holds a command that is no tool, and none that is `never` run.
 checking_name: (?!.*(fix|write|watch|staged|test|update)) (.*[\W_])? (lint|(type|spell)?check)s? ([\W_]|$)
 # Commands that test, install, publish or reach another machine.
 never: >-
-  (?!test\s) (\S*[/._-])? (py|unit|run)? (tests?|specs?|publish|release|deploy|upload|install) ([._-]\S*)? (\s|$)
-  | (vitest|ctest|rspec|jest|mocha|ava|tap|c8|nyc|coverage|twine|gh|docker|sudo|curl|wget|ssh|scp|rsync|aws|kubectl
-     |terraform|helm|codecov|coveralls|apt|apt-get|apk|brew|corepack|rustup|tox|nox) (\s|$)
+  (?!test\s) ((python3?|node|bash|sh|pnpm|yarn|bun)\s)? (\S*[/._-])?
+  ( (py|unit|run|vi|c)? (tests?|specs?|publish|release|deploy|upload|install) ([._-]\S*)?
+    | rspec|jest|mocha|ava|tap|c8|nyc|coverage|twine|gh|docker|sudo|curl|wget|ssh|scp|rsync|aws|kubectl|terraform|helm
+    | codecov|coveralls|apt|apt-get|apk|brew|corepack|rustup|tox|nox ) (\s|$)
   | \S+ (\s+(-\S+|tool|pip|python|mod|run|\S+\.py))*
     \s+ (-*test|nextest|install|i|ci|sync|add|get|download|uninstall|publish|deploy|release|upload|push) (\s|$)
 # Commands that decide nothing.
@@ -100,5 +97,5 @@ inert: (echo|printf|set|source|\.|true|exit|ls|pwd)(\s|$)
 # Other commands of a CI that are not worth naming as checks that Pawl leaves out.
 plumbing: >-
   (test|\[+|git|cat|cp|mv|rm|ln|mkdir|touch|chmod|tar|zip|unzip|sed|awk|tee|jq|tr|cut|head|tail|sort|find|date|uname
-   |which|sleep|build) (\s|$)
-  | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list)(\s|$)
+   |which|sleep|build|unset|pushd|popd|gzip|basename|dirname) (\s|$)
+  | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list|cache|metadata|venv)(\s|$)

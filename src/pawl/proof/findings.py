@@ -1,0 +1,30 @@
+"""What a check reports, in a form that can be compared between two trees."""
+
+import re
+from collections.abc import Collection
+
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+EXTENSION = re.compile(r"\w(\.\w+)(?![\w(]|\.\w)")
+NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")  # not in a code such as E501
+QUOTED_SOURCE = re.compile(r"[\s>]*\d*\s*[|│]")
+BELOW_A_FILE = re.compile(r"\s*\d+:")  # eslint names each file once, and grep does not name its only one
+FAILED_HOOK = re.compile(r".*\.Failed$")  # of pre-commit
+
+
+def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str]]:
+    """Each line that names a file or a place in one, as what to compare and what to show.
+
+    Numbers are left out of the comparison, since an edit moves every line below it.
+    """
+    found, file, previous = [], "", ""
+    for line in COLOUR.sub("", output).splitlines():
+        if line.lstrip().startswith("--> "):  # rustc and ruff put the message on the line above
+            line = f"{line.strip()} {previous}"
+        if QUOTED_SOURCE.match(line):
+            continue
+        if BELOW_A_FILE.match(line):
+            found.append(f"{file} {line.strip()}".strip())
+        elif FAILED_HOOK.match(line) or any(each in extensions for each in EXTENSION.findall(line)):
+            found.append(file := line.strip())
+        previous = line
+    return [(" ".join(NUMBER.sub("", line).split()), line) for line in found]
