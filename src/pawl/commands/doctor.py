@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from pawl.commands.doctor_checks import check_findings
 from pawl.commands.init_services import propose
 from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
@@ -113,6 +114,7 @@ def examine(root: Path) -> Iterator[Finding]:
             yield from _tests(checkout, features.features, open_features)
         except PawlError as error:
             yield Finding("tests", "problem", error.problem, error.fix)
+        yield from (Finding(*fields) for fields in check_findings(checkout))
 
 
 def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
@@ -228,14 +230,13 @@ def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequenc
     proof = EvidenceRunner(checkout.root, checkout.settings, listed)
     preflight.check_test_command(proof, open_features)
     with proof.shell() as shell:
-        survey, failing_check = proof.survey(shell), proof.check(shell)
+        survey = proof.survey(shell)
     check_sandbox(checkout, proof, survey)
     preflight.check_report(survey, open_features)
     gaps = check_gaps(proof, survey, open_features)
     Baseline(checkout, proof, checkout.record.tree).keep(survey)
     counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
-    note = "; agent.yaml's `check` fails now, and every feature must pass it" if failing_check else ""
-    yield Finding("tests", "ok", counts + note)
+    yield Finding("tests", "ok", counts)
     yield from (Finding("tests", "warning", gap) for gap in gaps if not gap.startswith(NOT_STARTED))
 
 

@@ -17,6 +17,8 @@ from pawl.core.text import decode, read_bytes, write_atomic
 from pawl.features.discovery import find_lists
 from pawl.features.feature_list import FeatureList
 from pawl.kit.settings import read_settings
+from pawl.workspace.checks.files import Files
+from pawl.workspace.checks.finding import Found, find
 from pawl.workspace.git import Repo, run_git
 from pawl.workspace.packages.detection import detect_test
 from pawl.workspace.packages.ecosystems import MANIFESTS
@@ -136,7 +138,8 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
     defaults = read_settings(builtin_kit() / "agent.yaml")
     test = detect_test(root)
     chosen = [f"test: {json.dumps(test, ensure_ascii=False)}" if test else "# test: COMMAND  # or detected"]
-    chosen += _serve_lines(root) + propose(root)
+    found = find(Files.on_disk(Repo(root)))
+    chosen += [*_check_lines(found), *_serve_lines(root), *propose(root)]
     if listed != defaults["feature_list"]:
         chosen.append(f"feature_list: {listed if PLAIN.fullmatch(listed) else json.dumps(listed, ensure_ascii=False)}")
     if (tags := _tags(root, listed)) and tags[0] != "master":
@@ -147,9 +150,19 @@ def starting_files(root: Path, listed: str) -> dict[str, str]:
             "agent.yaml", chosen="\n".join(chosen), model=defaults["model"], **defaults["safety_rails"]
         ),
         listed: "# Tasks\n" if sidecar_of(root / listed) else _fill("feature_list.json", schema=schema),
-        "init.sh": _fill("init.sh", install="\n".join(install_lines(root))),
+        "init.sh": _fill("init.sh", install="\n".join(install_lines(root, found.steps))),
         EXAMPLE: _fill("SKILL.md"),
     }
+
+
+def _check_lines(found: Found) -> list[str]:
+    lines = [] if found.checks else ["# check: make lint  # what every feature must also pass, or found"]
+    for heading, commands in (
+        ("check: # the project's own, which every feature must also pass", found.checks),
+        ("format: # run on the changed files before the proof", found.formatters),
+    ):
+        lines += [heading, *(f"  - {json.dumps(each, ensure_ascii=False)}" for each in commands)] if commands else []
+    return lines
 
 
 def _serve_lines(root: Path) -> list[str]:

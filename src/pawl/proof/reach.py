@@ -22,6 +22,7 @@ LEADING = re.compile(
     r"env|time|exec|run|uv|poetry|npx|!|if|then|do|\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|-.*|\w+=.*"
 )
 SETTINGS_FILE = re.compile(r"--[\w-]*(?:config|rcfile|settings|ignore-(?:path|words))(?:-file|-path)?[= ](\S+)")
+SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")  # of which only sections are protected
 SHELL_SCRIPT = re.compile(r"#!.*\b(ba|z|da)?sh\b")
 SCRIPT_NAME = re.compile(r"[\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)\b")
 
@@ -47,9 +48,9 @@ class Reach:
             self.follow(entry)
         for program, *arguments in _simple_commands(command):
             path = posixpath.normpath(posixpath.join(folder, program))
-            settings = SETTINGS_FILE.findall(" ".join(arguments)) if named_in(" ".join([program, *arguments])) else []
-            shared = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")  # only their sections are protected
-            self.files.update(posixpath.normpath(f"{folder}/{name}") for name in settings if not name.endswith(shared))
+            if named_in(line := " ".join([program, *arguments])):
+                named = [name for name in SETTINGS_FILE.findall(line) if not name.endswith(SHARED_FILES)]
+                self.files.update(posixpath.normpath(f"{folder}/{name}") for name in named)
             if program == "cd" and arguments:
                 folder = posixpath.normpath(posixpath.join(folder, arguments[0]))
             elif program in ("make", "$(MAKE)"):
@@ -112,9 +113,8 @@ def reach_of(proof: EvidenceRunner) -> Reach:
     reach = Reach(proof.root)
     for folder, command in proof.suite.commands.items():
         reach.follow(command, folder)
-    for check in filter(
-        None, [*proof.checks, *as_list(proof.settings["format"]), *(feature.check for feature in proof.features)]
-    ):
+    own = [feature.check for feature in proof.features if feature.check]
+    for check in [*proof.checks, *as_list(proof.settings["format"]), *own]:
         reach.follow(check)
     return reach
 

@@ -192,7 +192,8 @@ def _commit(run: Run, checkout: Checkout, parent: str, ready: Ready, landing_fla
         if listed.find(id):
             listed.update(id, evidence=evidence)
     tree = with_list(run.repo, _merge(checkout, parent, ready), run.list_name, listed)
-    message = feature_message(listed.get(feature.id), work, run.settings["check"], recent_subjects(run.repo, parent))
+    check = run.settings["check"] if isinstance(run.settings["check"], str) else None  # `Stages:` stands for a list
+    message = feature_message(listed.get(feature.id), work, check, recent_subjects(run.repo, parent))
     return checkout.commit(parent, tree, message)
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from pawl.core.errors import PawlError
 from pawl.workspace.checks.files import mapping
 from pawl.workspace.checks.steps import Step
-from pawl.workspace.checks.tools import Tool
 from pawl.workspace.packages.pip import PIP_INSTALL
 from pawl.workspace.packages.reading import read_manifest
 from pawl.workspace.packages.requirements import EXTRAS, GROUPS, PYPROJECT, canonical, sections
@@ -19,22 +18,21 @@ NEED = (
     'need() { [ ! -d .venv ] || [ -x ".venv/bin/$1" ] || sh -c "$2" >/dev/null || echo "Could not install $1" >&2; }',
 )
 WITH_VALUE = ("-r", "--requirement", "-c", "--constraint", "-e", "--group", "--python")  # flags of `pip install`
+UV_SYNC = "uv sync -q --frozen --inexact --all-packages"
 # For each manager: what installs packages by name, a group, and an extra.
 COMMANDS = {
-    "uv": (
-        "uv pip install -q",
-        *(f"uv sync -q --frozen --inexact --all-packages --{kind} {{}}" for kind in ("group", "extra")),
-    ),
+    "uv": ("uv pip install -q", f"{UV_SYNC} --group {{}}", f"{UV_SYNC} --extra {{}}"),
     "poetry": (PIP_INSTALL, "poetry install -n --with {}", "poetry install -n --extras {}"),
     "pip": (PIP_INSTALL, f'{PIP_INSTALL} "pip>=25.1" && {PIP_INSTALL} --group {{}}', f'{PIP_INSTALL} -e ".[{{}}]"'),
 }
 
 
-def tool_lines(folder: Path, manager: str, tools: Sequence[Tool], steps: Sequence[Step]) -> list[str]:
+def tool_lines(folder: Path, manager: str, steps: Sequence[Step]) -> list[str]:
     """Each tool comes with the shortest list that has it, since that holds its version, plugins and type stubs.
 
     The project's own lists come before what its CI installs, and a tool that is in neither comes last, by name.
     """
+    tools = [each.tool for step in steps for each in step.tool_steps if each.tool and each.tool.package]
     commands = COMMANDS.get(manager, COMMANDS["pip"])
     lists = sorted(_declared(folder, commands), key=lambda each: len(each[0]))
     lists += sorted(_installed_by(steps, commands[0]), key=lambda each: len(each[0]))

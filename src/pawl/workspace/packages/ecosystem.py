@@ -48,8 +48,7 @@ class Ecosystem(NamedTuple):
     lock_check: str = ""  # fails if the lock file is out of date, where `install` would not
     build: str | None = None  # compiles what `test` would not
     test: str | None = None
-    checks: tuple[str, ...] = ()  # what every project of this kind is expected to pass
-    format: str | None = None
+    checks: tuple[str, ...] = ()  # what every project of this kind is expected to pass, from checks/tools.yaml
     adding: Adding | None = None
 
     manifests: tuple[str, ...] = ()  # files that decide what is installed: manifests, lock files and settings

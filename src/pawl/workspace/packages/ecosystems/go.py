@@ -10,6 +10,7 @@ GO = Ecosystem(
     manifests=("go.mod", "go.sum"),
     install=("if has go.sum; then go mod download; fi",),
     test="go test ./...",
+    checks=("gofmt -l .", "go vet ./..."),
     adding=Adding(
         form=rf"[a-z0-9-]+(\.[a-z0-9-]+)+(/{NAME})+(@(v{VERSION}|latest))?",
         example="github.com/google/uuid@v1.6.0",

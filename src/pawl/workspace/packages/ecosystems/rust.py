@@ -11,6 +11,7 @@ CARGO = Ecosystem(
     install=("cargo fetch --quiet",),
     lock_check="[ ! -f Cargo.lock ] || cargo fetch --quiet --locked",
     test="cargo test",
+    checks=("cargo fmt --all --check", "cargo clippy"),
     adding=Adding(
         form=rf"[A-Za-z][A-Za-z0-9_-]*(@[~^=]?{VERSION})?",
         example="serde@1",
