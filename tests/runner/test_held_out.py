@@ -201,3 +201,10 @@ def test_claude_code_keeps_no_transcript_of_them(make_host, tmp_path):
     host.script(lambda request: next(turns), plays=["held_out"])
     assert (host.run().exit_code, host.read(MORE)) == (0, SECRET)
     assert "CANARY" not in heard(host, 2)
+
+
+@pytest.mark.slow
+def test_they_are_committed_as_the_formatter_leaves_them_and_that_costs_no_call(make_host):
+    host = make_host(held_out=True, format="sed -i s/CANARY/tidy/", check="! grep -l CANARY tests/*.py")
+    assert host.run([*held_out(), *solve()]).exit_code == 0 and len(host.model.requests) == 4
+    assert host.read(MORE) == SECRET.replace("CANARY", "tidy")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
-EXTENSION = re.compile(r"\w(\.\w+)(?![\w(]|\.\w)")
+EXTENSION = re.compile(r"\w(\.\w+)(?!\w|\.\w|\(\D)")
 NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")  # not in a code such as E501
 QUOTED_SOURCE = re.compile(r"[\s>]*\d*\s*[|│]")
 BELOW_A_FILE = re.compile(r"\s*\d+:")  # eslint names each file once, and grep does not name its only one

@@ -3,26 +3,32 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.workspace.checks.files import mapping
 from pawl.workspace.checks.steps import Step
-from pawl.workspace.packages.pip import PIP_INSTALL
 from pawl.workspace.packages.reading import read_manifest
 from pawl.workspace.packages.requirements import EXTRAS, GROUPS, PYPROJECT, canonical, sections
 
 NEED = (
-    "# need PROGRAM COMMAND: install a check's program, unless .venv has it. The tests can do without.",
-    'need() { [ ! -d .venv ] || [ -x ".venv/bin/$1" ] || sh -c "$2" >/dev/null || echo "Could not install $1" >&2; }',
+    "# need COMMAND PROGRAM...: install the checks' programs, unless .venv has them. The tests can do without.",
+    "need() {",
+    "  install=$1",
+    "  shift",
+    "  for program; do",
+    '    [ ! -d .venv ] || [ -x ".venv/bin/$program" ] || sh -c "$install" >&2 || echo "$program is missing" >&2',
+    "  done",
+    "}",
 )
+PIP_INSTALL = ".venv/bin/python -m pip install -q"
 WITH_VALUE = ("-r", "--requirement", "-c", "--constraint", "-e", "--group", "--python")  # flags of `pip install`
 UV_SYNC = "uv sync -q --frozen --inexact --all-packages"
 # For each manager: what installs packages by name, a group, and an extra.
 COMMANDS = {
     "uv": ("uv pip install -q", f"{UV_SYNC} --group {{}}", f"{UV_SYNC} --extra {{}}"),
-    "poetry": (PIP_INSTALL, "poetry install -n --with {}", "poetry install -n --extras {}"),
+    "poetry": (PIP_INSTALL, "poetry install -qn --with {}", "poetry install -qn --extras {}"),
     "pip": (PIP_INSTALL, f'{PIP_INSTALL} "pip>=25.1" && {PIP_INSTALL} --group {{}}', f'{PIP_INSTALL} -e ".[{{}}]"'),
 }
 
@@ -41,7 +47,8 @@ def tool_lines(folder: Path, manager: str, steps: Sequence[Step]) -> list[str]:
     for packages, command in lists:
         for tool in [tool for tool in tools if tool.package in map(canonical, packages)]:
             chosen.setdefault(tool.program, command)
-    return [*NEED, *(f"need {program} {shlex.quote(command)}" for program, command in chosen.items())] if chosen else []
+    by_command = groupby(chosen, key=chosen.__getitem__)
+    return [*NEED, *(shlex.join(["need", command, *programs]) for command, programs in by_command)] if chosen else []
 
 
 def _declared(folder: Path, commands: Sequence[str]) -> Iterator[tuple[list[str], str]]:
