@@ -20,7 +20,7 @@ def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str
     for line in COLOUR.sub("", output).splitlines():
         if line.lstrip().startswith("--> "):  # rustc and ruff put the message on the line above
             line = f"{line.strip()} {previous}"
-        if QUOTED_SOURCE.match(line):
+        if QUOTED_SOURCE.match(line) or " note: " in line:
             continue
         if BELOW_A_FILE.match(line):
             found.append(f"{file} {line.strip()}".strip())
