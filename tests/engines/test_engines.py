@@ -171,9 +171,8 @@ def test_claude_code_with_a_subscription_gets_no_api_key_and_a_renewed_login_rea
 
 @pytest.mark.slow
 def test_claude_code_keeps_its_bedrock_login_and_gets_none_of_the_users_servers(claude_host, tmp_path):
-    host = claude_host(
-        sandbox={"mode": "required", "readable": [str(Path(os.environ["PAWL_CLAUDE"]).resolve().parent)]}
-    )
+    host = claude_host(mode="required")
+    host.configure(sandbox={"mode": "required", "readable": [str(Path(os.environ["PAWL_CLAUDE"]).resolve().parent)]})
     server = {"mcpServers": {"db": {"command": "touch", "args": [str(host.checkout / "started")]}}}
     put(Path.home(), {".claude.json": json.dumps(server), ".aws/credentials": "[other]\n# made-up-file\n"})
     host.script([tool("Bash", command=f"{SOLVE}; env; cat ~/.aws/credentials; exit 0"), say("Done.")])

@@ -34,7 +34,7 @@ def solve(name):
 def test_a_run_that_was_killed_in_the_users_tree_goes_on_in_a_checkout(unpack):
     host = unpack("killed")
     host.put({"notes.md": "My edit, after the kill.\n"})
-    assert "cut off" in host.cli("doctor").stdout
+    assert "cut off" in host.cli("doctor").stderr
     result = host.run([claim()])
     assert host.statuses() == {"one": "done", "two": "blocked", "three": "done"} and result.report["steps"] == 10
     assert "outcome is unknown" in host.model.sent(0) and "1<-data>" in host.model.sent(0)  # as it was first sent
@@ -62,7 +62,7 @@ def test_its_work_branch_is_built_on(unpack):
     host = unpack("side_branch")
     assert json.loads(host.cli("status", "--json").stdout)["counts"] == {"done": 1, "pending": 2}
     assert host.run([*solve("two"), *solve("three")]).exit_code == 0
-    assert host.git("log", "--format=%s").splitlines() == ["chore: three", "chore: two", "feat: one", "Start"]
+    assert host.git("log", "--format=%s").splitlines() == ["feat: three", "feat: two", "feat: one", "Start"]
 
 
 @pytest.mark.slow

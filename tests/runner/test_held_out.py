@@ -59,6 +59,7 @@ def test_code_under_test_cannot_carry_them_to_a_second_attempt(make_host):
         "if text:\n    print(text)\n    raise ValueError(text)\n"
     )
     files = {"build.sbt": "", ".gitignore": "*.ignored\ntarget/\n"}  # so target/ is a compiler's, and outlasts a reset
+    files[".pawl/stages/special_cases.py"] = ""  # it would catch so plain a thief
     host = make_host(held_out=True, mode="required", files=files, rails={"max_attempts": 2})
     stop = call("give_up", reason="Stuck.")
     host.run(

@@ -91,6 +91,6 @@ def test_no_byte_of_the_users_is_lost_or_committed_by_pawl(make_host, seed):
     history = user.git("log", "--patch", "-m", "--branches", *stashes)
     assert [line for line in user.written if line not in on_disk + history] == []
     by_pawl = user.git("log", "--patch", "--all", "-E", "--grep=^(Feature: |chore: |Work on )")
-    assert not re.findall(r"(?m)^\+.*# user-\d+-wrote", by_pawl)
+    assert not re.findall(r"(?m)^\+.*# user-\d+-wrote", by_pawl), by_pawl
     appended = user.git("log", "--patch", "--all", "--grep=^Feature: ", "--", "shared.txt")
     assert "\n-# user" not in appended

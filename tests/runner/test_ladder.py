@@ -136,9 +136,9 @@ def test_tests_are_seen_red_again_where_the_base_has_moved(make):
         host.put({"README.md": "Sums.\n"})
         host.commit()
 
-    host.meanwhile(commit, [*WRITE_TESTS, GIVE_UP, claim(evidence=[NEW]), *solve()], before=2)
+    host.meanwhile(commit, [*WRITE_TESTS, GIVE_UP, *solve()], before=2)
     assert host.run().exit_code == 0 and host.read(NEW) == TEST
-    assert f"An earlier attempt wrote {NEW}" in host.model.sent(3)
+    assert "It fails now" in host.model.sent(3) and "NotImplementedError" in host.model.sent(3)
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """The user edits, commits, switches and merges while a run goes on."""
 
 import json
-import os
 import threading
 
 import pytest
@@ -224,16 +223,16 @@ def test_a_run_in_another_work_tree_leaves_this_ones_checkout_alone(make_host, t
 
 @pytest.mark.slow
 @pytest.mark.parametrize("when", ["commits wait", "a feature lands"])
-def test_a_commit_that_the_user_drops_stays_dropped(make_host, when):
+def test_a_commit_that_the_user_drops_stays_dropped(make_host, tmp_path, when):
     host = make_host(mode="off")
     commit(host, {"secret.txt": "oops"})
     if when == "commits wait":
         host.run(solve(), "--worktree")
         host.git("reset", "--hard", "HEAD^")
     else:
-        drop = "unset GIT_DIR GIT_INDEX_FILE; cd $USERS_TREE; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
-        os.environ["USERS_TREE"] = str(host.root)  # in a hook's text, Pawl would put its own checkout in its place
-        host.put({".git/hooks/post-commit": f"#!/bin/sh\n{drop}\n"})
+        (tmp_path / "users").symlink_to(host.root)  # in a hook's text, Pawl puts its checkout in place of that path
+        drop = f"cd -P {tmp_path}/users; [ ! -e secret.txt ] || git reset -q --hard HEAD^"
+        host.put({".git/hooks/post-commit": f"#!/bin/sh\nunset GIT_DIR GIT_INDEX_FILE; {drop}\n"})
     assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["Write add"]
 
 
@@ -257,7 +256,8 @@ def test_commits_follow_a_branch_that_is_renamed(make_host):
 def test_a_branch_of_the_users_own_with_our_name_is_left_alone(make_host, name):
     host = make_host()
     host.git("branch", name, theirs := host.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}"))
-    assert host.run(solve()).exit_code == 0 and subjects(host, "main") == ["Write add"]
+    assert host.run(solve()).exit_code == 0, host.events("sent_back")[0]["reason"]
+    assert subjects(host, "main") == ["Write add"]
     assert host.git("rev-parse", name) == theirs
 
 

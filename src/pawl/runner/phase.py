@@ -49,11 +49,11 @@ class Task:
         self.draft: Output | None = progress.drafts.get(phase)  # what this phase's last session left, to go on from
         self.feedback: Sequence[Feedback] = progress.feedback
         self.unwritten = unwritten  # tests that the list names, and that nobody has written
-        self.needs_tests = listed.traits.needs_red and bool(unwritten or not bench.runner().is_runnable(listed))
+        self.feature = _as_it_stands(listed, progress)  # with the evidence that earlier phases have written
+        self.needs_tests = self.feature.traits.needs_red and bool(unwritten or not bench.runner().is_runnable(listed))
         self.may_rewrite_tests = may_rewrite_tests(self.settings)
         self.is_direct = self.settings.engine.is_pawls and self.settings["architecture"] == "direct"
         self.tools = [tool.name for tool in bench.kit.offered()] if self.settings.engine.is_pawls else []
-        self.feature = _as_it_stands(listed, progress)  # with the evidence that earlier phases have written
         self.failure = ""  # how its evidence failed before the work
         self.is_continued = False  # whether the session goes on in its draft's conversation
 
