@@ -1,7 +1,17 @@
 """The real Maven and Gradle, offline, with the plugins and the JUnit of Debian's Maven repository."""
 
+import subprocess
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
 import pytest
+from repos import make_repo, put
 from suites import run
+
+from pawl.commands.init import drop_in
+from pawl.workspace.packages.detection import detect_test
 
 pytestmark = pytest.mark.slow
 REPOSITORY = "/usr/share/maven-repo"
@@ -86,3 +96,22 @@ def test_every_module_reports_despite_a_broken_file_and_no_old_report_is_read(tm
 def test_gradle_with_a_home_that_the_sandbox_keeps_read_only_names_the_setting(tmp_path):
     results = run(tmp_path, "GRADLE_USER_HOME=/usr/share/gradle-home gradle --offline test", sandbox="required")
     assert "sandbox.writable" in results.problem
+
+
+@pytest.mark.parametrize("tool", ["maven", "gradle"])
+def test_what_init_sh_downloaded_serves_the_tests_in_the_sandbox(tmp_path, monkeypatch, tool):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.home={Path.home()}")
+    test = {f"{A}/CalcTest.java": java("CalcTest", "@Test void ok() {}")}
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=REPOSITORY)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        mirror = f"<mirror><id>own</id><mirrorOf>*</mirrorOf><url>{url}</url></mirror>"
+        put(Path.home(), {".m2/settings.xml": f"<settings><mirrors>{mirror}</mirrors></settings>"})
+        build = GRADLE.replace(f"uri('{REPOSITORY}')", f"uri('{url}'); allowInsecureProtocol = true")
+        files = {name: text for name, text in FILES.items() if name.endswith("pom.xml")}
+        files = files if tool == "maven" else {"settings.gradle": "include 'a'", "build.gradle": build}
+        drop_in(root := make_repo(tmp_path / "app", files | test))
+        subprocess.run(["./init.sh"], cwd=root, check=True)
+        server.shutdown()
+    results = run(root, detect_test(root), sandbox="required")
+    assert results.outcomes == {f"{A}/CalcTest.java::ok": "passed"}, results.output

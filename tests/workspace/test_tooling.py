@@ -15,6 +15,24 @@ def package(test="node --test", **more):
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\n'
 PYTEST = "python -m pytest"
+TOX = """[tox]
+envlist = lint, py{311, 312}-dj{52,60}
+[main]
+deps =
+    unreleased-one
+    unreleased-two
+[testenv]
+setenv = DJANGO_SETTINGS_MODULE = tests.settings
+deps =
+    dj52: Django>=5.2,<5.3  # the oldest
+    dj60: Django>=6
+    py{311,312}-!main: coverage
+    main: {[main]deps}
+    -r{toxinidir}/more.txt
+commands =
+    coverage run --branch -m django test {posargs:tests}
+    coverage report
+"""
 LAYOUTS = [
     ({}, [], None),
     ({"calc.py": ""}, ["pip"], PYTEST),
@@ -27,6 +45,27 @@ LAYOUTS = [
     ({"package.json": package(), "bun.lock": ""}, ["bun"], "bun run test"),
     ({"go.mod": ""}, ["go"], "go test ./..."),
     ({"Cargo.toml": ""}, ["cargo"], "cargo test"),
+    ({"package.json": "{}", "bun.lock": "", "src/a.test.ts": ""}, ["bun"], "bun test"),
+    ({"pom.xml": "", "mvnw": "", "build.gradle": ""}, ["maven"], "./mvnw --batch-mode --offline test"),
+    ({"settings.gradle.kts": ""}, ["gradle"], "gradle --offline test"),
+    ({"Gemfile": "", "spec/a_spec.rb": ""}, ["bundler"], "bundle exec rspec"),
+    ({"package.json": package(), "Gemfile": "", "android/build.gradle": ""}, ["npm"], "npm test"),
+    ({"pyproject.toml": PROJECT, "CMakeLists.txt": "project(a)\nenable_testing()"}, ["pip"], PYTEST),
+    ({"CMakeLists.txt": "project(a)", "Makefile": "test:\n"}, ["make"], "make test"),
+    (
+        {"setup.py": "", "tox.ini": TOX},
+        ["pip"],
+        "DJANGO_SETTINGS_MODULE=tests.settings python -m django test tests",
+    ),
+    (
+        {
+            "setup.py": "",
+            "tox.toml": "[env_run_base]\ncommands = [['python', '-m', 'unittest', {replace = 'x'}]]",
+        },
+        ["pip"],
+        "python -m unittest",
+    ),
+    ({"setup.py": "", "tox.ini": "not a section"}, ["pip"], PYTEST),
     ({"Makefile": "all test: x\n"}, ["make"], "make test"),
     ({"Makefile": "test := 1\n.PHONY: test\n"}, ["make"], None),
     (
@@ -55,12 +94,19 @@ def test_tooling_and_the_test_command_are_told_from_the_files(tmp_path, files, n
     [
         ("uv.lock", "docs = ['a']\ntest = ['b']", "--all-packages --group test\n"),
         ("requirements.txt", "docs = ['a']\nchecks = ['pytest>=8']", "set -- --group checks\n"),
+        ("requirements.txt", "dev = ['sphinx', 'pytest']\ntests = ['pytest']", "set -- --group tests\n"),
+        ("requirements.txt", "dev = ['a']\ndocs = ['b']", "set -- --group dev\n"),
     ],
 )
 def test_init_sh_installs_the_dependency_groups_that_the_tests_need(tmp_path, lock, groups, words):
     root = make_repo(tmp_path, {"pyproject.toml": f"{PROJECT}[dependency-groups]\n{groups}\n", lock: ""})
     drop_in(root)
     assert words in (root / "init.sh").read_text()
+
+
+def test_init_sh_installs_what_the_first_python_environment_of_tox_would(tmp_path):
+    drop_in(root := make_repo(tmp_path, {"setup.py": "", "tox.ini": TOX}))
+    assert "set -- 'Django>=5.2,<5.3' coverage -r./more.txt\n" in (root / "init.sh").read_text()
 
 
 def shell(root, command):

@@ -30,7 +30,7 @@ from pawl.workspace.places import builtin_kit, common_git_dir, git_dir, has_kit,
 PACKAGE = Path(__file__).parent.parent
 SCHEMAS = {"agent": PACKAGE / "kit/agent.schema.json", "features": PACKAGE / "features/feature_list.schema.json"}
 SCHEMA_LINKS = {f".pawl/schemas/{path.name}": path for path in SCHEMAS.values()}  # for editors
-PROJECT_FILES = (*MANIFESTS, "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "manage.py")
+PROJECT_FILES = (*MANIFESTS, "composer.json", "manage.py")
 PLAIN = re.compile(r"[\w./-]+")  # a path that YAML needs no quotes for
 EXAMPLE = ".claude/skills/changelog/SKILL.md"
 

@@ -16,8 +16,8 @@ def install_lines(root: Path, checks: Sequence[Step] = ()) -> list[str]:
     """Each step tests for its files when it runs. A project with no manifest yet gets every manager's."""
     found = projects(root)
     manifests = [root / folder / name for folder in found for each in found[folder] for name in each.manifests]
-    if not any(path.exists() for path in manifests):
-        found = {".": [each.fit(each, root, False) for each in ECOSYSTEMS]}
+    if not any(path.exists() for path in manifests) and not any(each.only_for_tests for each in found["."]):
+        found = {".": [each.fit(each, root, False) for each in ECOSYSTEMS if not each.only_for_tests]}
     lines = []
     for folder, ecosystems in found.items():
         steps = _branches([ecosystem for ecosystem in ecosystems if ecosystem.install])

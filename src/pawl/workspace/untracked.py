@@ -12,7 +12,7 @@ from pawl.workspace import globs
 from pawl.workspace.leftovers import remove
 
 # Package managers fill these from what is committed.
-INSTALLED = ("node_modules", ".venv", "venv", ".tox", ".nox", ".yarn", ".pnp.cjs", ".pnp.loader.mjs")
+INSTALLED = ("node_modules", ".venv", "venv", ".tox", ".nox", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".bundle")
 CACHES = (
     *("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"),
     *("*.tsbuildinfo", ".DS_Store", ".pawl-*.tmp"),

@@ -13,22 +13,43 @@ from typing import NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.text import read_text
-from pawl.proof.runners import cargo, go, gradle, jest, maven, mocha, node, playwright, pytest, unittest, vitest
+from pawl.proof.runners import (
+    ava,
+    bun,
+    cargo,
+    ctest,
+    go,
+    gradle,
+    jest,
+    maven,
+    mocha,
+    node,
+    playwright,
+    pytest,
+    ruby,
+    tap,
+    tape,
+    unittest,
+    vitest,
+)
 from pawl.workspace.packages.frameworks import has_playwright
 from pawl.workspace.shell import Shell
 from pawl.workspace.shell_syntax import shell_commands
 
-RUNNERS = (pytest, unittest, node, vitest, jest, mocha, playwright, go, cargo, maven, gradle)
+RUNNERS = (
+    *(pytest, unittest, node, vitest, jest, mocha, ava, tap, tape, bun, playwright),
+    *(go, cargo, maven, gradle, ctest, ruby),
+)
 UNREAD = re.compile(  # runners that have no adapter
     r"(?:^(?:\w+=\S* )*|(?:npx|exec|run|yarn|pnpm|-m) )(?:\S*/)?"
-    r"(ava|bats|behave|ctest|jasmine|karma|nox|phpunit|rspec|tape?|tox|uvu|cypress run|cargo nextest"
-    r"|(?:bun|deno|dotnet|mix|ng) test)(?: |$)"
+    r"(bats|behave|jasmine|karma|nox|phpunit|tox|uvu|cypress run|cargo nextest"
+    r"|(?:deno|dotnet|mix|ng) test)(?: |$)"
 )
 SCRIPT_RUNNERS = {"npm-run-all", "run-s", "run-p", "concurrently"}
-PACKAGE_MANAGERS = {"npm", "pnpm", "yarn"}
+PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 EVERY_PACKAGE = re.compile(r"-r|-F|-w|-ws|--recursive|--filter(=.*)?|--workspaces?(=.*)?|workspaces?")
 OTHER_FOLDER = {"-C", "--dir", "--prefix", "--cwd"}
-NOT_A_RUN = re.compile(r"(echo|printf|rm|mkdir)\b|.*\b(pip3?|uv|npm|pnpm|yarn|poetry) (install|add)\b")
+NOT_A_RUN = re.compile(r"(echo|printf|rm|mkdir)\b|.*\b(pip3?|uv|npm|pnpm|yarn|bun|poetry|gem) (install|add)\b")
 MAX_DEPTH = 5
 MAX_SCRIPT = 1_000_000  # bytes
 
@@ -48,11 +69,12 @@ def recognise(shell: Shell, root: Path, folder: str, line: str) -> Command:
     if "{junit}" in line or "PAWL_JUNIT" in recipe:
         return Command(root, folder, line, recipe, [], [])
     runners = [runner for runner in RUNNERS if any(re.search(runner.STARTED_BY, step) for step in steps)]
+    runners = [runner for runner in runners if getattr(runner, "applies", bool)(root / folder)]
     unread = sorted({found[1] for step in steps if (found := UNREAD.search(step))})
     if not runners and not unread and line.partition(" ")[0] in {*PACKAGE_MANAGERS, "npx"}:
         runners = _behind_a_wrapper(root / folder)
     # `npm test` stands for a project's tests, but by custom it leaves out those that need a browser.
-    stands_for_all = line.strip() in {f"{manager} test" for manager in PACKAGE_MANAGERS}
+    stands_for_all = line.strip() in ("npm test", "pnpm test", "yarn test")
     if stands_for_all and runners and playwright not in runners and has_playwright(root / folder):
         line = f"{line.strip()} && playwright test"
         runners.append(playwright)
@@ -85,7 +107,7 @@ def _inside(shell: Shell, folder: Path, words: list[str]) -> Iterator[tuple[Path
         if os.path.basename(word) in ("make", "gmake"):
             dry_run = f"cd {shlex.quote(str(folder))} && {shlex.join([word, '-n', *rest])}"
             yield folder, shell.run(dry_run, 60).output
-        elif word in PACKAGE_MANAGERS:
+        elif word in PACKAGE_MANAGERS and [word, *rest[:1]] != ["bun", "test"]:  # that is its own runner
             yield from _package_scripts(folder, rest)
         elif word in SCRIPT_RUNNERS:
             yield from _package_scripts(folder, [part for each in rest for part in each.removeprefix("npm:").split()])

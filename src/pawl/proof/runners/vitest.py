@@ -9,6 +9,9 @@ STARTED_BY = r"(^|[ /])vitest(\.mjs)?( |$)"
 
 def prepare(job: Job) -> None:
     preload(job, "for_vitest.cjs")
+    # Node itself loads what is in a node_modules. Vite loads the rest, and may refuse a file outside its root.
+    (reporter := job.scratch / "node_modules/reporter.mjs").parent.mkdir()
+    reporter.write_text(f'export {{ default }} from "../{events.PACKAGE}/vitest_reporter.mjs";\n')
 
 
 def read(job: Job, log: str, code: int) -> list[Case] | None:

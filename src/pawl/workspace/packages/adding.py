@@ -9,16 +9,16 @@ from pathlib import Path
 from pawl.core.errors import PawlError
 from pawl.workspace.packages.detection import is_declared, projects
 from pawl.workspace.packages.ecosystem import Adding, Change, Ecosystem, Run, usual_operator
-from pawl.workspace.packages.ecosystems import ECOSYSTEMS
 
-ADDING = {each.name: each.adding for each in ECOSYSTEMS if each.adding}
 ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gbxl]z2?|tar\.\w+)($|[\[@=<>~!])", re.IGNORECASE)
 
 
 def change_packages(root: Path, change: Change, run: Run, install: bool, scripts: bool) -> None:
     """Edit the manifests and lock files. With `install`, install too; without `scripts`, run no package's code."""
+    found = projects(root)
     for (folder, manager), packages in by_manager(root, change.names).items():
-        adding, enter = ADDING[manager], f"cd {shlex.quote('./' + folder)} || exit; "
+        adding = next(each.adding for each in found[folder] if each.name == manager and each.adding)
+        enter = f"cd {shlex.quote('./' + folder)} || exit; "
         if adding.no_scripts_variable and not scripts:
             enter += f"export {adding.no_scripts_variable}; "
 
@@ -54,7 +54,7 @@ def by_manager(root: Path, names: Sequence[str]) -> dict[tuple[str, str], list[s
 
 def _check_name(manager: Ecosystem, package: str) -> None:
     if not (adding := manager.adding):
-        raise PawlError(f"{manager.name} has no command that adds a package.", f"Edit {manager.manifests[0]} instead.")
+        raise PawlError(f"Pawl cannot add a package with {manager.name}.", f"Edit {manager.markers[0]} instead.")
     is_plain = len(package) <= 200 and re.fullmatch(adding.form, package) and not ARCHIVE.search(package)
     if not (is_plain and adding.is_valid(package)):
         fix = f"Give each as a name with an optional version, such as `{adding.example}`: no flag, URL or path."

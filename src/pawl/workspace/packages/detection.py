@@ -20,20 +20,27 @@ def detect(folder: Path, is_nested: bool = False) -> list[Ecosystem]:
             found.setdefault(each.language, _of_workspace(folder, each) if each is PLAINEST[each.language] else each)
         elif any(path for pattern in each.sources for path in folder.glob(pattern)):
             found.setdefault(each.language, each)
-    fitted = [each.fit(each, folder, is_nested) for each in found.values()]
-    return sorted(fitted, key=lambda each: (each.name == "make", not is_declared(each, folder)))
+    fitted = [_installing_above(each.fit(each, folder, is_nested)) for each in found.values()]
+    fitted.sort(key=lambda each: (each.name == "make", not is_declared(each, folder)))
+    tester = next((each for each in fitted if each.test), None)
+    return [each for each in fitted if each is tester or not each.only_for_tests]
 
 
 def _of_workspace(folder: Path, own: Ecosystem) -> Ecosystem:
-    """The manager of a workspace that has `folder` as a package, made to install from there. Or else its `own`."""
+    """The manager of a workspace that has `folder` as a package, or else its `own`."""
     rivals = [each for each in ECOSYSTEMS if each.language == own.language]
     for above in up_to_top(folder)[1:]:
         manager = next((each for each in rivals if is_declared(each, above)), None)
         if manager and folder in manager.members(above):
-            up = os.path.relpath(above, folder)
-            install = ("(", *(f"  {line}" for line in (f"cd {up}", *manager.install)), ")")
-            return manager._replace(install=install, markers=tuple(f"{up}/{n}" for n in manager.markers), workspace=up)
+            return manager._replace(workspace=os.path.relpath(above, folder))
     return own
+
+
+def _installing_above(manager: Ecosystem) -> Ecosystem:
+    if (up := manager.workspace) == ".":
+        return manager
+    install = ("(", *(f"  {line}" for line in (f"cd {up}", *manager.install)), ")")
+    return manager._replace(install=install, markers=tuple(f"{up}/{name}" for name in manager.markers))
 
 
 def projects(root: Path) -> dict[str, list[Ecosystem]]:

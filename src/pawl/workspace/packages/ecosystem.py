@@ -42,6 +42,7 @@ class Ecosystem(NamedTuple):
     rank: int  # where a folder has several languages, the lowest that has tests gives the test command
     markers: tuple[str, ...]  # any of these files means that the project uses it
     sources: tuple[str, ...] = ()  # globs that mean so in a project that has no manifest yet
+    only_for_tests: bool = False  # ignored unless it gives the test command, as a Gemfile for the docs is
 
     # Commands, run in the project's folder.
     install: tuple[str, ...] = ()  # lines for init.sh, which defines `once` and `has`
@@ -51,7 +52,7 @@ class Ecosystem(NamedTuple):
     checks: tuple[str, ...] = ()  # what every project of this kind is expected to pass, from checks/tools.yaml
     adding: Adding | None = None
 
-    manifests: tuple[str, ...] = ()  # files that decide what is installed: manifests, lock files and settings
+    manifests: tuple[str, ...] = ()  # the files that decide what is installed, by name or as *.SUFFIX
     lists: Mapping[str, tuple[str, ...]] = {}  # for a manifest that also holds settings, the keys that list packages
     installed_in: str = ""  # the folder in the project, unless packages go to a cache
     registries: tuple[str, ...] = ()  # commands that print the URLs of the user's registries

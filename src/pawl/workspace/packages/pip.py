@@ -11,7 +11,7 @@ from pawl.workspace.packages.ecosystem import Change, Run, usual_operator
 from pawl.workspace.packages.requirements import EXTRAS, GROUPS, MAIN, PYPROJECT, Section, canonical, version_of
 
 REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
-DEVELOPMENT = ("dev", "test", "testing", "tests")  # the usual names of extras and dependency groups
+TESTING = ("test", "testing", "tests")  # the usual names of extras and dependency groups
 VENV = "{ [ -d .venv ] || python3 -m venv .venv; } && { [ -x .venv/bin/pip ] || .venv/bin/python -m ensurepip; }"
 PIP_INSTALL = ".venv/bin/python -m pip install --disable-pip-version-check"
 Listed = dict[Section, list[str]]
@@ -79,7 +79,7 @@ def _home(root: Path, listed: Listed, dev: bool) -> Section:
         script = root / "init.sh"
         tables = [GROUPS, EXTRAS] if not script.is_file() or b"--group" in script.read_bytes() else [EXTRAS]
         places = [Section(name) for name in (*REQUIREMENTS[1:], "requirements/dev.txt")]
-        places += [Section(PYPROJECT, (*table, name)) for table in tables for name in DEVELOPMENT]
+        places += [Section(PYPROJECT, (*table, name)) for name in (*TESTING, "dev") for table in tables]
     return next((place for place in places if place in listed), places[0])
 
 

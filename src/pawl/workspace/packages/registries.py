@@ -16,7 +16,8 @@ URL = re.compile(r"""https?://[^\s"',|)<>\\]+""")
 # In a project's files, the lines that say where packages come from. Other URLs are home pages and the like.
 SOURCE = re.compile(
     r"""(?imx) ^(?![ \t]*[#;]) .*?
-    ( registry | index | find-links | \bresolved\b | tarball | git\+ | \s@\s | ^\s*-[if]\s | \b(url|git|source)\ =\ )
+    ( registry | index | find-links | \bresolved\b | tarball | git\+ | \s@\s | \b(url|git|source)\ =\s
+    | ^\s*(-[if]|source)\s )
     .*"""
 )
 

@@ -8,7 +8,7 @@ from pawl.core.settings import Sandbox
 from pawl.workspace.environment import nearest_venv
 from pawl.workspace.leftovers import repository_id
 from pawl.workspace.places import cache_dir
-from pawl.workspace.sandbox.toolchains import IN_CACHE, holds_login
+from pawl.workspace.sandbox.toolchains import IN_CACHE, gradle_home, holds_login
 
 CACHES = {"UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go-build"}
 # These managers write to folders of their own only when they install.
@@ -34,6 +34,8 @@ def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tu
     if sandbox.network or sandbox.installing:  # otherwise Go and Cargo read what the user has downloaded
         env |= own_downloads(folder)
         link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
+    if (gradle := gradle_home()) not in [root / os.path.expanduser(name) for name in sandbox.writable]:
+        env |= _own_gradle_home(folder / "gradle", gradle)
     if holds_login(Path.home() / ".npmrc") and not sandbox.installing:  # Yarn ends if it cannot read that file
         env["npm_config_userconfig"] = str(tmp / ".npmrc")
     if sandbox.installing:
@@ -41,6 +43,15 @@ def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tu
     elif (venv := nearest_venv(root)) and venv not in map(root.joinpath, sandbox.writable):
         env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
     return folder, env
+
+
+def _own_gradle_home(own: Path, users: Path) -> dict[str, str]:
+    """Gradle writes to its home on every start. It reads the user's downloads, but takes its locks in its own."""
+    for path in users.glob("wrapper/dists/*/*/*"):
+        if path.suffix != ".lck":
+            link(own / path.relative_to(users), path)
+    shared = {"GRADLE_RO_DEP_CACHE": str(users / "caches")} if (users / "caches/modules-2").is_dir() else {}
+    return {"GRADLE_USER_HOME": str(own), **shared}
 
 
 def cache_folder(root: Path) -> Path:
@@ -55,5 +66,5 @@ def own_downloads(folder: Path) -> dict[str, str]:
 def link(path: Path, target: Path) -> None:
     with suppress(OSError):
         if target.exists() and path.parent.resolve() == path.parent:
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(target)

@@ -20,7 +20,7 @@ IN_HOME = """
     .conda/envs anaconda3 miniconda3 miniforge3 mambaforge micromamba .local/share/mamba .virtualenvs .pixi/envs
     .nvm .fnm .local/share/fnm .volta .bun .deno .local/share/pnpm .yarn/berry .config/yarn/global .config/husky
     .asdf .tool-versions .local/share/mise .local/state/mise .config/mise .nix-profile
-    .rustup .cargo/registry .cargo/git go/pkg sdk .sdkman .m2/repository .m2/wrapper .gradle/jdks
+    .rustup .cargo/registry .cargo/git go/pkg sdk .sdkman .m2/repository .m2/wrapper
     .rbenv .rvm .rubies .gem/ruby .local/share/gem .config/git/ignore .config/git/attributes
     .claude/skills .claude/plugins .agents/skills
 """
@@ -58,6 +58,7 @@ def toolchains(env: Mapping[str, str], workspace: Path, logins: bool) -> list[Pa
     found += [path for name in REGISTRY_SETTINGS.split() if not holds_login(path := home / name) or logins]
     found += [path for name, value in env.items() if NAMED_BY.fullmatch(name) for path in _paths(value)]
     found += [path / name for path in _paths(os.environ.get("CARGO_HOME", "")) for name in ("registry", "git")]
+    found += [gradle_home() / name for name in ("jdks", "caches/modules-2", "wrapper/dists")]
     found += [path / "pkg" for path in _paths(env.get("GOPATH", ""))]
     folders = [folder for folder in _paths(env["PATH"]) if not folder.is_relative_to(workspace)]
     for folder in folders:  # the list grows as links are followed
@@ -69,6 +70,10 @@ def toolchains(env: Mapping[str, str], workspace: Path, logins: bool) -> list[Pa
             elif not _is_shared(target.parent.parent):
                 found.append(target.parent)
     return [path for path in found if not path.is_relative_to(workspace) and not _is_shared(path)]
+
+
+def gradle_home() -> Path:
+    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
 
 
 def program_files(program: Path) -> list[Path]:

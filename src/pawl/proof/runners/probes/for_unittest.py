@@ -107,7 +107,13 @@ def _wanted(file: str, name: str) -> bool:
     return chosen and not left_out(file, name)
 
 
-Runner.run = run
+def _on_subclass(subclass: Any) -> None:
+    """unittest-xml-reporting replaces `run` only to write its own report."""
+    if subclass.__module__.startswith("xmlrunner."):
+        subclass.run = run
+
+
+Runner.run, Runner.__init_subclass__ = run, classmethod(_on_subclass)
 
 # This module is loaded in the place of Python's own sitecustomize, if there is one.
 hidden = PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != str(SCRATCH)])

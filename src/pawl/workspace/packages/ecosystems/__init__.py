@@ -11,9 +11,10 @@ ECOSYSTEMS: list[Ecosystem] = sorted(
 )
 PLAINEST = {each.language: each for each in ECOSYSTEMS}  # the last of each language, which needs no lock file
 MANIFESTS = {"init.sh", *(name for each in ECOSYSTEMS for name in each.manifests)}
+SUFFIXES = tuple(name[1:] for name in MANIFESTS if name.startswith("*"))
 
 
 def is_manifest(path: str) -> bool:
     """Whether a change to this file can change what init.sh installs."""
     name = path.rpartition("/")[2]
-    return name in MANIFESTS or ("requirements" in path and name.endswith((".txt", ".lock")))
+    return name in MANIFESTS or name.endswith(SUFFIXES) or ("requirements" in path and name.endswith((".txt", ".lock")))

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from pawl.workspace.packages.ecosystem import NAME, VERSION, Adding, Ecosystem
-from pawl.workspace.packages.reading import folders_with, read_manifest
+from pawl.workspace.packages.reading import file_matches, folders_with, read_manifest
 
 LISTS = ("dependencies", "devDependencies", "optionalDependencies")
 PNPM_INSTALL = "pnpm install --config.confirmModulesPurge=false"
 NPM_PINS = {"==": "--save-exact", "~": "--save-prefix=~"}
+YARN_PINS = {"==": "-E", "~": "-T"}
 ASK_NPM = "npm config list --long | grep -E '^(@.*:)?registry'"
 
 
@@ -37,9 +38,21 @@ def _fit(manager: Ecosystem, folder: Path, is_nested: bool) -> Ecosystem:
     return manager._replace(test=manager.test if script else None, member_tests=member_tests)
 
 
-def _by_yarn_version(first: str, later: str) -> str:
+def _fit_bun(bun: Ecosystem, folder: Path, is_nested: bool) -> Ecosystem:
+    """Its own runner needs no script."""
+    fitted = _fit(bun, folder, is_nested)
+    has_files = any(path for place in ("", "src/**/", "test*/**/") for path in folder.glob(f"{place}*.test.[jt]s*"))
+    return fitted._replace(test="bun test") if has_files and not fitted.test else fitted
+
+
+def _fit_yarn(yarn: Ecosystem, folder: Path, is_nested: bool) -> Ecosystem:
     """Yarn 1 and its successors each refuse the other's options."""
-    return f'$(case "$(yarn --version)" in (1.*) echo {first};; (*) echo {later};; esac)'
+    top = folder / yarn.workspace
+    if file_matches(top / "yarn.lock", rb"(?m)^__metadata:"):
+        yarn = yarn._replace(install=BERRY_INSTALL, adding=BERRY_ADDING)
+        if not file_matches(top / ".yarnrc.yml", rb"(?m)^nodeLinker: *[\"']?(node-modules|pnpm)"):
+            yarn = yarn._replace(install=PNP_INSTALL, installed_in=".pnp.cjs")
+    return _fit(yarn, folder, is_nested)
 
 
 ADDING = Adding(
@@ -104,6 +117,21 @@ BUN = NPM._replace(
         no_scripts="--ignore-scripts",
     ),
     registries=(f"{ASK_NPM} || echo https://registry.npmjs.org", "grep -v '^ *#' ~/.bunfig.toml"),
+    fit=_fit_bun,
+)
+BERRY_INSTALL = ("once node_modules 'package.json yarn.lock' yarn install --immutable",)
+# Plug'n'Play reads packages from the cache, so each install needs one of its own that no other can change.
+PNP_INSTALL = (
+    "export YARN_ENABLE_GLOBAL_CACHE=0",
+    "once .yarn/cache 'package.json yarn.lock .pnp.cjs' yarn install --immutable",
+)
+BERRY_ADDING = ADDING._replace(
+    add="yarn add",
+    remove="yarn remove",
+    pins=YARN_PINS,
+    no_install="--mode=update-lockfile",
+    afterwards="yarn install",
+    no_scripts_variable="YARN_ENABLE_SCRIPTS=0",
 )
 YARN = NPM._replace(
     name="yarn",
@@ -112,12 +140,17 @@ YARN = NPM._replace(
     install=("once node_modules 'package.json yarn.lock' yarn install --frozen-lockfile",),
     test="yarn test",
     adding=ADDING._replace(
-        add=f"yarn add {_by_yarn_version('-W', '')}",
-        remove=f"yarn remove {_by_yarn_version('-W', '')}",
-        pins={"==": "-E", "~": "-T"},
-        no_install=_by_yarn_version("--ignore-scripts", "--mode=skip-build"),
-        no_scripts=_by_yarn_version("--ignore-scripts", "--mode=skip-build"),
+        add="yarn add -W",
+        remove="yarn remove -W",
+        pins=YARN_PINS,
+        no_install="--ignore-scripts",
+        no_scripts="--ignore-scripts",
     ),
-    registries=(ASK_NPM, "yarn config get registry", "grep -E '^[^#]*npmRegistryServer' ~/.yarnrc.yml"),
+    registries=(
+        ASK_NPM,
+        "yarn config get registry",
+        "grep -E '^[^#]*npmRegistryServer' ~/.yarnrc.yml || echo https://registry.yarnpkg.com",
+    ),
+    fit=_fit_yarn,
 )
 ECOSYSTEMS = (PNPM, BUN, YARN, NPM)

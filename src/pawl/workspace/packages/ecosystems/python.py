@@ -5,39 +5,69 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from pawl.workspace.packages import pip, requirements
+from pawl.workspace.packages import pip, requirements, tox
 from pawl.workspace.packages.ecosystem import NAME, VERSION, Adding, Ecosystem
-from pawl.workspace.packages.pip import DEVELOPMENT, PIP_INSTALL, REQUIREMENTS, VENV
+from pawl.workspace.packages.pip import PIP_INSTALL, REQUIREMENTS, TESTING, VENV
 from pawl.workspace.packages.reading import file_matches, folders_with, read_manifest
 
 BOUND = rf"(?:==|~=|!=|>=|<=|<|>){VERSION}"
 # Poetry prefers an environment that it has made elsewhere, unless it cannot find it.
 POETRY_HERE = "export POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_VIRTUALENVS_PATH=.venv/none"
 DJANGO = "python manage.py test --noinput"
+UNITTEST = r"(?:^| )((?:-m ?(?:unittest|django test)|[\w./-]*(?:runtests\.py|manage\.py test))[^{\n]*)$"
+TOX_VARIABLE = r"(DJANGO_\w+|PYTHONPATH)=[^{]*"
+TEST_REQUIREMENTS = (
+    *("test-requirements.txt", "requirements_test.txt", "tests/requirements.txt"),
+    *("requirements/test.txt", "requirements/tests.txt"),
+)
 PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py")
 SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "*requirements*.txt", "requirements/*.txt")
 
 
 def _fit(manager: Ecosystem, folder: Path, is_nested: bool) -> Ecosystem:
-    """In `install`, {extras} and {groups} stand for the project's own, for testing."""
-    manifest = read_manifest(folder / "pyproject.toml")
-    extras = _for_testing(manifest.get("project", {}).get("optional-dependencies", {}))
-    groups = "".join(f" --group {name}" for name in _for_testing(manifest.get("dependency-groups", {})))
-    flag = " --extra " if manager.name == "uv" else " --extras "
-    words = f"[{','.join(extras)}]" if extras and manager.name == "pip" else "".join(flag + name for name in extras)
-    install = tuple(line.replace("{extras}", words).replace("{groups}", groups) for line in manager.install)
-    if groups:  # 25.1 is the first pip that knows groups
-        newer = f"{PIP_INSTALL} 'pip>=25.1' && {PIP_INSTALL} pytest"
-        install = tuple(line.replace(f"{PIP_INSTALL} pytest", newer) for line in install)
+    """In `install`, {extras} and {groups} stand for the project's own, and {more} for what else its tests need."""
+    environment = tox.test_environment(folder)
+    extras, groups = _for_testing(read_manifest(folder / "pyproject.toml"))
+    if environment.extras or environment.dependency_groups:
+        extras, groups = environment.extras, environment.dependency_groups
+    flags = "".join(f" --extra{'' if manager.name == 'uv' else 's'} {name}" for name in extras)
+    words = {
+        "{extras}": f"[{','.join(extras)}]" if extras and manager.name == "pip" else flags,
+        "{groups}": "".join(f" --group {name}" for name in groups),
+        "{more}": "".join(f" {shlex.quote(word)}" for word in _more_to_install(folder, environment)),
+        "{newer pip}": f"{PIP_INSTALL} 'pip>=25.1' && " if groups else "",  # the first that knows groups
+    }
+    install = tuple(re.sub("|".join(words), lambda found: words[found[0]], line) for line in manager.install)
     venv = ".venv/bin/" if is_nested else ""  # only the root's is on PATH
-    return manager._replace(install=install, test=_django_test(folder, venv) or f"{venv}python -m pytest")
+    test = _tox_test(environment, venv) or _django_test(folder, venv) or f"{venv}python -m pytest"
+    return manager._replace(install=install, test=test)
 
 
-def _for_testing(lists: dict[str, Any]) -> list[str]:
-    """The extras or groups with one of the usual names, or else those that hold pytest."""
-    usual = [name for name in DEVELOPMENT if name in lists]
-    holding = [name for name, listed in lists.items() if "'pytest" in str(listed) and re.fullmatch(r"[\w.-]+", name)]
-    return usual or holding
+def _for_testing(manifest: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """The extras and the groups. `dev` is the last resort, since it often holds tools for docs and releases too."""
+    tables = (manifest.get("project", {}).get("optional-dependencies", {}), manifest.get("dependency-groups", {}))
+    lists = {(kind, name): str(table[name]) for kind, table in enumerate(tables) for name in table}
+    chosen = [key for key in lists if key[1] in TESTING]
+    if not any("'pytest" in lists[key] for key in chosen):
+        chosen += [key for key in lists if "'pytest" in lists[key] and re.fullmatch(NAME, key[1])]
+    chosen = chosen or [key for key in lists if key[1] == "dev"]
+    return [name for kind, name in chosen if not kind], [name for kind, name in chosen if kind]
+
+
+def _more_to_install(folder: Path, environment: tox.Environment) -> list[str]:
+    """Arguments for pip. A line that still has braces needs tox to fill it in."""
+    lines = environment.deps or [f"-r {name}" for name in TEST_REQUIREMENTS if (folder / name).is_file()]
+    return [word for line in lines if "{" not in line for word in (line.split(None, 1) if line[0] == "-" else [line])]
+
+
+def _tox_test(environment: tox.Environment, venv: str) -> str | None:
+    """Where tox runs unittest or Django's runner, or gives Django its settings."""
+    commands = "\n".join(environment.commands).replace("django-admin", "-m django")
+    variables = [each.partition("=") for each in environment.setenv if re.fullmatch(TOX_VARIABLE, each)]
+    python = "".join(f"{name}={shlex.quote(value)} " for name, _, value in variables) + f"{venv}python"
+    if "pytest" not in commands and (found := re.search(UNITTEST, commands, re.MULTILINE)):
+        return f"{python} {found[1].strip()}"
+    return f"{python} -m pytest" if "pytest" in commands and "DJANGO" in python else None
 
 
 def _django_test(folder: Path, venv: str) -> str | None:
@@ -96,7 +126,7 @@ PIP = Ecosystem(
     },
     installed_in=".venv",
     install=(
-        "set --{groups}",
+        "set --{groups}{more}",
         f"for file in {' '.join(REQUIREMENTS)}; do",
         '  [ ! -f "$file" ] || set -- "$@" -r "$file"',
         "done",
@@ -105,7 +135,7 @@ PIP = Ecosystem(
         "fi",
         "pip_install() {",
         f"  {VENV} &&",
-        f'    {PIP_INSTALL} pytest "$@"',
+        f'    {{newer pip}}{PIP_INSTALL} pytest "$@"',
         "}",
         "[ $# = 0 ] || once .venv 'pyproject.toml setup.py setup.cfg *requirements*.txt' pip_install \"$@\"",
     ),
