@@ -13,6 +13,7 @@ command: null
 architecture: react
 tool_calls: auto
 vision: null
+build: null
 test: null
 test_timeout: 1800
 check: null

@@ -72,6 +72,8 @@ def prove(ctx: ToolContext, candidate: Candidate) -> list[Verdict]:
     found = Found(strength=str(tally))
     if not tally.is_weak:
         return [found] if tally.tried else [found, Skip()]
+    if not tally.caught and any(candidate.checkout.compiler.reads(mutation.path) for mutation in chosen):
+        return [Found(strength="not measured, as the evidence may run compiled code"), Skip()]
     if tally.only_reads:
         lines = dict.fromkeys(f"{mutation.path}:{mutation.line}" for mutation in sorted(chosen))
         return [found, Flag("weak_tests", f"Weak evidence: {tally}. Untested: {some(lines)}")]

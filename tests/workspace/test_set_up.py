@@ -1,21 +1,18 @@
 """init.sh in a checkout: when it runs, on which side of the sandbox, and what is installed for each tree."""
 
 import socket
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from checkouts import leased
 from repos import commit, git, make_repo, put
 from shells import MODES, eventually, napping, unique_nap
 
-from pawl.kit.settings import load_settings
 from pawl.workspace import foreground
 from pawl.workspace.authorship import users_commit
-from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import SetUpFailed, run_init
 from pawl.workspace.packages.declared import packages_differ
-from pawl.workspace.places import builtin_kit
 from pawl.workspace.shell import Shell
 
 # Like pip, it never removes anything. Only outside the sandbox can it write to the home folder.
@@ -36,13 +33,6 @@ def add_commit(root, message, files):
     git(root, "add", "-A")
     git(root, "commit", "-qm", message)
     return Repo(root).resolve("HEAD")
-
-
-@contextmanager
-def leased(root, mode, **sandbox):
-    settings = load_settings([builtin_kit() / "agent.yaml"], {"sandbox": {"mode": mode, **sandbox}})
-    with Checkouts(Repo(root), settings) as checkouts, checkouts.lease(Repo(root).resolve("HEAD")) as checkout:
-        yield checkout
 
 
 def set_up(checkout, requirements):

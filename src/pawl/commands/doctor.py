@@ -106,6 +106,8 @@ def examine(root: Path) -> Iterator[Finding]:
         yield Finding("init.sh", "ok")
         if absent := preflight.not_brought_along(checkout):
             yield Finding("checkout", "warning", absent)
+        if failure := preflight.failing_build(checkout):
+            yield Finding("build", "warning", failure)
         yield from (services := list(_services(checkout)))
         if any(finding.result == "problem" for finding in services):
             return

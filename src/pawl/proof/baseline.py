@@ -29,7 +29,7 @@ class Baseline:
         entries = checkout.repo.entries(tree)
         for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
             entries.pop(path, None)  # a status changes no test
-        settings = [proof.suite.commands, *(proof.settings[key] for key in ("sandbox", "serve", "services"))]
+        settings = [proof.suite.commands, *(proof.settings[key] for key in ("sandbox", "serve", "services", "build"))]
         key = json.dumps([FORMAT, entries, *settings, checkout.seeds.fingerprint])
         self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 

@@ -182,14 +182,14 @@ class Candidate:
 
     def unreliable(self, ids: list[str]) -> set[str]:
         """Those of `ids` that fail without the work too, if only sometimes."""
-        self.bench.reset_to(self.base)
+        self.set_up(self.base)
         self.bench.touched()
         return self.bench.baseline.unreliable(ids)
 
     @contextmanager
     def shell(self, tree: str = "") -> Iterator[AppShell]:
         """A new sandbox on the work, or on another tree. What it changes is not kept."""
-        self.bench.reset_to(tree or self.tree)
+        self.set_up(tree or self.tree)
         self.bench.touched()
         with self.runner.shell() as shell:
             yield shell
@@ -214,14 +214,13 @@ class Candidate:
         """The app in a new sandbox, on the work or as it was `before`. A ToolError if it does not start."""
         tree = self.repo.tree(self.base) if before else self.tree
         try:
-            self._install(tree)
             with self.shell(tree) as shell:
                 yield Served(shell.serve(), shell.run, shell.tmp)
         finally:
-            self._install(self.tree)
+            self.set_up(self.tree)
 
-    def _install(self, tree: str) -> None:
-        """The work may have removed a package that the old app needs."""
+    def set_up(self, tree: str) -> None:
+        """Show a tree with its own packages and its own build."""
         self.bench.reset_to(tree)
         try:
             if not self.checkout.is_set_up(tree):

@@ -10,6 +10,7 @@ from pawl.proof.evidence import Survey
 from pawl.proof.lost import lost_tests
 from pawl.proof.protection import FROZEN, may_rewrite_tests
 from pawl.proof.results import split_id
+from pawl.proof.runners.complaints import complaints_in, worsened
 from pawl.proof.stage import NOT_PROVEN
 from pawl.proof.verdict import new_objection
 from pawl.workspace.checkout import SetUpFailed
@@ -61,6 +62,20 @@ def installed(candidate: Candidate) -> Deny | Note | None:
     except SetUpFailed as error:
         return Deny(NOT_PROVEN + not_installed(error))
     return Note(f"Reset for the proof: {some(reset)}. No commit would hold a change there.") if reset else None
+
+
+def compiles(candidate: Candidate) -> Deny | Flag | None:
+    """A build that failed before may fail for another feature's red test, but the work may add no error."""
+    checkout, base, changes = candidate.checkout, candidate.base, candidate.changes
+    candidate.set_up(candidate.tree)
+    if not (failure := checkout.build_failure(candidate.tree)) or not any(map(checkout.compiler.reads, changes)):
+        return None
+    candidate.bench.touched()
+    before = checkout.try_build(base)
+    candidate.set_up(candidate.tree)
+    if not before or worsened(complaints_in(before, ""), complaints_in(failure, ""), changes):
+        return Deny(f"{NOT_PROVEN}The build fails. {failure}")
+    return Flag("stale_build", f"The build fails, as it did before. Tests may have run old code. {clip(failure, 500)}")
 
 
 def not_installed(error: SetUpFailed) -> str:

@@ -53,6 +53,8 @@ def run_sealed(checkout: Checkout, files: Mapping[str, str], tests: Sequence[str
         lay_over(checkout.root, files)
         proof = EvidenceRunner(checkout.root, sealed_settings(checkout))
         with proof.shell() as shell:
+            for command in checkout.compiler.commands if any(map(checkout.compiler.reads, files)) else ():
+                shell.run(command, proof.suite.timeout)
             return proof.run(shell, tests)
     finally:
         checkout.reset_to(head, tree)

@@ -29,6 +29,7 @@ GUARANTEES = [
     Stage("secrets", guarantees.added_lines, on=ANY_WORK),
     Stage("install", guarantees.installed, on=(*ANY_WORK, "landing"), listed=False),
     Stage("format", formatted, on=("tests", "draft", "build"), listed=False),
+    Stage("compile", guarantees.compiles, on=WHOLE_TREE, listed=False),
     Stage("red", seen_red, on=("tests",)),
     Stage("tidy_tests", tidy_tests, on=("tests",)),
     Stage("serve", app_starts, on=WHOLE_TREE),  # its log says more than failed evidence would

@@ -66,8 +66,8 @@ def begin(run: Run) -> None:
         if skipped := [id for id in feature.depends_on if run.features.get(id).status == "skipped"]:
             journal.notice(f"{feature.id} waits for {skipped[0]}, which is skipped: `pawl retry` reopens it.")
     with run.checkouts.lease(run.last_feature) as checkout:
-        if absent := not_brought_along(checkout):
-            journal.notice(absent)
+        for warning in filter(None, [not_brought_along(checkout), failing_build(checkout)]):
+            journal.notice(warning)
         proof = EvidenceRunner(checkout.root, checkout.settings, run.features.features)
         with proof.shell() as shell:
             shell.start_services()  # a stored baseline would start none
@@ -90,6 +90,11 @@ def not_brought_along(checkout: Checkout) -> str:
         fix = "Name any that the tests need in .worktreeinclude."
         return f"Pawl's checkout lacks these ignored paths: {some(absent, 20)}. {fix}"
     return ""
+
+
+def failing_build(checkout: Checkout) -> str:
+    failure = checkout.build_failure(checkout.record.tree)
+    return failure and f"The build fails before any work. Mend it, or set `build:` in agent.yaml. {failure}"
 
 
 def check_git(repo: Repo) -> None:

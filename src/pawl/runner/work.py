@@ -238,6 +238,8 @@ class OpenWork(Work):
                 raise ToolError(failed)
         shell.stop_app()  # the tests get a fresh one, as in the proof
         try:
+            if (failed := self.checkout.build_failure(tree)) and not self.checkout.build_failure(self.base):
+                raise ToolError(f"The build fails. {failed}")
             if target or not (self.feature.evidence or self.feature.check):
                 return run_target(runner, shell, target)
             results = runner.run(shell, runner.tests(self.feature))

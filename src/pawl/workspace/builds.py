@@ -33,6 +33,10 @@ class Builds:
         self._move_out(untracked, self._sessions)
         self._move_in(self._proofs)
 
+    def drop_sessions(self) -> None:
+        """The next session starts from a copy of the proofs' again."""
+        delete(self._sessions)
+
     def _move_out(self, untracked: Iterable[str], store: Path) -> None:
         store.mkdir(parents=True, exist_ok=True)
         for path in [path.rstrip("/") for path in untracked if path.endswith("/")]:

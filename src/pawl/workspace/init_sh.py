@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.text import clip
@@ -17,9 +18,13 @@ class SetUpFailed(PawlError):
     """init.sh, or an install in its place, did not succeed."""
 
 
+def init_command(root: Path) -> str:
+    return "./init.sh" if os.access(root / "init.sh", os.X_OK) else "bash init.sh"
+
+
 def run_init(shell: Shell, timeout: float) -> Completed:
     """Outside the sandbox, a script that stays in the foreground is a SetUpFailed."""
-    command = "./init.sh" if os.access(shell.root / "init.sh", os.X_OK) else "bash init.sh"
+    command = init_command(shell.root)
     if shell.sandboxed:
         return shell.run(command, timeout)
     with stopped_if_serving(shell, shell.tmp / "init.pid") as servers:

@@ -26,11 +26,14 @@ class Inventory:
     def __init__(self, root: Path, folder: Path) -> None:
         self._root, self._folder = root, folder
 
-    def take(self, key: str, paths: Collection[str]) -> None:
+    def take(self, key: str, paths: Collection[str], is_users: bool = False) -> None:
+        """The user's own set-up also lists the large folders, so that it never takes over another's changes there."""
         lists: dict[str, dict[str, Listing]] = {key: {}, LARGE: {}}
         for path in paths:
             listing = {each: _signature(status) for each, status in self._walk(path)}
             lists[key if is_installed(self._root / path) else LARGE][path] = listing
+            if is_users:
+                lists[key][path] = listing
         for name, listings in lists.items():
             write_atomic(self._folder / name, json.dumps(listings).encode())
 

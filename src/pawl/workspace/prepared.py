@@ -1,7 +1,10 @@
-"""A worktree that has the user's ignored files, and what init.sh installs for the manifests that it shows.
+"""A worktree that has the user's ignored files, and what is installed and built for the tree that it shows.
+
+A set-up has a key: a hash of the tree's manifests, and of its sources if the project is compiled. For new sources, a
+set-up with the same manifests is copied, and the build runs again in the copy.
 
 init.sh runs outside the sandbox only on a commit with no model's work in its history, where it may start a service.
-Anything else is installed inside, from nothing, so that a package that the manifests no longer list is gone.
+Other manifests are installed inside, from nothing, so that a package that the manifests no longer list is gone.
 """
 
 import hashlib
@@ -16,6 +19,7 @@ from pawl.core.errors import ToolError
 from pawl.core.settings import Sandbox, Settings
 from pawl.workspace.authorship import holds_models_work, users_commit
 from pawl.workspace.checks.finding import with_found
+from pawl.workspace.compiled import Compiler
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.inventory import Difference, Inventory
@@ -41,6 +45,10 @@ OPEN_IT = (
 )
 
 
+def _hash(entries: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(entries).encode()).hexdigest()
+
+
 class PreparedTree(Worktree):
     """`settings` are the run's, with a sandbox that knows of this checkout."""
 
@@ -51,13 +59,16 @@ class PreparedTree(Worktree):
         self._variables = {"PAWL_CHECKOUT": str(self.number)}
         sandbox = settings.sandbox._replace(origin=user.top.root, variables=self._variables)
         self.settings = Settings(settings.values, sandbox)
+        self.compiler = Compiler(self, settings)
         self._shelf = Shelf(self)
         self._inventory = Inventory(self.top.root, folder / "inventory")
         self.users_commit = ""  # the user's commit, at or below the first that was set up
         self._is_trusted = False  # whether that commit holds none of a model's work
         self._is_open = False  # whether it has been set up in this run
         self._ready: set[str] = set()  # the keys that have been set up in this run
-        self._hashes: dict[str, str] = {}  # of each tree's manifests
+        self._hashes: dict[str, tuple[str, str]] = {}  # of each tree's manifests, and of its sources
+        self._build_failures: dict[str, str] = {}  # by key; empty where the whole build passed
+        self._shared_by = ""  # the key that was built last, if its output is in folders that all keys share
         self._sandboxes: dict[frozenset[str], Sandbox] = {}  # for installs
         self._init_shell: Shell | None = None  # a server that init.sh starts lives as long as this
 
@@ -71,15 +82,27 @@ class PreparedTree(Worktree):
         self._init_shell, self._is_open = None, False
 
     def reset_to(self, head: str, tree: str = "") -> list[str]:
-        """If that tree's manifests have been installed in this run, it gets those packages. Nothing is run."""
+        """If that tree has been set up in this run, it gets those packages and that build. Nothing is run."""
         self.save()
         if self._ready - {self.record.manifests} and (key := self._key(tree or head)) in self._ready:
             self._switch(key)
         return super().reset_to(head, tree)
 
     def is_set_up(self, tree: str) -> bool:
-        """Whether what is installed now goes with this tree's manifests."""
-        return self.record.manifests in self._ready and self._key(tree) == self.record.manifests
+        """Whether what is installed and built now goes with this tree."""
+        return self._is_ready(self.record.manifests) and self._key(tree) == self.record.manifests
+
+    def build_failure(self, tree: str) -> str:
+        """Why the build of a tree that has been set up failed, if it did."""
+        return self._build_failures.get(self._key(tree), "")
+
+    def try_build(self, commit: str) -> str:
+        """Like `build_failure`, but where init.sh is the build, that is tried as it would be for changed sources."""
+        self.set_up(commit)
+        if (key := self._key(commit)) not in self._build_failures and self._show_with_copy(key, commit):
+            self._build_failures[key] = self.compiler.build(self._run, self.compiler.runs_init)
+            self._shelf.discard()
+        return self.build_failure(commit)
 
     def reset_large_folders(self) -> list[str]:
         """Undo additions to installed and large folders, and name those that differed. Other changes need a set-up."""
@@ -89,13 +112,13 @@ class PreparedTree(Worktree):
         return list(differences)
 
     def set_up(self, head: str, tree: str = "", adding: bool = False) -> None:
-        """Like `reset_to`, but it installs manifests that are new to this run. On a failure the old packages stay."""
+        """Like `reset_to`, but it installs and builds what is new to this run. On a failure the old packages stay."""
         self.save()
         if not self.users_commit:
             self.users_commit = users_commit(self.repo, head)
             self._is_trusted = not holds_models_work(self.repo, self.users_commit)
             self.settings = with_found(self.settings, self.repo, self.users_commit)
-        if self._is_open and self._key(tree or head) in self._ready:
+        if self._is_open and self._is_ready(self._key(tree or head)):
             self.reset_to(head, tree)
             self.reset_large_folders()
             if self.is_set_up(tree or head):
@@ -104,7 +127,7 @@ class PreparedTree(Worktree):
             self._prepare(self.users_commit)
             if (head, tree) == (self.users_commit, ""):
                 return
-        if self._is_open and self._key(tree or head) in self._ready:
+        if self._is_open and self._is_ready(self._key(tree or head)):
             self.reset_to(head, tree)
         else:
             self._prepare(head, tree, adding)
@@ -130,10 +153,16 @@ class PreparedTree(Worktree):
 
     def _key(self, tree: str) -> str:
         for each in {tree, self.users_commit} - self._hashes.keys():
-            self._hashes[each] = hashlib.sha256(json.dumps(manifests(self.top, each)).encode()).hexdigest()
-        is_users = self._is_trusted and self._hashes[tree] == self._hashes[self.users_commit]
+            entries = self.repo.entries(each) if self.compiler.is_needed else {}
+            read = {path: entry for path, entry in entries.items() if self.compiler.reads(path)}
+            self._hashes[each] = _hash(manifests(self.top, each)), _hash(read)
+        (packages, sources), users = self._hashes[tree], self._hashes[self.users_commit]
+        is_users = self._is_trusted and (packages, sources) == users
         inside = is_sandboxed(self.settings.sandbox) and not is_users
-        return self._hashes[tree] + (SANDBOXED if inside else "")
+        return packages + ("" if sources == users[1] else f"-{sources}") + (SANDBOXED if inside else "")
+
+    def _is_ready(self, key: str) -> bool:
+        return key in self._ready and self._shared_by in ("", key)
 
     def _switch(self, key: str) -> None:
         """Put what was installed for `key` in place, or nothing if the shelf does not have it."""
@@ -142,6 +171,9 @@ class PreparedTree(Worktree):
             self._stamps.clear()  # so that the next `reset_to` copies every pristine file
             if self._shelf.has(key):
                 self._shelf.bring_back(key)
+        self._point_to_downloads(key)
+
+    def _point_to_downloads(self, key: str) -> None:
         for name, value in own_downloads(cache_folder(self.user.root)).items():
             if key.endswith(SANDBOXED):
                 self._variables[name] = value
@@ -154,15 +186,22 @@ class PreparedTree(Worktree):
         self._shelf.keep_only(wanted)
         self._inventory.keep_only(wanted)
         self._ready &= wanted
-        self._lay_out(key, head, tree)
+        original = self._original_for(key, head)
+        if is_copy := bool(original and self._show_with_copy(original, head, tree)):
+            self._point_to_downloads(key)
+        else:
+            self._lay_out(key, head, tree)
         try:
-            self._install(key, head, tree, adding)
+            has_run_init = self._install(key, head, tree, adding, is_copy)
         except SetUpFailed:
             if previous in self._ready:
                 self._switch(previous)
             super().reset_to(head, tree)
             raise
         self._copy_installed()
+        self.compiler.find_commands(self.root)
+        self._hashes.clear()  # only now is it known whether the project is compiled
+        self._build(key := self._key(tree or head), has_run_init)
         if key == self._key(self.users_commit) or not key.endswith(SANDBOXED):
             self._is_open = True
             lent = tuple(path for path in self.seeds.lent if not (self.top.root / path).exists())
@@ -172,11 +211,39 @@ class PreparedTree(Worktree):
             with Shell(self.root, self.settings.sandbox._replace(layout={origin: "read"})) as shell:
                 self._variables |= own_imports(shell, origin, self.top.root)
         self.take_stock()
-        self._inventory.take(key, self.record.whole)
+        is_outside = is_sandboxed(self.settings.sandbox) and not key.endswith(SANDBOXED)
+        self._inventory.take(key, self.record.whole, is_users=is_outside)
+        self._shared_by = key if self.compiler.shares_output() else ""
         self.record.manifests = key
         self._ready.add(key)
         self.undo_since(self.record.tree)  # what init.sh regenerates is no feature's work
         self.write_record()
+
+    def _original_for(self, key: str, head: str) -> str:
+        """The set-up to copy: the base's where there is a choice, so that nothing is left of an earlier draft."""
+        users, previous = self._key(self.users_commit), self.record.manifests
+        if key in (users, previous) or self._shelf.has(key):
+            return ""
+        ready = [each for each in (self._shared_by, self._key(head), users, previous) if each in self._ready]
+        return next((each for each in ready if each.split("-")[0] == key.split("-")[0]), "")
+
+    def _show_with_copy(self, key: str, head: str, tree: str = "") -> bool:
+        """False if that set-up is no longer as it was made."""
+        self._switch(key)
+        self._remove_changed_folders()
+        if key not in self._ready:
+            return False
+        self._switch("")
+        self._shelf.bring_copy(key)
+        super().reset_to(head, tree)
+        return True
+
+    def _build(self, key: str, has_run_init: bool) -> None:
+        """A failure is only noted, since a red test may be its cause."""
+        runs_init = self.compiler.runs_init
+        self._build_failures[key] = self.compiler.build(self._run, runs_init and not has_run_init)
+        if runs_init and has_run_init and not self._build_failures[key]:
+            del self._build_failures[key]  # init.sh may work only outside the sandbox
 
     def _remove_changed_folders(self) -> dict[str, Difference]:
         """The other files that init.sh made go with them, since one may be its mark that there is nothing to do."""
@@ -208,14 +275,18 @@ class PreparedTree(Worktree):
         if not inherits:
             self.seeds.plant(self.top.root)
 
-    def _install(self, key: str, head: str, tree: str, adding: bool) -> None:
-        """init.sh comes first. Pawl's own commands then install what has changed and init.sh has not seen to."""
+    def _install(self, key: str, head: str, tree: str, adding: bool, is_copy: bool) -> bool:
+        """init.sh comes first. Pawl's own commands then install what has changed and init.sh has not seen to.
+
+        Returns whether init.sh did its part here.
+        """
         inside, has_script = key.endswith(SANDBOXED), (self.root / "init.sh").exists()
-        if tree and not adding and packages_differ(self.repo, head, tree):
+        if tree and not adding and not is_copy and packages_differ(self.repo, head, tree):
             self._check_locks()
-        if not inside:
-            self._init_outside()
-        init_unusable = inside and has_script and not self._init_inside(key, head, tree)
+        if not inside and not is_copy:
+            with self.compiler.watching_init():
+                self._init_outside()
+        init_unusable = inside and has_script and not is_copy and not self._init_inside(key, head, tree)
         changed = adding or init_unusable or packages_differ(self.repo, self.users_commit, tree or head)
 
         def is_needed(folder: str, ecosystem: Ecosystem) -> bool:
@@ -233,6 +304,7 @@ class PreparedTree(Worktree):
         needed = [each for each in self._ecosystems() if is_needed(*each)] if inside or changed else []
         if needed and (done := self._run(install_script(needed))).code:
             raise failure("The install", done, OPEN_IT if inside else "Mend the manifest, or install it in init.sh.")
+        return not (is_copy or init_unusable)
 
     def _check_locks(self) -> None:
         checks = [
@@ -256,7 +328,7 @@ class PreparedTree(Worktree):
 
     def _init_inside(self, key: str, head: str, tree: str) -> bool:
         """False if init.sh cannot work in a sandbox on any tree, as when it starts a container."""
-        with self._install_shell() as shell:
+        with self.compiler.watching_init(), self._install_shell() as shell:
             if not (done := self._run_init(shell)).code:
                 return True
         self._shelf.discard()

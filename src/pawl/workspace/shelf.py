@@ -1,4 +1,4 @@
-"""What init.sh made for other manifests than the present ones. Going back to those is then a rename, not an install."""
+"""What was installed and built for other trees than the present one. Going back to those is then a rename."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pawl.core.text import write_atomic
-from pawl.workspace.untracked import delete, is_installed
+from pawl.workspace.untracked import copy, delete, is_installed
 from pawl.workspace.worktree import Worktree
 
 FIELDS = ("seeded", "unwatched", "copied")  # of the record, which describe what is in place
@@ -59,6 +59,21 @@ class Shelf:
         self._record.manifests = key
         self._tree.write_record()
         delete(place)
+
+    def bring_copy(self, key: str) -> None:
+        """After `put_away`. The copy is incomplete until it has been built on."""
+        place = self._folder / key
+        stored = json.loads((place / "record.json").read_text())
+        self.take_files(key)
+        for name in FIELDS:
+            setattr(self._record, name, stored[name])
+        self._record.whole = sorted({*self._record.whole, *stored["installed"]})
+        self._tree.write_record()
+        for path in stored["installed"]:
+            source, target = place / "installed" / path, self._in_tree(path)
+            copy(source, self._tree.top.root, path)
+            if source.is_dir() and not source.is_symlink():
+                shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
 
     def take_files(self, key: str | None) -> None:
         """Make the pristine files those of `key`, or none."""

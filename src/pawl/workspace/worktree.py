@@ -37,6 +37,7 @@ class Record:
     whole: list[str] = field(default_factory=list)  # untracked folders with no pristine copy: installed or large
     manifests: str = ""  # a hash of the manifests that the installed folders are for
     copied: dict[str, int] = field(default_factory=dict)  # installed folders that are copies of the user's, and when
+    compiled: list[str] | None = None  # the suffixes of what init.sh has been seen to compile, once it has been watched
 
 
 def read_record(folder: Path) -> Record | None:
@@ -74,7 +75,7 @@ class Worktree:
         own = {"GIT_DIR": record.git_dir, "GIT_WORK_TREE": record.root, "GIT_INDEX_FILE": str(folder / "index")}
         self.repo = Repo(self.root, own | git_files.offline(user))
         self.top = self.repo.top
-        self._builds = Builds(self.top.root, folder / "builds")
+        self.builds = Builds(self.top.root, folder / "builds")
         self.dropped: list[str] = []  # the files that were deleted to free the disk
         self._stamps: dict[str, tuple[int, int]] = {}  # of the pristine files as they were put in the tree
 
@@ -105,8 +106,8 @@ class Worktree:
         """From now on the files are work, and go under `ref` before anything overwrites them, even after a kill."""
         self.record.ref = ref
         self.write_record()
-        if ref and not self._builds.are_sessions:
-            self._builds.use_sessions(self.top.paths("ls-files", "--others", "--directory"))
+        if ref and not self.builds.are_sessions:
+            self.builds.use_sessions(self.top.paths("ls-files", "--others", "--directory"))
 
     def save(self) -> str:
         """Put the work under its ref, or delete the ref if there is no work. Returns the work's tree."""
@@ -220,8 +221,8 @@ class Worktree:
         kept = self._pristine_paths()
         tracked = set(self.top.paths("ls-files")).difference(self.record.unwatched) if kept else set()
         others = self.top.paths("ls-files", "--others", "--directory")
-        if self._builds.are_sessions:
-            self._builds.use_proofs(others)
+        if self.builds.are_sessions:
+            self.builds.use_proofs(others)
         removed = untracked.prune(self.top.root, others, set(self.record.whole), set(kept))
         for path in kept:
             if path not in tracked and self._stamps.get(path) != stamp(self.top.root / path):
