@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from host import bash, claim, write
@@ -210,3 +211,40 @@ def test_an_empty_folder_and_a_spec_are_enough(tmp_path):
     model = drive(root, turns)
     assert "1 passed" in model.told(4) and all("hyphens for spaces" in model.sent(first) for first in (0, 6, 8))
     assert_proven(root, "setup", "slug")
+
+
+def test_yarn_4_adds_a_package_under_plug_n_play_and_survives_one_that_fails(tmp_path, monkeypatch):
+    shell(tmp_path, "npm install --prefix ~/yarn --no-audit --no-fund @yarnpkg/cli-dist@4")
+    monkeypatch.setenv("PATH", f"{Path.home()}/yarn/node_modules/.bin", prepend=":")
+    files = {
+        "package.json": json.dumps({"scripts": {"test": "node --test"}, "dependencies": {"is-number": "7"}}),
+        ".gitignore": ".yarn\n.pnp.*\n",
+        "odd.test.js": "require('is-number')\nrequire('node:test')('odd', () => require('./odd'))\n",
+    }
+    root = project(tmp_path, files, {"odd": ["odd.test.js"]}, "yarn install")
+    turns = [call("add_dependency", name="is-odd@999"), call("add_dependency", name="is-odd@3")]
+    drive(root, [*turns, write("odd.js", "require('is-odd')\n"), claim()])
+    assert_proven(root, "odd")
+
+
+def test_a_cmake_project_gains_a_test_that_does_not_link_yet(tmp_path):
+    listed = "foreach(name {})\nadd_executable(${{name}} ${{name}}.c ../calc.c)\nadd_test(${{name}} ${{name}})\nendforeach()\n"
+    files = {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.21)\nproject(a C)\nenable_testing()\nadd_subdirectory(tests)\n",
+        "calc.c": (one := "int one(void) { return 1; }\n"),
+        "tests/CMakeLists.txt": listed.format("one"),
+        "tests/one.c": "int one(void);\nint main(void) { return one() != 1; }\n",
+    }
+    root, two = project(tmp_path, files, {"two": []}), "int two(void) { return 2; }\n"
+    turns = [write("tests/two.c", "int two(void);\nint main(void) { return two() != 2; }\n")]
+    turns += [write("tests/CMakeLists.txt", listed.format("one two")), claim(evidence=["tests/two.c"])]
+    model = drive(root, [*turns, write("calc.c", two), claim(), write("calc.c", one + two), claim()])
+    assert "breaks tests/one.c::one" in model.told(4)
+    assert_proven(root, "two")
+
+
+def test_a_gem(tmp_path):
+    test = 'require "minitest/autorun"\nrequire "two"\ndescribe("two") { it("is 2") { _(TWO).must_equal 2 } }\n'
+    root = project(tmp_path, {"Gemfile": 'gem "minitest"\n', "test/two_test.rb": test}, {"two": ["test/two_test.rb"]})
+    drive(root, [write("lib/two.rb", "TWO = 2\n"), claim()])
+    assert_proven(root, "two")

@@ -23,6 +23,7 @@ TEST_FILE = re.compile(
       | (test|test-[^/]+|[^/]+[._-]test|[^/]+\.(spec|e2e))\.[cm]?[jt]sx?
       | (test|__tests__)/((?!fixtures/|helpers/|__mocks__/)[^/]+/)*[^/]+\.[cm]?[jt]sx?
       | tests/([^/]+|[^/]+/main)\.rs
+      | tests?/[^/]+\.(c|cc|cpp|cxx)
       | src/test/(java|kotlin)/([^/]+/)*(Test[A-Z][^/]*|[^/]+IT)\.(java|kt)
       | [^/]+Tests?\.(java|kt|cs|php|swift|scala)
       | test_[^/]+\.(rb|sh|c|cc|cpp)

@@ -21,4 +21,5 @@ def prepare(job: Job) -> None:
 
 
 def read(job: Job, log: str, code: int) -> list[Case] | None:
-    return events.read(job, "ruby")
+    cases = events.read(job, "ruby")
+    return [] if cases is None and job.without and not code else cases  # no file was left to load minitest
