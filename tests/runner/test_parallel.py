@@ -108,7 +108,7 @@ def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by
     host = make_host(*names, files=tests, check=f"echo $(ls *.py) >> {tmp_path}/proven", mode="off")
     # The first to land holds the runner up until the others have finished.
     hold = f"touch {tmp_path}/landing; until [ -e {tmp_path}/go ]; do sleep 0.05; done"
-    host.put({".git/hooks/pre-commit": f"#!/bin/sh\n{hold}\n"})
+    host.put({".git/hooks/pre-commit": f"#!/bin/sh\ngit diff --cached --quiet && exit\n{hold}\n"})
     for name in names[1:]:
         scripts[name][1] = once((tmp_path / "landing").exists, claim())
 

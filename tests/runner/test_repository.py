@@ -44,7 +44,7 @@ def test_what_a_hook_makes_of_the_work_is_proven_too(any_host):
     assert host.statuses() == {"add": "blocked"} and host.read("sums.py") == STUBS and host.clean()
 
 
-@pytest.mark.parametrize("script", ["echo '# tidied' >> sums.py; git add sums.py", "exit 1"])
+@pytest.mark.parametrize("script", ["echo '# tidied' >> sums.py; git add sums.py", "git diff --cached --quiet"])
 @pytest.mark.slow
 def test_a_hook_neither_stops_a_change_of_status_nor_slips_code_in_with_it(any_host, script):
     host = any_host(files={"sums.py": ADD})

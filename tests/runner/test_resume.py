@@ -182,7 +182,7 @@ def test_a_disk_that_fills_up_stops_the_run_before_the_next_call(make_host, monk
 @pytest.mark.slow
 def test_a_commit_hook_that_cannot_start_stops_the_run_and_blames_no_feature(make_host):
     host = make_host()
-    host.put({".git/hooks/pre-commit": "#!/bin/sh\nno-such-linter\n"})
+    host.put({".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --quiet || no-such-linter\n"})
     result = host.run(solve())
     assert (result.exit_code, host.statuses()) == (2, {"add": "pending"}) and "no-such-linter" in result.stderr
     (host.root / ".git/hooks/pre-commit").unlink()

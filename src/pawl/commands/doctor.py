@@ -11,6 +11,7 @@ from pawl.commands.init_services import propose
 from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
 from pawl.core.journal import Journal
+from pawl.core.text import some
 from pawl.engines.readiness import check_engine, engine_notice
 from pawl.engines.run import new_session
 from pawl.features.current import current_list
@@ -23,10 +24,12 @@ from pawl.models.request import request_body
 from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.gaps import check_gaps
+from pawl.proof.reasons import reason_of
 from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.runner import preflight
 from pawl.runner.attempt import Attempt, assignment, next_phase, open_site
-from pawl.runner.inputs import split_changes
+from pawl.runner.commit_hooks import check_hooks
+from pawl.runner.inputs import hooked_plan, split_changes
 from pawl.runner.ladder import check_rungs, ladder_warnings, rungs
 from pawl.runner.messages import PLAN
 from pawl.runner.phase import check_kit
@@ -35,13 +38,15 @@ from pawl.runner.site import Site
 from pawl.session.runtime import Runtime
 from pawl.workspace.app import NOT_STARTED, AppDown, AppShell, NoApp
 from pawl.workspace.branch import Branch
-from pawl.workspace.checkout import Checkout
+from pawl.workspace.checkout import HOOKS, Checkout
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.packages.servers import detect_serve
 from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.services import ServiceShell
+
+MOST_FAILURES = 50
 
 
 class Finding(NamedTuple):
@@ -104,6 +109,7 @@ def examine(root: Path) -> Iterator[Finding]:
             yield Finding("init.sh", "problem", error.problem, error.fix)
             return
         yield Finding("init.sh", "ok")
+        start = checkout.record.head
         if absent := preflight.not_brought_along(checkout):
             yield Finding("checkout", "warning", absent)
         if failure := preflight.failing_build(checkout):
@@ -117,6 +123,8 @@ def examine(root: Path) -> Iterator[Finding]:
         except PawlError as error:
             yield Finding("tests", "problem", error.problem, error.fix)
         yield from (Finding(*fields) for fields in check_findings(checkout))
+        if repo.has_hook(*HOOKS):
+            yield _try("hooks", lambda: _try_hooks(checkout, start), "your commit hooks let Pawl commit here")
 
 
 def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
@@ -238,8 +246,21 @@ def _tests(checkout: Checkout, listed: Sequence[Feature], open_features: Sequenc
     gaps = check_gaps(proof, survey, open_features)
     Baseline(checkout, proof, checkout.record.tree).keep(survey)
     counts = f"{len(survey.passed)} pass and {len(survey.failures)} fail, in {survey.seconds:.1f} s"
-    yield Finding("tests", "ok", counts)
+    if failing := proof.unexpected(survey):
+        lines = some((f"{id}: {reason_of(survey.failures[id])}" for id in failing), MOST_FAILURES, "\n")
+        fix = "No feature is held to these. If they pass for you, init.sh may lack a step."
+        yield Finding("tests", "warning", f"{counts}\n{lines}", fix)
+    else:
+        yield Finding("tests", "ok", counts)
     yield from (Finding("tests", "warning", gap) for gap in gaps if not gap.startswith(NOT_STARTED))
+
+
+def _try_hooks(checkout: Checkout, start: str) -> None:
+    """`start` has the uncommitted plan, if there is one, on top of the commits that a run would find."""
+    repo, branch = checkout.repo, Branch(checkout.user)
+    if (head := [branch.head(), *branch.waiting()][-1]) not in ("", start):
+        start = repo.store(hooked_plan(checkout, head, repo.tree(start))[0], head, PLAN)
+    check_hooks(checkout, start)
 
 
 def _try(name: str, check: Callable[[], object], detail: str = "") -> Finding:

@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pawl.commands.commits import Commit, feature_commits
-from pawl.commands.revert_check import Failing, check_revert
+from pawl.commands.revert_check import Failing, check_revert, spare_checkouts
 from pawl.core.errors import PawlError
-from pawl.core.settings import Settings
-from pawl.core.text import some
+from pawl.core.text import clip, some
 from pawl.features.current import current_list, list_at, list_paths, with_list
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.features.feedback import Feedback, checked_words, feedback_note
 from pawl.kit.load import Kit
+from pawl.runner.commit_hooks import check_pre_commit
 from pawl.runner.messages import reopening_message, revert_message
 from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
+from pawl.workspace.checkout import MESSAGE_HOOKS
+from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 
@@ -34,18 +36,20 @@ def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str],
     inbox.require_user()
     reason, repo = checked_words(reason, "reason"), Repo(root)
     with ExitStack() as stack:
+        checkouts = Checkouts(repo, settings := Kit(root).settings)  # none is used unless a commit is made
         if revert or Branch(repo).waiting():  # nothing may land while a revert is checked
             try:
                 stack.enter_context(work_branch_lock(root).acquire(timeout=2))
             except TimeoutError:
                 tell("Waiting for the run to finish a proof.")
                 stack.enter_context(work_branch_lock(root))
-        return _reject(repo, Kit(root).settings, id, reason, revert)
+            checkouts = stack.enter_context(spare_checkouts(repo, settings))
+        return _reject(checkouts, settings["feature_list"], id, reason, revert)
 
 
-def _reject(repo: Repo, settings: Settings, id: str, reason: str, revert: bool) -> Rejection:
+def _reject(checkouts: Checkouts, name: str, id: str, reason: str, revert: bool) -> Rejection:
     """The rejection goes where the feature is done: in the user's list, or in a commit after those that wait."""
-    name = settings["feature_list"]
+    repo = checkouts.user
     users, current, branch = FeatureList(repo.root / name), current_list(repo.root, name), Branch(repo)
     feature = current.get(id)
     if feature.status != "done":
@@ -61,18 +65,18 @@ def _reject(repo: Repo, settings: Settings, id: str, reason: str, revert: bool) 
     listed = list_at(repo, name, tip) if is_waiting else users
     evidence, failing = None, Failing([], [])
     if revert:
-        tip = _revert(repo, name, tip, id, commits, reason)
-        failing = check_revert(repo, settings, listed, id, old, tip)
+        tip = _revert(checkouts, name, tip, id, commits, reason)
+        failing = check_revert(checkouts, name, listed, id, old, tip)
         before = _as_listed(repo, name, f"{commits[0].hash}^", feature)
         evidence = before.evidence if feature.notes.get("evidence_by") else None  # the model's tests are gone too
         notes |= {"evidence_by": before.notes.get("evidence_by"), "flags": None, "reasons": None}
+    message = _hooked(checkouts, tip, reopening_message(id, reason)) if is_waiting else ""
     if not (is_waiting or branch.fast_forward(old, tip)):
         raise PawlError(f"The reverts were not made. {branch.refusal}", "Mend that, or leave out --revert.")
     listed.update(id, status="pending", evidence=evidence, notes=notes)
     for other in failing.broken:
         listed.update(other, status="pending", notes={"proof": None})
     if is_waiting:
-        message = reopening_message(id, reason)
         commit = repo.commit_tree(with_list(repo, repo.tree(tip), name, listed), tip, message)
         branch.park(commit, branch.bases[-1] if branch.bases else branch.head())
     current = current_list(repo.root, name)
@@ -95,10 +99,25 @@ def _as_listed(repo: Repo, name: str, commit: str, feature: Feature) -> Feature:
     return list_at(repo, name, commit).find(feature.id) or Feature(feature.id)
 
 
-def _revert(repo: Repo, name: str, tip: str, id: str, commits: Sequence[Commit], reason: str) -> str:
+def _hooked(checkouts: Checkouts, parent: str, message: str) -> str:
+    """As the user's hooks for messages leave it."""
+    if not checkouts.user.has_hook(*MESSAGE_HOOKS):
+        return message
+    with checkouts.lease(parent) as checkout:
+        done, hooked = checkout.try_message(parent, message)
+    if done.code:
+        problem = f"A commit hook refuses the message `{message.splitlines()[0]}`:\n{clip(done.output.strip(), 3000)}"
+        raise PawlError(problem, "Nothing has changed. Merge any commits that wait, and leave out --revert.")
+    return hooked
+
+
+def _revert(checkouts: Checkouts, name: str, tip: str, id: str, commits: Sequence[Commit], reason: str) -> str:
     """A commit on `tip` for each, in the words that `git revert` uses. No branch moves."""
     if not commits:
         raise PawlError(f"Pawl finds no commit of its own for `{id}`.", "Leave out --revert.")
+    if (repo := checkouts.user).has_hook("pre-commit"):
+        with checkouts.lease(tip) as checkout:
+            check_pre_commit(checkout, tip, tip)
     for commit in reversed(commits):
         without = repo.with_paths(commit.hash, f"{commit.hash}^", _code(repo, name, commit))
         try:
@@ -106,7 +125,7 @@ def _revert(repo: Repo, name: str, tip: str, id: str, commits: Sequence[Commit],
         except Conflict as conflict:
             problem = f"{commit.hash[:8]} cannot be reverted, since later commits change {some(conflict.paths)}."
             raise PawlError(problem, "Nothing has changed. Leave out --revert, to have it reworked in place.") from None
-        tip = repo.commit_tree(tree, tip, revert_message(commit.subject, commit.hash, reason))
+        tip = repo.commit_tree(tree, tip, _hooked(checkouts, tip, revert_message(commit.subject, commit.hash, reason)))
     return tip
 
 

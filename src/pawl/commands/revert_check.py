@@ -1,5 +1,7 @@
 """Which done features a revert would break."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from pawl.commands.verify import find_failures
@@ -17,19 +19,25 @@ class Failing(NamedTuple):
     already: list[str]
 
 
-def check_revert(repo: Repo, settings: Settings, listed: FeatureList, id: str, before: str, after: str) -> Failing:
-    """`after` is the commit `before` with the feature `id` reverted. The caller holds the work branch's lock."""
+@contextmanager
+def spare_checkouts(repo: Repo, settings: Settings) -> Iterator[Checkouts]:
+    """A run may be using the usual ones. The caller holds the work branch's lock."""
+    usual = checkouts_folder(repo)
+    folder = usual.with_name(f"{usual.name}-revert")
+    try:
+        with Checkouts(repo, settings, folder) as checkouts:
+            yield checkouts
+    finally:
+        remove_checkouts(repo, folder)
+
+
+def check_revert(checkouts: Checkouts, name: str, listed: FeatureList, id: str, before: str, after: str) -> Failing:
+    """`after` is the commit `before` with the feature `id` reverted."""
     if not any(each.status == "done" and each.id != id for each in listed.features):
         return Failing([], [])
     (reopened := listed.copy()).update(id, status="pending")
-    usual = checkouts_folder(repo)
-    folder = usual.with_name(f"{usual.name}-revert")  # a run may be using the usual checkouts
-    try:
-        with Checkouts(repo, settings, folder) as checkouts:
-            failing = _failing(checkouts, settings["feature_list"], reopened, after)
-            already = _failing(checkouts, settings["feature_list"], listed, before) if failing else []
-    finally:
-        remove_checkouts(repo, folder)
+    failing = _failing(checkouts, name, reopened, after)
+    already = _failing(checkouts, name, listed, before) if failing else []
     return Failing([each for each in failing if each not in already], [each for each in failing if each in already])
 
 

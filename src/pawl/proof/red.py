@@ -7,6 +7,7 @@ from pawl.core.hooks import Deny, Found
 from pawl.core.text import clip
 from pawl.proof.candidate import Candidate
 from pawl.proof.lost import family
+from pawl.proof.reasons import faults_the_files
 from pawl.proof.results import Results, covers, overlap, split_id
 from pawl.proof.runners.go_source import declared
 from pawl.proof.suite import is_test_file
@@ -77,15 +78,18 @@ def _turned_red(test: str, results: Results, candidate: Candidate) -> list[str] 
 
 
 def tidy_tests(candidate: Candidate) -> Deny | None:
-    """Pass on, once, what `check` or the pre-commit hook says of the test files. It may only be the missing feature."""
+    """Pass on, once, what `check` or the pre-commit hook says of the test files, unless it is that they fail."""
     if candidate.rejections.get("tidy_tests"):
         return None
     complaints = candidate.failed_checks(candidate.tree) if candidate.runner.checks else []
-    candidate.bench.reset_to(candidate.tree)
-    candidate.bench.touched()
-    complaints.append(candidate.checkout.try_pre_commit())
     files = [path for path in candidate.changes if is_test_file(path)]
-    if found := next((text for text in complaints if any(path in text for path in files)), None):
+    candidate.bench.touched()
+    if refused := candidate.checkout.try_pre_commit(candidate.base, candidate.tree):
+        complaints.append(refused.output)
+    if not complaints:
+        return None
+    failures = candidate.run_tests(candidate.tree, candidate.runner.tests(candidate.feature)).failures
+    if found := next((text for text in complaints if faults_the_files(text, files, failures)), None):
         advice = "Mend what concerns the tests themselves. If it is only that the feature is missing, finish again."
         return Deny(
             f"The project's own checks name your tests, which no later session may edit. {advice}\n{clip(found, 4000)}"

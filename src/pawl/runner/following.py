@@ -7,6 +7,7 @@ from pawl.features.current import list_at, with_list, with_progress
 from pawl.kit.settings_cache import stamp
 from pawl.runner.landing import Rejected, prove_on
 from pawl.runner.messages import BOOKKEEPING
+from pawl.runner.own_files import formatted
 from pawl.runner.revisions import as_written
 from pawl.runner.run import Run
 from pawl.session import inbox
@@ -82,6 +83,7 @@ def _replay(run: Run, start: str, commits: list[str]) -> dict[str, str]:
             if conflicts := [path for path in conflicts if path not in run.list_paths]:
                 raise Rejected(f"They conflict with it in {', '.join(conflicts)}.")
             tree = with_list(repo, tree, run.list_name, with_progress(repo, run.list_name, users, commits[:count]))
+            tree = formatted(checkout, parent, tree)
             if tree != repo.tree(parent):  # else the user has it already, as after a squash merge
                 *author, message = repo.git("log", "-1", "--format=%an%n%ae%n%aI%n%B", commit).split("\n", 3)
                 parent = repo.commit_tree(tree, parent, message, dict(zip(AUTHOR, author, strict=True)))

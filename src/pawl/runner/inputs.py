@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
-from pawl.core.text import some
+from pawl.core.text import clip, some, write_atomic
 from pawl.features.current import list_at, list_paths
 from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList, read_list
@@ -15,9 +15,12 @@ from pawl.kit.command_hooks import own_scripts
 from pawl.kit.settings_cache import stamp
 from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import split_id
+from pawl.runner.commit_hooks import check_hooks, through_hooks
 from pawl.runner.messages import PLAN
+from pawl.runner.own_files import formatted, own_files, with_layout
 from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch
+from pawl.workspace.checkout import Checkout, CommitRefused
 from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.leaks import leaks
 from pawl.workspace.packages.ecosystems.make import makefile_of
@@ -40,6 +43,19 @@ def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tup
     own |= _named(root, settings, [each for each in FeatureList(root / name).features if each.status != "done"])
     paths = [path for path in changed if not is_litter(root, path)]
     return [path for path in paths if inside(path, own)], [path for path in paths if not inside(path, own)]
+
+
+def hooked_plan(checkout: Checkout, head: str, tree: str) -> tuple[str, str]:
+    """The tree and the message to commit. The user's files stay byte for byte, and Pawl's may change in layout."""
+    repo, tree = checkout.repo, formatted(checkout, head, tree)
+    try:
+        hooked, message = through_hooks(checkout, head, tree, PLAN)
+    except CommitRefused as refusal:
+        check_hooks(checkout, head)
+        problem = f"A run begins by committing {some(repo.changes(head, tree))}. {clip(refusal.problem, 3000)}"
+        raise PawlError(problem, "Mend that, or commit those files yourself.") from None
+    own = own_files(checkout.user, checkout.settings, repo.changes(head, tree))
+    return with_layout(repo, tree, hooked, own), message
 
 
 class Inputs:
@@ -79,10 +95,7 @@ class Inputs:
             return self._unchanged()
 
     def commit(self, paths: Collection[str]) -> str:
-        """The user's branch with the inputs on top: `paths` as they are now, and what was taken earlier as it was then.
-
-        The files are committed byte for byte. The user's commit hooks may refuse them.
-        """
+        """The user's branch with the inputs on top: `paths` as they are now, and earlier ones as they were then."""
         head = tree = self._branch.head()
         if self.paths and self.last:
             then, now = self._repo.tree(self._repo.resolve(f"{self.last}^")), self._repo.tree(head)
@@ -103,13 +116,19 @@ class Inputs:
             if (self._repo.resolve(f"{known}^{{tree}}"), self._repo.resolve(f"{known}^")) == (tree, head):
                 return known
         with self._checkouts.lease(self._repo.store(tree, head, PLAN)) as checkout:
-            hooked = checkout.commit(head, tree, PLAN) if head else ""
+            tidy, message = hooked_plan(checkout, head, tree) if head else (tree, PLAN)  # hooks expect a first commit
         self._journal.notice(f"Committed the plan first: {some(sorted(paths), 20)}")
-        if hooked and self._repo.tree(hooked) == tree:
-            return hooked
-        # A hook reformatted it, or there is no commit yet for a hook to compare it with.
-        message = self._repo.git("log", "-1", "--format=%B", hooked) if hooked else PLAN
-        return self._repo.commit_tree(tree, head, message)
+        return self._repo.commit_tree(self._take_layout(tree, tidy), head, message)
+
+    def _take_layout(self, tree: str, tidy: str) -> str:
+        """The user's copies get it too, or git would not merge over them. One that they have just edited stays."""
+        repo = self._repo
+        for path in repo.changes(tree, tidy):
+            if self._branch.is_shown() and repo.with_files(tree, [path]) == tree:
+                write_atomic(repo.root / path, repo.top.raw("cat-file", "--filters", f"{tidy}:{repo.from_top(path)}"))
+                self._journal.notice(f"Formatted {path} as the project asks.")
+                tree = repo.with_paths(tree, tidy, [path])
+        return tree
 
     def _unchanged(self) -> str:
         head = self._branch.head()

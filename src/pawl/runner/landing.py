@@ -23,7 +23,9 @@ from pawl.proof.sealed import as_bytes
 from pawl.proof.stage import NOT_PROVEN, prove
 from pawl.proof.stages import stages_of
 from pawl.runner.attempt import Attempt, Result
+from pawl.runner.commit_hooks import check_refusal, through_hooks
 from pawl.runner.messages import feature_message, flag_notes, recent_subjects
+from pawl.runner.own_files import formatted, own_files, with_layout
 from pawl.runner.progress import BUILD, Output, Progress
 from pawl.runner.revisions import as_written
 from pawl.runner.ruling import held_out_of
@@ -191,10 +193,24 @@ def _commit(run: Run, checkout: Checkout, parent: str, ready: Ready, landing_fla
     for id, evidence in work.followed.items():
         if listed.find(id):
             listed.update(id, evidence=evidence)
-    tree = with_list(run.repo, _merge(checkout, parent, ready), run.list_name, listed)
+    tree = formatted(checkout, parent, with_list(run.repo, _merge(checkout, parent, ready), run.list_name, listed))
     check = run.settings["check"] if isinstance(run.settings["check"], str) else None  # `Stages:` stands for a list
     message = feature_message(listed.get(feature.id), work, check, recent_subjects(run.repo, parent))
-    return checkout.commit(parent, tree, message)
+    return _commit_with_hooks(run, checkout, parent, tree, message)
+
+
+def _commit_with_hooks(run: Run, checkout: Checkout, parent: str, tree: str, message: str) -> str:
+    """A hook may change the work, which is then proven again. Of Pawl's files it may change only the layout."""
+    repo = run.repo
+    try:
+        hooked, message = through_hooks(checkout, parent, tree, message)
+    except CommitRefused as refusal:
+        check_refusal(checkout, parent, tree, repo.with_paths(parent, tree, run.list_paths), message, refusal.problem)
+        raise
+    if own := own_files(repo, run.settings, repo.changes(tree, hooked)):
+        hooked = with_layout(repo, repo.with_paths(hooked, tree, own), hooked, own)
+    checkout.reset_to(commit := repo.commit_tree(hooked, parent, message))
+    return commit
 
 
 def _advance(run: Run, batch: Sequence[Ready], commits: Sequence[str], flags: Flags) -> None:

@@ -81,6 +81,13 @@ def recent_subjects(repo: Repo, commit: str) -> list[str]:
     return [subject for subject in subjects if subject and PLAN not in subject and BOOKKEEPING not in subject]
 
 
+def last_message(repo: Repo, commit: str) -> tuple[str, str]:
+    """Its text and its trailers. Merges and Pawl's bookkeeping are passed over."""
+    others = ("--no-merges", "--invert-grep", f"--grep={PLAN}", f"--grep={BOOKKEEPING}")
+    message, _, trailers = repo.git("log", "-1", *others, "--format=%B%x00%(trailers)", commit, "--").partition("\0")
+    return message.removesuffix(trailers).strip(), trailers
+
+
 def bookkeeping_message(changed: Sequence[Feature]) -> str:
     states = [
         f"{each.id} as {'waiting' if each.question else each.notes.get('proof') or each.status}" for each in changed

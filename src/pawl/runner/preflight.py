@@ -16,12 +16,13 @@ from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
 from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.proof.suite import NO_COMMAND
+from pawl.runner.commit_hooks import check_hooks
 from pawl.runner.following import follow_user
 from pawl.runner.inputs import split_changes
 from pawl.runner.ladder import check_rungs, ladder_warnings
 from pawl.runner.phase import check_kit
 from pawl.runner.run import Run
-from pawl.workspace.checkout import Checkout
+from pawl.workspace.checkout import HOOKS, Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.untracked import inside
@@ -55,7 +56,11 @@ def begin(run: Run) -> None:
     taken = [path for path in plan if not inside(path, private)] if run.branch.is_shown() else []
     if left_out := [path for path in (*others, *plan) if path not in taken]:
         journal.notice(f"Your uncommitted work stays as it is, and is left out of the run: {some(left_out, 20)}")
-    follow_user(run, run.inputs.commit(taken))
+    start = run.inputs.commit(taken)
+    if run.repo.has_hook(*HOOKS):
+        with run.checkouts.lease(start) as checkout:
+            check_hooks(checkout, start)
+    follow_user(run, start)
     if not (todo := run.todo()):
         return
     for warning in ladder_warnings(run.runtime):

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pawl.core.errors import PawlError
 from pawl.core.events import FeatureEnded, Rewritten
 from pawl.core.redact import for_terminal
+from pawl.core.text import clip
 from pawl.features.current import current_list, list_at, list_paths, with_list
 from pawl.features.feature import Feature, Status
 from pawl.features.merge import merged
@@ -16,10 +19,12 @@ from pawl.runner.attempt import Attempt
 from pawl.runner.inputs import Inputs
 from pawl.runner.ladder import rung_after
 from pawl.runner.messages import bookkeeping_message
+from pawl.runner.own_files import formatted
 from pawl.runner.progress import Progress
 from pawl.runner.store import ProgressStore, save
 from pawl.session.runtime import Runtime
 from pawl.workspace.branch import Branch, short, work_branch_lock
+from pawl.workspace.checkout import MESSAGE_HOOKS
 from pawl.workspace.checkouts import Checkouts
 
 
@@ -60,6 +65,7 @@ class Run:
         self.begun: set[str] = set()  # the features that have had an attempt since the process started
         self.written: dict[str, Wording] = {}  # those, as the user's files had them when they were last read
         self.is_stopping = False
+        self._status_refusal = ""  # what a hook has against the message of `status_commit`
         self._store = ProgressStore(self.repo.root)
         self.journal.listeners.append(self._store.listen)
 
@@ -141,9 +147,8 @@ class Run:
         ):
             self.inputs.paths.clear()
             self.user_head = self.inputs_commit
-            if self.branch.fast_forward(
-                self.inputs_commit, target := self.status_commit if final else self.last_feature
-            ):
+            target = self.status_commit if final and not self._status_refusal else self.last_feature
+            if self.branch.fast_forward(self.inputs_commit, target):
                 self.user_head = self.inputs_commit = target
                 if target != self.status_commit:  # so that what has been handed over is not taken to be waiting
                     self.branch.park(self.status_commit, target)
@@ -154,7 +159,8 @@ class Run:
         """Hand over what there is, and say where anything waits."""
         self.publish(final=True)
         if self.branch.parked():
-            name, why = short(self.branch.work_ref), "" if self.options.worktree else self.branch.refusal
+            name = short(self.branch.work_ref)
+            why = "" if self.options.worktree else self.branch.refusal or self._status_refusal
             how = f"Get them with `git merge {name}`, or run again: the next run goes on from them."
             if self.inputs.paths:  # git will not merge over the uncommitted plan
                 how = "Run again without --worktree to get them, or commit the plan and run again."
@@ -171,10 +177,18 @@ class Run:
         return feature.status != "done" and not feature.question and feature != self.concluded.get(feature.id)
 
     def _record_statuses(self) -> str:
-        committed = list_at(self.repo, self.list_name, self.last_feature)
+        committed, self._status_refusal = list_at(self.repo, self.list_name, self.last_feature), ""
         if not (changed := [each for each in self.features.features if each != committed.find(each.id)]):
             return self.last_feature
         tree, parked = with_list(self.repo, self.last_feature, self.list_name, self.features), self.branch.seen
+        message = bookkeeping_message(changed)
+        # A checkout that cannot be set up is no reason to lose a status.
+        with suppress(PawlError), self.checkouts.lease(self.last_feature) as checkout:
+            tree = formatted(checkout, self.last_feature, tree)
+            if self.repo.has_hook(*MESSAGE_HOOKS):
+                done, message = checkout.try_message(self.last_feature, message)
+                if done.code:
+                    self._status_refusal = f"A hook refuses the last one's message: {clip(done.output.strip(), 500)}"
         if parked and (self.repo.tree(parked), self.repo.resolve(f"{parked}^")) == (tree, self.last_feature):
             return parked
-        return self.repo.commit_tree(tree, self.last_feature, bookkeeping_message(changed))
+        return self.repo.commit_tree(tree, self.last_feature, message)

@@ -16,6 +16,7 @@ from typing import Self
 from pawl.core.errors import PawlError
 from pawl.core.settings import Settings
 from pawl.workspace import disk, git_files
+from pawl.workspace.branch import Branch, short
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.leftovers import reap
@@ -51,7 +52,7 @@ class Checkouts:
         withheld: Collection[str] = (),
     ) -> None:
         self.user, self._settings, self._seeded = user, settings, seeded
-        self._withheld = withheld
+        self._withheld, self._branch = withheld, short(Branch(user).ref)
         self._folder = folder or checkouts_folder(user)
         self._all: dict[int, Checkout] = {}
         self._idle: list[Checkout] = []
@@ -97,6 +98,7 @@ class Checkouts:
 
     def _open(self, folder: Path, record: Record) -> Checkout:
         checkout = self._all[int(folder.name)] = Checkout(self.user, folder, record, self._settings, self.seeds)
+        checkout.branch = self._branch
         return checkout
 
 

@@ -196,6 +196,11 @@ class Repo:
         configured = self.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]  # less our own
         return self.top.root / configured[-1] if configured else self.common_dir / "hooks"
 
+    def has_hook(self, *names: str) -> bool:
+        configured = self.git("config", "--get-regexp", r"^hook\..*\.event$", check=False).split()
+        folder = self.hooks_folder()
+        return any(name in configured or os.access(folder / name, os.X_OK) for name in names)
+
     def submodules(self) -> dict[str, str]:
         """The commit of each, by path."""
         if not (self.top.root / ".gitmodules").exists():

@@ -20,8 +20,9 @@ COPIED = ("shallow", "info/exclude", "info/attributes")
 
 
 @contextmanager
-def private_repository(tree: Worktree, branch: str = "pawl-work") -> Iterator[None]:
+def private_repository(tree: Worktree, branch: str = "") -> Iterator[None]:
     """`branch` is checked out at the tree's head, and the files that are shown are staged."""
+    branch = branch or "pawl-work"
     top, user, own = tree.top, tree.user, tree.top.root / ".git"
     refs = user.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
     delete(own)
