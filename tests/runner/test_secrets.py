@@ -22,7 +22,9 @@ def test_nothing_that_is_sent_holds_a_secret_under_any_hooks(make_host):
     )
     files = {**IGNORING, ".pawl/hooks/zz.py": hook, ".pawl/hooks/mask_secrets.py": ""}
     host = make_host(feature("add", description=f"Write add. It logs in with {SECRET}."), files=files)
-    refusing = "#!/bin/sh\ngit diff --cached --quiet sums.py || grep -q fine sums.py || { echo refused; cat .env; exit 1; }\n"
+    refusing = (
+        "#!/bin/sh\ngit diff --cached --quiet sums.py || grep -q fine sums.py || { echo refused; cat .env; exit 1; }\n"
+    )
     host.put({".env": f"DB_PASSWORD={SECRET}\n", ".git/hooks/pre-commit": refusing})
     host.git("remote", "add", "origin", "https://me:remote-login@git.example.com/a.git")
     turns = [bash("git remote -v"), *solve(), *solve(ADD + "# fine\n")]
