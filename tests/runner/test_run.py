@@ -174,7 +174,7 @@ def test_a_mistake_is_named_by_run_and_by_doctor_before_any_call(make_host, mist
 
 
 def test_doctor_passes_a_sound_project_and_tells_enforced_from_asked(make_host):
-    host = make_host(safety_rails=[{"max_steps": 9}, "Never touch billing."])
+    host = make_host("add", "negate", safety_rails=[{"max_steps": 9}, "Never touch billing."])
     host.script([])
     checks = json.loads(host.cli("doctor", "--json").stdout)["checks"]
     details = {check["check"]: check["detail"] for check in checks}
