@@ -87,7 +87,7 @@ def measure(clone, options, model):
         counts = re.search(r"(\d+) pass and (\d+) fail", said)
         passed, failed = map(int, counts.groups()) if counts else (0, 0)
         problems = [each for each in findings if each["result"] == "problem"]
-        checks = [each for each in findings if each["check"] in ("check", "checks")]
+        checks = [each for each in findings if each["check"] == "check" and not each["detail"].startswith("none;")]
         return {
             "name": clone.name,
             "commit": git(root, "rev-parse", "--short", "HEAD").strip(),

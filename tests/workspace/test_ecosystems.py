@@ -228,9 +228,10 @@ def test_yarn_4_adds_a_package_under_plug_n_play_and_survives_one_that_fails(tmp
 
 
 def test_a_cmake_project_gains_a_test_that_does_not_link_yet(tmp_path):
-    listed = "foreach(name {})\nadd_executable(${{name}} ${{name}}.c ../calc.c)\nadd_test(${{name}} ${{name}})\nendforeach()\n"
+    top = "cmake_minimum_required(VERSION 3.21)\nproject(a C)\nenable_testing()\nadd_subdirectory(tests)\n"
+    listed = "foreach(n {})\nadd_executable(${{n}} ${{n}}.c ../calc.c)\nadd_test(${{n}} ${{n}})\nendforeach()\n"
     files = {
-        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.21)\nproject(a C)\nenable_testing()\nadd_subdirectory(tests)\n",
+        "CMakeLists.txt": top,
         "calc.c": (one := "int one(void) { return 1; }\n"),
         "tests/CMakeLists.txt": listed.format("one"),
         "tests/one.c": "int one(void);\nint main(void) { return one() != 1; }\n",
