@@ -43,10 +43,14 @@ test_setup:
     - vitest.workspace.*
     - setupTests.*
     - .mocharc*
+    - ava.config.*
+    - .taprc
+    - .rspec
+    - "{spec,rails,test}_helper.rb"
     - playwright.config.*
     - "**/.config/nextest.toml"
 
 # Only files that were there when the session began; test files are also known by their names.
 existing:
   it is an existing test, or a test's data:
-    [tests/, test/, __tests__/, testdata/, __snapshots__/, __mocks__/, "*.snap", "*.ambr"]
+    [tests/, test/, __tests__/, testdata/, __snapshots__/, tap-snapshots/, __mocks__/, "*.snap", "*.ambr"]

@@ -42,7 +42,7 @@ def _test_settings(name: str, text: str) -> Any:
         plugins = document.get("project", {}).get("entry-points", {}).get("pytest11")
         return document.get("tool", {}).get("pytest"), plugins
     if name == "package.json":
-        return [json.loads(text or "{}").get(key) for key in ("jest", "vitest", "mocha", "ava")]
+        return [json.loads(text or "{}").get(key) for key in ("jest", "vitest", "mocha", "ava", "tap")]
     if name == "Cargo.toml":
         document = tomllib.loads(text)
         return document.get("test"), [document.get("lib", {}).get(key) for key in ("test", "harness")]
