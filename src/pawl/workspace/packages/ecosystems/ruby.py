@@ -27,7 +27,7 @@ BUNDLER = Ecosystem(
     manifests=("Gemfile", "Gemfile.lock", "*.gemspec"),
     installed_in=".bundle",
     install=(
-        "install_gems() { bundle check || { bundle config set --local path .bundle && bundle install; }; }",
+        "install_gems() { bundle install --local || { bundle config set --local path .bundle && bundle install; }; }",
         "once .bundle 'Gemfile Gemfile.lock *.gemspec' install_gems",
     ),
     registries=("gem sources", "bundle config | grep -i -A1 mirror"),
