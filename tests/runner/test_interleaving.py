@@ -90,7 +90,10 @@ def test_no_byte_of_the_users_is_lost_or_committed_by_pawl(make_host, seed):
     stashes = user.git("stash", "list", "--format=%H").split()
     history = user.git("log", "--patch", "-m", "--branches", *stashes)
     assert [line for line in user.written if line not in on_disk + history] == []
-    by_pawl = user.git("log", "--patch", "--all", "-E", "--grep=^(Feature: |chore: |Work on )")
-    assert not re.findall(r"(?m)^\+.*# user-\d+-wrote", by_pawl), by_pawl
+    by_pawl, saved, own = (
+        set(re.findall(r"(?m)^\+.*(# user-\d+-wrote)", user.git("log", "--patch", "--all", "-E", f"--grep=^({start})")))
+        for start in ("Feature: |chore: ", "Work on ", "Mine")
+    )
+    assert not by_pawl and saved <= own  # a conflict in saved work quotes what the user has committed
     appended = user.git("log", "--patch", "--all", "--grep=^Feature: ", "--", "shared.txt")
     assert "\n-# user" not in appended
