@@ -51,7 +51,7 @@ def test_the_cis_database_gets_its_user_names_and_variables_but_not_its_password
     services, text = init({".github/workflows/ci.yml": WORKFLOW.replace("\n", "\r\n")})
     (postgres,) = services.values()
     assert "-U shop " in postgres["prepare"] and " shop_test " in postgres["prepare"] and "hunter2" not in text
-    assert postgres["env"]["TEST_DATABASE_URL"] == "postgresql+psycopg://shop@127.0.0.1:$PORT/other"
+    assert postgres["env"]["TEST_DATABASE_URL"] == "postgresql+psycopg://shop:$PASSWORD@127.0.0.1:$PORT/other"
     assert postgres["env"]["POSTGRES_DB"] == "shop_test" and " other " in postgres["prepare"]
 
 

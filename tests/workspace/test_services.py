@@ -89,6 +89,8 @@ def check_two_jobs(root, mode, services):
         assert said(one, f"{COUNT}; {REDIS} dbsize").split() == ["1", "1"]
         one.stop()
         assert said(one, f"{COUNT}; {REDIS} dbsize").split() == ["0", "0"]
+        stranger = one.run("PGPASSWORD=guess psql -c 'select 1'", 60)
+        assert ("authentication failed" in stranger.output) == (one.ports["postgres"] != 5432)
         ports = one.ports["postgres"], other.ports["postgres"]
         folders = str(one.tmp), str(other.tmp)
         servers = [each.pid for each in psutil.process_iter(["cwd"]) if (each.info["cwd"] or "").startswith(folders)]

@@ -1,6 +1,7 @@
 """The project's services, such as its database. Each sandbox starts its own, empty, before its first command."""
 
 import atexit
+import secrets
 import shlex
 import socket
 import threading
@@ -23,7 +24,9 @@ LISTENS = ": 2>/dev/null <>/dev/tcp/127.0.0.1/$PORT"
 OFF_PATH = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "usr/sbin")  # where distributions keep their servers
 GRACE = 2  # seconds. A killed PostgreSQL leaks shared memory, unless the sandbox has its own
 
-_prepared: dict[str, str] = {}  # the folder that each `prepare` command has filled
+PASSWORD = secrets.token_hex(12)
+
+_prepared: dict[tuple[str, str], str] = {}  # the folder that each `prepare` has filled, by command and password
 _preparing = threading.Lock()
 
 
@@ -109,7 +112,7 @@ class ServiceShell(Shell):
             data, log = self.tmp / f"service-{service.name}", self.tmp / f"service-{service.name}.log"
             delete(data)  # now, or `ready` could take what the last start left for a sign of this one
             delete(log)
-            own = {"PORT": str(port), "DATA": str(data)}
+            own = {"PORT": str(port), "DATA": str(data), "PASSWORD": _password(self.sandbox)}
             self.env |= {name: Template(str(value)).safe_substitute(own) for name, value in service.env.items()}
             fill = f"cp -R {shlex.quote(prepared)}" if prepared else "mkdir -m 700"
             # The trap keeps this shell there until the server has ended.
@@ -129,9 +132,8 @@ class ServiceShell(Shell):
 
     def _port_for(self, service: Service) -> int:
         """Only a sandbox with a loopback of its own can give every job the same one."""
-        is_apart = can_mount(self.sandbox) and not self.sandbox.network
         is_free = service.port not in (0, *self.policy.ports, *self.sandbox.watched, *self.ports.values())
-        return service.port if is_apart and is_free else take_port()
+        return service.port if _has_own_loopback(self.sandbox) and is_free else take_port()
 
     def _start_as_user(self, script: str, env: Mapping[str, str]) -> socket.socket:
         if not _as_nobody(self.sandbox):
@@ -144,20 +146,30 @@ class ServiceShell(Shell):
 
 def _prepare(service: Service, project: Path, sandbox: Sandbox) -> str:
     """The folder that each start copies. It is made once, out of the project's sight, so no model has a part in it."""
+    key = service.prepare, (password := _password(sandbox))
     with _preparing:
-        if service.prepare not in _prepared:
+        if key not in _prepared:
             holder = Shell(project)  # for its temporary folder, which a later run clears away if this one is killed
             atexit.register(holder.close)
             (empty := cache_dir() / "empty").mkdir(parents=True, exist_ok=True)
             own = Sandbox(sandbox.mode, writable=(str(holder.tmp),), readable=sandbox.readable)
             with Shell(empty, own._replace(as_nobody=_as_nobody(sandbox))) as shell:
                 script = _not_as_root(f'mkdir -m 700 "$DATA" || exit\n{service.prepare}')
-                done = shell.run(script, service.timeout, env={"DATA": str(holder.tmp / "data")})
+                done = shell.run(script, service.timeout, env={"DATA": str(holder.tmp / "data"), "PASSWORD": password})
             if done.code:
                 how = "timed out" if done.timed_out else f"exited with {done.code}"
                 raise ServiceDown(service, f"its `prepare` {how}:\n{clip(done.output.strip(), LOG_TAIL)}")
-            _prepared[service.prepare] = str(holder.tmp / "data")
-        return _prepared[service.prepare]
+            _prepared[key] = str(holder.tmp / "data")
+        return _prepared[key]
+
+
+def _has_own_loopback(sandbox: Sandbox) -> bool:
+    return can_mount(sandbox) and not sandbox.network
+
+
+def _password(sandbox: Sandbox) -> str:
+    """A database's owner can run programs, so one that the machine's other users can reach needs a password."""
+    return "" if _has_own_loopback(sandbox) else PASSWORD
 
 
 def _as_nobody(sandbox: Sandbox) -> bool:

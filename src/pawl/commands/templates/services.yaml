@@ -4,22 +4,23 @@
 #   prefixes    of its variables, as in POSTGRES_HOST. One such as DB_ goes to the first service that lists it
 #   values      for its variables, by their last word
 #   fixed       the words whose value the project's files do not change
-#   service     its entry in agent.yaml, with {USER}, {DB} and {DATABASES} filled in
+#   service     its entry in agent.yaml, with {USER}, {DB} and {DATABASES} filled in. {{ stands for {
 - name: postgres
   programs: [initdb, postgres, pg_isready]
   named_by: 'image: *\S*(postgres|postgis|pgvector|timescale)|backends\.postg|adapter: *postg|provider *= *"postgres'
   scheme: postgres|postgresql|postgis
   prefixes: [PG, PG_, POSTGRES_, POSTGRESQL_, DB_, DATABASE_]
-  values: {USER: postgres, PASSWORD: unused, DB: test, URL: 'postgresql://{USER}@127.0.0.1:$PORT/{DB}'}
+  values: {USER: postgres, PASSWORD: $PASSWORD, DB: test, URL: 'postgresql://{USER}:$PASSWORD@127.0.0.1:$PORT/{DB}'}
   fixed: [PASSWORD]
   service:
     prepare: |
-      initdb -D "$DATA" -U {USER} -A trust -E UTF8 --no-sync --wal-segsize=1 &&
+      initdb -D "$DATA" -U {USER} -E UTF8 --no-sync --wal-segsize=1 -A trust ${{PASSWORD:+-A scram-sha-256}} \
+        --pwfile=<(echo "${{PASSWORD:-unused}}") &&
       printf 'CREATE DATABASE "%s"\n' {DATABASES} | postgres --single -F -D "$DATA" postgres
     command: postgres -D "$DATA" -p $PORT -F -c unix_socket_directories= -c dynamic_shared_memory_type=mmap
     ready: pg_isready
     port: 5432
-    env: {PGHOST: 127.0.0.1, PGPORT: $PORT, PGUSER: '{USER}', PGDATABASE: '{DB}'}
+    env: {PGHOST: 127.0.0.1, PGPORT: $PORT, PGUSER: '{USER}', PGPASSWORD: $PASSWORD, PGDATABASE: '{DB}'}
 
 - &mariadb
   name: mysql
@@ -27,28 +28,30 @@
   named_by: 'image: *\S*(mysql|mariadb|percona)|backends\.mysql|adapter: *(mysql|trilogy)|provider *= *"mysql'
   scheme: mysql|mysql2|mariadb
   prefixes: [MYSQL_, MARIADB_, DB_, DATABASE_]
-  values: {USER: root, PASSWORD: '', DB: test, URL: 'mysql://{USER}@127.0.0.1:$PORT/{DB}'}
+  values: {USER: root, PASSWORD: $PASSWORD, DB: test, URL: 'mysql://{USER}:$PASSWORD@127.0.0.1:$PORT/{DB}'}
   fixed: [USER, PASSWORD]
   service:
     prepare: |
       mariadb-install-db --no-defaults --datadir="$DATA" --innodb-log-file-size=8M --skip-test-db \
-        --auth-root-authentication-method=normal &&
-      printf 'CREATE DATABASE IF NOT EXISTS `%s`;\n' {DATABASES} >"$DATA/start.sql"
+        --auth-root-authentication-method=normal --cross-bootstrap &&
+      printf 'CREATE DATABASE IF NOT EXISTS `%s`;\n' {DATABASES} >"$DATA/start.sql" &&
+      printf "ALTER USER IF EXISTS root@'%s' IDENTIFIED BY '$PASSWORD';\n" localhost 127.0.0.1 ::1 >>"$DATA/start.sql"
     command: |
       mariadbd --no-defaults --datadir="$DATA" --innodb-log-file-size=8M --init-file="$DATA/start.sql" \
         --bind-address=127.0.0.1 --port=$PORT --socket= --character-set-server=utf8mb4
     port: 3306
-    env: {MYSQL_HOST: 127.0.0.1, MYSQL_TCP_PORT: $PORT}
+    env: {MYSQL_HOST: 127.0.0.1, MYSQL_TCP_PORT: $PORT, MYSQL_PWD: $PASSWORD}
 
 - <<: *mariadb
   programs: [mysqld]
   service:
     prepare: |
       printf 'CREATE DATABASE IF NOT EXISTS `%s`;\n' {DATABASES} >"$TMPDIR/start.sql" &&
+      echo "ALTER USER root@localhost IDENTIFIED BY '$PASSWORD';" >>"$TMPDIR/start.sql" &&
       mysqld --no-defaults --datadir="$DATA" --initialize-insecure --init-file="$TMPDIR/start.sql"
     command: mysqld --no-defaults --datadir="$DATA" --bind-address=127.0.0.1 --port=$PORT --socket= --mysqlx=0
     port: 3306
-    env: {MYSQL_HOST: 127.0.0.1, MYSQL_TCP_PORT: $PORT}
+    env: {MYSQL_HOST: 127.0.0.1, MYSQL_TCP_PORT: $PORT, MYSQL_PWD: $PASSWORD}
 
 - name: redis
   programs: [redis-server]
