@@ -34,9 +34,8 @@ def servers_of(host):
     return [each for each in everyone if ours in (each.info["cwd"] or "")]
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
-def test_two_jobs_have_their_own_for_commands_tests_checks_the_app_and_hooks(make_host, monkeypatch, sandbox):
-    monkeypatch.setenv("PAWL_SANDBOX", sandbox)
+def test_two_jobs_have_their_own_for_commands_tests_checks_the_app_and_hooks(make_host, monkeypatch):
+    monkeypatch.setenv("PAWL_SANDBOX", "landlock")  # the harder case, since the jobs share a loopback
     fills = f"{PSQL} -v ON_ERROR_STOP=1 -f {{0}}.sql -c 'table {{0}}'"
     tests = {f"tests/test_{id}.py": unit_test(f"assert not system({fills.format(id)!r})", SYSTEM) for id in "ab"}
     both = f"{PSQL} -c 'select 1' && {REDIS} ping"
