@@ -36,6 +36,7 @@ UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "PIP_NO_INPUT": "1",
     "npm_config_update_notifier": "false",
+    "pnpm_config_verify_deps_before_run": "false",  # or pnpm 11 installs again before a script, once `CI` is set
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "DEBIAN_FRONTEND": "noninteractive",
     "TERM": "dumb",
