@@ -72,6 +72,16 @@ def test_what_a_session_writes_into_build_output_proves_nothing(make_host, path)
 
 
 @pytest.mark.slow
+def test_a_session_keeps_its_cache_and_the_proof_has_another(make_host):
+    host = make_host(mode="required")
+    cached = "import os\n\n\ndef add(a, b):\n    return int(open(os.environ['XDG_CACHE_HOME'] + '/sum').read())\n"
+    fill = bash('echo 5 > "$XDG_CACHE_HOME/sum"; echo 5 > "${XDG_CACHE_HOME%-sessions}/sum"')
+    assert host.run([fill, *solve(cached), bash('cat "$XDG_CACHE_HOME/sum"'), *solve()]).exit_code == 0
+    assert "FileNotFoundError" in host.model.told(2) and "5" in host.model.told(3)
+    assert host.read("sums.py") == ADD
+
+
+@pytest.mark.slow
 def test_the_next_run_does_not_take_a_patched_package_for_installed(make_host):
     host = make_host(files={".gitignore": "node_modules\n"}, mode="off")
     host.put(PACKAGE)

@@ -8,9 +8,11 @@ from pawl.workspace.change_set import change_sets
 from pawl.workspace.checkouts import ASK, checkouts_folder, remove_checkouts
 from pawl.workspace.folder_copy import FolderCopy
 from pawl.workspace.git import Repo
-from pawl.workspace.leftovers import remove, repository_id
+from pawl.workspace.leftovers import remove
 from pawl.workspace.lock import exclusive
-from pawl.workspace.places import cache_dir, git_dir, state_dir, top_of
+from pawl.workspace.places import git_dir, state_dir, top_of
+from pawl.workspace.sandbox.caches import cache_folder, sessions_cache_folder
+from pawl.workspace.untracked import delete
 
 DISPOSABLE = ("runs/*.jsonl", "baselines/*.json", "approvals/*.approved", "approvals/*.rejected")
 
@@ -31,6 +33,6 @@ def clean(root: Path, days: float) -> tuple[int, int]:
         for images in state.glob("runs/*.images"):
             if not images.with_suffix(".jsonl").exists():
                 remove(images)
-        if (builds := cache_dir() / "sandbox" / repository_id(root)).exists() and not any(state.glob("runs/*")):
-            remove(builds)  # compilers' caches, of no use until Pawl works here again
+        for caches in () if any(state.glob("runs/*")) else (cache_folder(root), sessions_cache_folder(root)):
+            delete(caches)  # of no use until Pawl works here again
     return len(removed), checkouts

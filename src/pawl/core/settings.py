@@ -29,6 +29,7 @@ class Sandbox(NamedTuple):
     readable: tuple[str, ...] = ()
     # Pawl sets the rest.
     installing: bool = False  # installed folders are writable, and the package managers' logins readable
+    proving: bool = False  # it has the caches of proofs and installs, which no session can write to
     layout: Mapping[Path, Literal["read", "write", "hidden", "scratch"]] = {}  # exceptions, for an outside engine
     origin: Path | None = None  # the user's tree, which the workspace stands in for
     lent: tuple[str, ...] = ()  # paths of the user's tree that commands see in the workspace, read-only

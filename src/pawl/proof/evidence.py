@@ -60,7 +60,8 @@ class EvidenceRunner:
 
     def __init__(self, root: Path, settings: Settings, features: Sequence[Feature] = ()) -> None:
         self.root, self.settings, self.features = root, settings, features
-        self.suite = Suite(root, settings["test"] or detect_test(root), settings["test_timeout"])
+        dependents = settings.values.get("dependents", {})  # which a checkout's settings have
+        self.suite = Suite(root, settings["test"] or detect_test(root), settings["test_timeout"], dependents)
         self.done = [feature for feature in features if feature.status == "done"]
         self.unproven = [test for feature in features if feature.status != "done" for test in self.tests(feature)]
 
@@ -71,7 +72,8 @@ class EvidenceRunner:
 
     def shell(self) -> AppShell:
         """A new one: nothing that a session left running or lying about takes part."""
-        return AppShell(self.root, self.settings, {"CI": "1"})
+        settings = Settings(self.settings.values, self.settings.sandbox._replace(proving=True))
+        return AppShell(self.root, settings, {"CI": "1"})
 
     def tests(self, feature: Feature) -> list[str]:
         return [item for item in feature.evidence if self.suite.is_test(item)]

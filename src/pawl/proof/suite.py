@@ -46,10 +46,16 @@ def is_test_file(path: str) -> bool:
 
 
 class Suite:
-    def __init__(self, root: Path, test: str | Mapping[str, str] | None, timeout: float) -> None:
+    """`dependents` are the commands of the monorepo's other packages that use this one."""
+
+    def __init__(
+        self, root: Path, test: str | Mapping[str, str] | None, timeout: float, dependents: Mapping[str, str] = {}
+    ) -> None:
         commands = {".": test} if isinstance(test, str) else test or {}
         self.root, self.timeout = root.resolve(), timeout
         self.commands = {split_id(folder)[0]: command for folder, command in commands.items()}
+        self._dependents = dependents.keys() - self.commands.keys() if commands else set()
+        self.commands |= {folder: dependents[folder] for folder in sorted(self._dependents)}
 
     def is_test(self, evidence: str) -> bool:
         """Whether it must pass, rather than merely exist. Told by its name, since it may not be written yet."""
@@ -121,6 +127,9 @@ class Suite:
             blockers += [case for case in last.cases if case.id in more and case.stops]
         if last.exit_code is not None:
             last = self._by_exit_code(last, command, present, others, is_whole=not evidence)
+        if last.problem and folder in self._dependents:  # it counts only if that package's tests ran before
+            objection = f"{folder} uses this package, and its tests give no result. {last.problem}"
+            last = last._replace(problem=None, timed_out=False, objection=objection)
         if last.objection and not evidence:  # a part of the tests cannot meet a coverage threshold
             results.objections[folder], results.complaints[folder] = last.objection, last.complaints
         results.by_exit_code |= last.exit_code is not None
@@ -151,7 +160,8 @@ class Suite:
         return {file for file in files for path in paths if file == path or (covers(path, file) and is_test_file(file))}
 
     def _exists(self, path: str) -> bool:
-        return not path.startswith(("/", "../")) and path != ".." and os.path.exists(self.root / path)
+        is_inside = not path.startswith(("/", "../")) and path != ".."
+        return (is_inside or self.folder_of(path) in self._dependents) and os.path.exists(self.root / path)
 
 
 @contextmanager

@@ -108,7 +108,7 @@ class Checkout(PreparedTree):
         sandbox, downloads = self.settings.sandbox, hook_hosts(self.top, self.users_commit)
         hosts = (*self.for_installs(LANGUAGES if downloads else frozenset()).hosts, *downloads)
         readable = (*sandbox.readable, str(pre_commit_store()), str(self.repo.hooks_folder()))
-        return sandbox._replace(hosts=hosts, readable=readable)
+        return sandbox._replace(hosts=hosts, readable=readable, proving=True)
 
     def _refusal(self, parent: str, tree: str, done: Completed) -> PawlError:
         self.repo.commit_tree(tree, parent, "A trial")  # raises if git cannot commit even without hooks

@@ -21,7 +21,7 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.leftovers import reap
 from pawl.workspace.places import cache_dir, git_dir, prefix_of
-from pawl.workspace.sandbox.caches import cache_folder
+from pawl.workspace.sandbox.caches import cache_folder, sessions_cache_folder
 from pawl.workspace.seeds import Seeds, find_seeds
 from pawl.workspace.shell import can_mount
 from pawl.workspace.untracked import delete
@@ -67,6 +67,7 @@ class Checkouts:
             checkout.close()
         if disk.is_full(caches := cache_folder(self.user.root)):
             delete(caches)
+            delete(sessions_cache_folder(self.user.root))
         if disk.is_full(self._folder):
             with suppress(PawlError, OSError):  # work that cannot be saved stays
                 remove_checkouts(self.user, self._folder)

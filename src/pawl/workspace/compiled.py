@@ -20,7 +20,8 @@ from pawl.workspace.untracked import delete, is_compiled, is_file_or_link, is_in
 from pawl.workspace.worktree import Worktree, stamp
 
 OUTPUT = re.compile(r"\.(so|pyd|dylib|a|o|node|wasm)$|_pb2\.py$|(^|/)(dist|lib|build|out)/.*\.[cm]?js$")
-OF_TOOLS = re.compile(r"(^|/)(\.|vendor/)")  # what init.sh leaves here is not made from the project's code
+# What init.sh leaves in these folders is not made from the project's code.
+OF_TOOLS = re.compile(r"(^|/)(\.|(vendor|reports|coverage|CMakeFiles)/)")
 NO_SOURCE = re.compile(r"\.(md|rst)$|(^|/)(\.(pawl|claude|github)/|agent\.yaml$)")
 TEST = re.compile(r"(^|/)((tests?|__tests__|__snapshots__)/|test_|conftest\.py$)|[._](test|spec)\.")
 NEVER_INTERPRETED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".f90", ".zig")

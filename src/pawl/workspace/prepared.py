@@ -20,6 +20,7 @@ from pawl.core.settings import Sandbox, Settings
 from pawl.workspace.authorship import holds_models_work, users_commit
 from pawl.workspace.checks.finding import with_found
 from pawl.workspace.compiled import Compiler
+from pawl.workspace.dependents import dependents
 from pawl.workspace.git import Repo
 from pawl.workspace.init_sh import UNRESOLVABLE, SetUpFailed, failure, run_init
 from pawl.workspace.inventory import Difference, Inventory
@@ -118,6 +119,8 @@ class PreparedTree(Worktree):
             self.users_commit = users_commit(self.repo, head)
             self._is_trusted = not holds_models_work(self.repo, self.users_commit)
             self.settings = with_found(self.settings, self.repo, self.users_commit)
+            others = {"dependents": dependents(self.user, self.users_commit)}
+            self.settings = Settings(self.settings.values | others, self.settings.sandbox)
         if self._is_open and self._is_ready(self._key(tree or head)):
             self.reset_to(head, tree)
             self.reset_large_folders()

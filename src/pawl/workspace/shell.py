@@ -20,7 +20,7 @@ from pawl.workspace.connection import KILLED, Connection, Doors, wait
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.places import prefix_of, top_of
 from pawl.workspace.sandbox.backends import find_backend
-from pawl.workspace.sandbox.caches import private_caches
+from pawl.workspace.sandbox.caches import cache_folder, private_caches
 from pawl.workspace.sandbox.git_settings import global_settings
 from pawl.workspace.sandbox.hints import NO_RETRIES, refusal_hint, sandbox_hint, variable_hint
 from pawl.workspace.sandbox.hosts import loopback_ports
@@ -169,6 +169,7 @@ class Shell:
     def _start_confined(self, connection: Connection, user: tuple[str, ...]) -> None:
         backend, sandbox = find_backend(), self.sandbox
         caches, pointers = private_caches(self.root, self._project, self.tmp, sandbox)
+        sandbox = sandbox._replace(readable=(*sandbox.readable, str(cache_folder(self._project))))  # what is installed
         ports = () if sandbox.network else self._ports()
         self.policy = make_policy(self.root, [self.tmp, caches], sandbox, connection.env | self.env, ports)
         connection.env |= (

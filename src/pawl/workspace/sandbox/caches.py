@@ -1,6 +1,12 @@
-"""Writable caches for package managers and compilers, kept apart from those that the user's own builds trust."""
+"""Writable caches for package managers and compilers, kept apart from those that the user's own builds trust.
 
+A repository has two sets: one for installs, hooks and proofs, and one for sessions. So no proof uses a session's.
+"""
+
+import hashlib
 import os
+import shutil
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +28,8 @@ STORES = {
 
 def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tuple[Path, dict[str, str]]:
     """The folder, and the variables that point to it. It outlasts the shell, or each proof would compile from cold."""
-    folder = sandbox.private or cache_folder(project)
+    proofs = cache_folder(project)
+    folder = sandbox.private or (proofs if sandbox.proving or sandbox.installing else sessions_cache_folder(project))
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError:
@@ -30,12 +37,13 @@ def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tu
     folder = folder.resolve()
     for name in IN_CACHE:
         link(folder / name, cache_dir().parent / name)
+        link(folder / name, proofs / name)
     env = {"XDG_CACHE_HOME": str(folder)} | {variable: str(folder / name) for variable, name in CACHES.items()}
     if sandbox.network or sandbox.installing:  # otherwise Go and Cargo read what the user has downloaded
         env |= own_downloads(folder)
         link(folder / "config.toml", Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml")
     if (gradle := gradle_home()) not in [root / os.path.expanduser(name) for name in sandbox.writable]:
-        env |= _own_gradle_home(folder / "gradle", gradle)
+        env |= _own_gradle_home(_gradle_folder(folder, proofs.resolve()), gradle)
     if holds_login(Path.home() / ".npmrc") and not sandbox.installing:  # Yarn ends if it cannot read that file
         env["npm_config_userconfig"] = str(tmp / ".npmrc")
     if sandbox.installing:
@@ -43,6 +51,18 @@ def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tu
     elif (venv := nearest_venv(root)) and venv not in map(root.joinpath, sandbox.writable):
         env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
     return folder, env
+
+
+def _gradle_folder(folder: Path, proofs: Path) -> Path:
+    """Gradle reads only one cache besides its own, so what installs have downloaded is copied, once for each state."""
+    jars = sorted(proofs.glob("gradle/caches/modules-2/files-*/*/*/*")) if folder != proofs else []
+    if not jars or not (source := proofs / "gradle").resolve().is_relative_to(proofs):
+        return folder / "gradle"
+    own = folder / f"gradle-{hashlib.sha256(repr(jars).encode()).hexdigest()[:8]}"
+    if not os.path.lexists(own):
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            shutil.copytree(source, Path(scratch, "copy"), symlinks=True).rename(own)
+    return own
 
 
 def _own_gradle_home(own: Path, users: Path) -> dict[str, str]:
@@ -56,6 +76,10 @@ def _own_gradle_home(own: Path, users: Path) -> dict[str, str]:
 
 def cache_folder(root: Path) -> Path:
     return cache_dir() / "sandbox" / repository_id(root)
+
+
+def sessions_cache_folder(root: Path) -> Path:
+    return cache_dir() / "sandbox" / f"{repository_id(root)}-sessions"
 
 
 def own_downloads(folder: Path) -> dict[str, str]:
