@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from host import ADD, STUBS, bash, claim, solve, write
+from host import ADD, STUBS, bash, claim, feature, solve, unit_test, write
 
 from pawl.proof.findings import findings_in
 
@@ -39,6 +39,17 @@ def test_a_found_check_is_named_enforced_and_out_of_the_models_reach(make_host):
 
 
 @pytest.mark.slow
+def test_new_tests_go_back_for_a_type_error_but_not_for_naming_the_feature(make_host):
+    host = make_host(feature("sum", evidence=[]), check="mypy --check-untyped-defs sums.py tests")
+    test, done = unit_test("assert sums.total(1) == 1", "import sums"), claim(evidence=["tests/test_sum.py"])
+    built = solve(f"{STUBS}\n\ndef total(a):\n    return a\n")
+    assert host.run([write("tests/test_sum.py", test), done, *built]).exit_code == 0 and len(host.model.requests) == 4
+    host = make_host(feature("sum", evidence=[]), check="mypy --check-untyped-defs sums.py tests")
+    host.run([write("tests/test_sum.py", f"{test}n: int = ''\n"), done])
+    assert "[assignment]" in host.model.told(1)
+
+
+@pytest.mark.slow
 def test_an_empty_list_is_no_check(make_host):
     host = make_host(files={"Makefile": LINT}, check=[])
     assert host.run(solve(f"{ADD}# TODO\n")).exit_code == 0 and "TODO" in host.read("sums.py")
@@ -52,7 +63,7 @@ def test_a_check_that_fails_already_is_named_and_may_not_get_worse(make_host):
     result = host.run([bash("mv old.py new.py"), *solve(f"import sys\n{UNUSED}{ADD}"), *solve(moved)])
     assert (result.exit_code, host.read("sums.py")) == (0, moved)
     assert "`sys` imported" in host.model.told(2) and "`os`" not in host.model.told(2)
-    assert "beyond its 2 " in result.stderr and "`no-such-linter` fails already and names no file" in result.stderr
+    assert "It has 2 now" in result.stderr and "`no-such-linter` fails already and names no file" in result.stderr
 
 
 @pytest.mark.slow

@@ -177,6 +177,9 @@ class Candidate:
 
     def failed_checks(self, tree: str) -> list[str]:
         """What the project's checks have against a tree, and did not have before the work."""
+        if not self.runner.checks:
+            return []
+        self.set_up(tree)
         self.bench.touched()
         return objections(self.checkout, self.base, tree, again=not self.trusts_earlier_runs)
 

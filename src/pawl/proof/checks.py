@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from pawl.core.redact import printable
 from pawl.core.text import clip, decode, write_atomic
 from pawl.proof.evidence import MAX_OUTPUT, EvidenceRunner
 from pawl.proof.findings import findings_in
@@ -24,14 +25,13 @@ MOST_READ = 20_000_000  # bytes of a check's output
 class Checked(NamedTuple):
     command: str
     failure: str = ""  # how it ended, and what it printed. Empty if it passed
-    findings: list[tuple[str, str]] = []  # noqa: RUF012
+    findings: Sequence[tuple[str, str]] = ()
 
 
 def objections(checkout: Checkout, base: str, tree: str, again: bool = False) -> list[str]:
     """What each check has against `tree` that it does not have against `base`. The checkout is overwritten."""
-    found, commands = [], as_list(checkout.settings["check"])
-    tree = _with_nothing_hidden(checkout, base, tree) if commands else tree
-    for command in commands:
+    found, tree = [], _with_nothing_hidden(checkout, base, tree)
+    for command in as_list(checkout.settings["check"]):
         if (now := _run(checkout, base, tree, command)).failure:
             found.append(_worse(_on_base(checkout, base, command, again), now, _renamed(checkout, base, tree)))
     return list(filter(None, found))
@@ -48,7 +48,7 @@ def checked_before(checkout: Checkout, commit: str) -> list[Checked]:
 def what_is_left(failed: Checked) -> str:
     """For the user, of a check that fails before any work."""
     if count := len(failed.findings):
-        return f"`{failed.command}` fails already, so it refuses only findings beyond its {count} of now."
+        return f"`{failed.command}` fails already, so only new findings count. It has {count} now."
     return f"`{failed.command}` fails already and names no file, so it is not enforced."
 
 
@@ -105,6 +105,8 @@ def _on_base(checkout: Checkout, base: str, command: str, again: bool) -> Checke
 
 def _run(checkout: Checkout, head: str, tree: str, command: str) -> Checked:
     checkout.reset_to(head, tree)  # an earlier check may have mended what this one would find
+    if not checkout.is_set_up(tree or head):
+        checkout.set_up(head, tree)
     with shell_for(checkout, command) as shell:
         down, log = offer_app(shell, command), shell.tmp / "check.log"  # a command's own output is cut in the middle
         script = f'(\n{command}\n) >"$TMPDIR/check.log" 2>&1; code=$?; cat "$TMPDIR/check.log"; exit $code'
@@ -112,8 +114,9 @@ def _run(checkout: Checkout, head: str, tree: str, command: str) -> Checked:
             return Checked(command)
         is_whole = log.is_file() and not log.is_symlink() and log.stat().st_size <= MOST_READ
         output = decode(log.read_bytes())[0] if is_whole else done.output
+    shown, output = (text.replace(f"{checkout.root}/", "") for text in (done.output or output, output))
     how = "timed out" if done.timed_out else f"exited with {done.code}"
-    failure = with_cause(f"`{command}` {how}:\n{clip((done.output or output).strip(), MAX_OUTPUT)}", down)
+    failure = with_cause(f"`{command}` {how}:\n{clip(printable(shown).strip(), MAX_OUTPUT)}", down)
     extensions = {os.path.splitext(path)[1] for path in checkout.repo.entries(tree or head)}
-    places = output.replace(f"{checkout.top.root}/", "") if not done.timed_out else ""
+    places = "" if done.timed_out else output.replace(f"{checkout.top.root}/", "")
     return Checked(command, failure, findings_in(places, extensions))

@@ -1,9 +1,12 @@
 """What a check reports, in a form that can be compared between two trees."""
 
+import os
 import re
 from collections.abc import Collection
 
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
+from pawl.core.redact import printable
+from pawl.workspace.checks.tools import is_a
+
 EXTENSION = re.compile(r"\w(\.\w+)(?!\w|\.\w|\(\D)")
 NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")  # not in a code such as E501
 QUOTED_SOURCE = re.compile(r"[\s>]*\d*\s*[|│]")
@@ -17,7 +20,7 @@ def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str
     Numbers are left out of the comparison, since an edit moves every line below it.
     """
     found, file, previous = [], "", ""
-    for line in COLOUR.sub("", output).splitlines():
+    for line in printable(output).splitlines():
         if line.lstrip().startswith("--> "):  # rustc and ruff put the message on the line above
             line = f"{line.strip()} {previous}"
         if QUOTED_SOURCE.match(line) or " note: " in line:
@@ -28,3 +31,10 @@ def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str
             found.append(file := line.strip())
         previous = line
     return [(" ".join(NUMBER.sub("", line).split()), line) for line in found]
+
+
+def only_misses_names(output: str, paths: Collection[str]) -> bool:
+    """Whether all that a type checker has against these tests is that they use what has yet to be written."""
+    found = findings_in(output, {os.path.splitext(path)[1] for path in paths})
+    own = [line for _, line in found if " " in line and any(path in line for path in paths)]
+    return bool(own) and all(is_a("missing_name", line) for line in own)

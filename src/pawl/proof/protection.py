@@ -150,7 +150,7 @@ class FeatureProtection(Protection):
         if path in self._existing and (found := self._limit_on_test(path, text)):
             return found
         if has_test_section(path) and not self._setup and (text is None or self._alters_tests(path, text)):
-            return "that would change its tests or test settings (the rest of it is open)"
+            return "that would change its tests, test settings or checks (the rest of it is open)"
         return None
 
     def violations(self, tree: str) -> dict[str, str]:

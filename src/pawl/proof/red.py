@@ -6,6 +6,7 @@ from pathlib import Path
 from pawl.core.hooks import Deny, Found
 from pawl.core.text import clip
 from pawl.proof.candidate import Candidate
+from pawl.proof.findings import only_misses_names
 from pawl.proof.lost import family
 from pawl.proof.reasons import faults_the_files
 from pawl.proof.results import Results, covers, overlap, split_id
@@ -81,8 +82,8 @@ def tidy_tests(candidate: Candidate) -> Deny | None:
     """Pass on, once, what `check` or the pre-commit hook says of the test files, unless it is that they fail."""
     if candidate.rejections.get("tidy_tests"):
         return None
-    complaints = candidate.failed_checks(candidate.tree) if candidate.runner.checks else []
     files = [path for path in candidate.changes if is_test_file(path)]
+    complaints = [text for text in candidate.failed_checks(candidate.tree) if not only_misses_names(text, files)]
     candidate.bench.touched()
     if refused := candidate.checkout.try_pre_commit(candidate.base, candidate.tree):
         complaints.append(refused.output)

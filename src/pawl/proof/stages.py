@@ -25,10 +25,10 @@ WHOLE_TREE: tuple[Occasion, ...] = (*FINISHED, "landing")
 GUARANTEES = [
     Stage("protection", guarantees.protected_files, on=ANY_WORK, lasting=True),
     Stage("scratch", scratch_files, on=ANY_WORK, listed=False),
+    Stage("format", formatted, on=("tests", "draft", "build"), listed=False),
     Stage("change", guarantees.some_change, listed=False),
     Stage("secrets", guarantees.added_lines, on=ANY_WORK),
     Stage("install", guarantees.installed, on=(*ANY_WORK, "landing"), listed=False),
-    Stage("format", formatted, on=("tests", "draft", "build"), listed=False),
     Stage("compile", guarantees.compiles, on=WHOLE_TREE, listed=False),
     Stage("red", seen_red, on=("tests",)),
     Stage("tidy_tests", tidy_tests, on=("tests",)),

@@ -14,6 +14,7 @@ from pawl.kit.ordered import in_order
 from pawl.proof.bench import Bench
 from pawl.proof.evidence import CHECK, EvidenceRunner
 from pawl.proof.excerpts import reached_sources
+from pawl.proof.findings import only_misses_names
 from pawl.proof.formatting import run_formatter
 from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.results import Results, split_id
@@ -89,7 +90,7 @@ class Task:
         return run_sealed(self._bench.checkout, files, tests)
 
     def check_sealed(self, files: Mapping[str, str]) -> str:
-        """What the project's checks say of the tree, with these files in it, formatted.
+        """What the project's checks have against these files, once they are formatted.
 
         pre-commit is left out, since later sessions share its caches.
         """
@@ -99,7 +100,9 @@ class Task:
             for command in filterfalse(uses_pre_commit, as_list(self.settings["format"])):
                 run_formatter(shell, command, files, self.settings["test_timeout"])
             checks = [CHECK + command for command in filterfalse(uses_pre_commit, runner.checks)]
-            return "".join(runner.run_items(shell, checks).failures.values())
+            said = runner.run_items(shell, checks).failures.values()
+        about_them = [text for text in said if any(path in text for path in files)]
+        return "\n".join(text for text in about_them if not only_misses_names(text, files))
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,8 @@ def begin(run: Run) -> None:
         check_report(survey, todo)
         for gap in check_gaps(proof, survey, todo):
             journal.notice(gap)
+        if proof.checks:
+            journal.notice("Trying the project's checks.")
         for failed in [each for each in checked_before(checkout, run.last_feature) if each.failure]:
             journal.notice(what_is_left(failed))
     if failing := proof.unexpected(survey):

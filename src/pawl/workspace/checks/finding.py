@@ -50,8 +50,7 @@ def find(files: Files) -> Found:
     formatters = [_command(files, step, fix=True) for step in fixing]
     if hooks:
         steps += steps_of(files, Script("pre-commit run", files.home))  # so that it is installed
-        skip = "SKIP=no-commit-to-branch " if "no-commit-to-branch" in hooks else ""  # it judges no file
-        checks.append(f"{skip}pre-commit run --all-files")
+        checks.append("pre-commit run --all-files")
         formatters.append("pre-commit run --files")
     others = [_name(step) for step in in_ci if not step.is_check and _may_judge(step.line)]
     return Found(_unique(checks), _unique(formatters), _unique(others), steps)

@@ -99,3 +99,7 @@ plumbing: >-
   (test|\[+|git|cat|cp|mv|rm|ln|mkdir|touch|chmod|tar|zip|unzip|sed|awk|tee|jq|tr|cut|head|tail|sort|find|date|uname
    |which|sleep|build|unset|pushd|popd|gzip|basename|dirname) (\s|$)
   | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list|cache|metadata|venv)(\s|$)
+# A finding of mypy, pyright, ty, pylint or tsc that a name or a module does not exist.
+missing_name: >-
+  .*\b(attr-defined|import-not-found|reportAttributeAccessIssue|reportMissingImports|unresolved-(attribute|import)
+       |E0401|E0611|E1101|TS230[57]|TS2339|TS2614|TS2724)\b
