@@ -3,7 +3,7 @@
 from pawl import Brief, Task, clip
 
 after = "held_out"
-continues = ("build",)
+continues = ("build", "tests")
 FAILURE_BUDGET = 2500  # characters
 
 

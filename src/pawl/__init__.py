@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from pawl.proof.candidate import Candidate as Candidate
     from pawl.proof.edits import ASSERTION as ASSERTION
     from pawl.proof.evidence import CHECK as CHECK
+    from pawl.proof.held_out import HeldOut as HeldOut
     from pawl.proof.outline import is_source as is_source
     from pawl.proof.protection import is_of_tests as is_of_tests
     from pawl.proof.protection import is_test_setup as is_test_setup
@@ -44,7 +45,9 @@ if TYPE_CHECKING:
     from pawl.proof.reach import Reach as Reach
     from pawl.proof.reach import reach_of as reach_of
     from pawl.proof.requirements import declared_tests as declared_tests
+    from pawl.proof.requirements import prose_read_by as prose_read_by
     from pawl.proof.results import Results as Results
+    from pawl.proof.results import covers as covers
     from pawl.proof.results import overlap as overlap
     from pawl.proof.results import split_id as split_id
     from pawl.proof.suite import is_test_file as is_test_file
@@ -92,11 +95,12 @@ _EXPORTS = {
     "proof.candidate": ("Candidate",),
     "proof.edits": ("ASSERTION",),
     "proof.evidence": ("CHECK",),
+    "proof.held_out": ("HeldOut",),
     "proof.outline": ("is_source",),
     "proof.protection": ("is_of_tests", "is_test_setup", "opened_by"),
     "proof.reach": ("Reach", "reach_of"),
-    "proof.requirements": ("declared_tests",),
-    "proof.results": ("Results", "overlap", "split_id"),
+    "proof.requirements": ("declared_tests", "prose_read_by"),
+    "proof.results": ("Results", "covers", "overlap", "split_id"),
     "proof.suite": ("is_test_file",),
     "runner.phase": ("Brief", "Task"),
     "workspace.git": ("Repo",),

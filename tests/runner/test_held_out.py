@@ -62,9 +62,8 @@ def test_code_under_test_cannot_carry_them_to_a_second_attempt(make_host):
     files[".pawl/stages/special_cases.py"] = ""  # it would catch so plain a thief
     host = make_host(held_out=True, mode="required", files=files, rails={"max_attempts": 2})
     stop = call("give_up", reason="Stuck.")
-    host.run(
-        [*held_out(), *solve(thief + ADD), bash(SEARCH), stop, bash(SEARCH), call("recall", query="held-out"), stop]
-    )
+    again = [bash(SEARCH), call("recall", query="held-out"), stop]
+    host.run([*held_out(), *solve(thief + ADD), bash(SEARCH), stop, *again])
     assert "did not load" in host.model.told(3)
     assert "CANARY" not in heard(host, 2)
     assert (len(host.events("held_out_written")), len(host.model.requests), in_git(host)) == (1, 9, False)
@@ -113,7 +112,7 @@ def test_the_writer_keeps_only_new_tests_that_need_the_feature(make_host):
     cheat = bash(f"printf {shlex.quote(ADD)} > sums.py")
     script = [write("sums.py", ADD), cheat, *held_out(unit_test("pass")), *held_out(), bash("cat sums.py"), *solve()]
     assert host.run(script).exit_code == 0
-    assert "new test files" in host.model.told(0)
+    assert "go in test files" in host.model.told(0)
     assert "pass without the feature" in host.model.told(3)
     assert "a + b" not in host.model.told(6)
 
@@ -122,7 +121,7 @@ def test_the_writer_keeps_only_new_tests_that_need_the_feature(make_host):
 def test_a_file_that_fails_only_because_it_holds_no_test_is_refused(make_host):
     host = make_host(held_out=True)
     assert host.run([*held_out(MORE), *held_out(), *solve()]).exit_code == 0
-    assert "declares no test" in host.model.told(1)
+    assert "declares no new test" in host.model.told(1)
 
 
 @pytest.mark.slow
@@ -159,10 +158,10 @@ def test_a_model_with_no_tools_writes_them_and_rules_on_them(make_host):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"architecture": "direct"}])
-def test_a_script_that_omits_them_works_without_a_flag(make_host, settings):
+def test_a_script_that_omits_them_works_and_the_commit_says_that_there_were_none(make_host, settings):
     host = make_host(held_out=True, **settings)
     result = host.run([say(f"```py\n{ADD}```")] if settings else solve())
-    assert (result.exit_code, result.features["add"]["flags"]) == (0, [])
+    assert (result.exit_code, result.features["add"]["flags"]) == (0, ["held_out"])
     assert "has no held-out tests" in result.stderr
 
 

@@ -116,7 +116,7 @@ class Host:
         """Every path in any commit or any saved work."""
         return set(self.git("log", "--all", "--format=", "--name-only").splitlines())
 
-    def meanwhile(self, action, turns, before=1):
+    def meanwhile(self, action, turns, before=1, **options):
         """Script `turns`. The user does `action` while the model works on the turn with that number."""
         pending = list(enumerate(turns))
 
@@ -126,7 +126,7 @@ class Host:
                 action()
             return turn
 
-        return self.script(reply)
+        return self.script(reply, **options)
 
     def listed(self):
         return {each["id"]: each for each in json.loads(self.read("feature_list.json"))["features"]}

@@ -93,6 +93,7 @@ class SessionEnded(Event):
     doubts: list[str] = field(default_factory=list)  # why stages believe the work to be wrong
     questions: list[str] = field(default_factory=list)  # to which stages want the user's yes
     files: dict[str, str] = field(default_factory=dict)  # the held-out tests that it wrote
+    originals: dict[str, str] = field(default_factory=dict)  # those of these files that it added to, as it found them
     images: list[ImageRef] = field(default_factory=list)  # that the stages attached to work that passed
     mockups: list[ImageRef] = field(default_factory=list)  # the spec's pictures, to compare those with
 

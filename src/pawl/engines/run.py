@@ -75,6 +75,7 @@ def _dialect(runtime: Runtime, assignment: Assignment) -> Native:
     tools = [definition(tool) for tool in assignment.tools]
     if not settings.engine.is_pawls:
         return Handover(kit, tools, assignment.changes, whole_answer=not (assignment.feature and assignment.final))
+    tools = [definition(tool) for tool in assignment.declared] or tools
     if assignment.files:
         return Direct(kit, assignment.files, local)
     if settings["architecture"] == "direct" and [tool["name"] for tool in tools] == ["complete_task"]:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import threading
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from pawl.core.text import write_atomic
 from pawl.features.current import list_paths
 from pawl.proof.evidence import EvidenceRunner, Survey
 from pawl.proof.results import Results, covers
+from pawl.proof.sealed import as_bytes
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.places import state_dir
 
@@ -24,13 +26,16 @@ class Baseline:
     The methods that run tests need the checkout to show that tree.
     """
 
-    def __init__(self, checkout: Checkout, proof: EvidenceRunner, tree: str) -> None:
+    def __init__(self, checkout: Checkout, proof: EvidenceRunner, tree: str, over: Mapping[str, str] = {}) -> None:
         self.proof = proof
         entries = checkout.repo.entries(tree)
+        for path, text in over.items():  # held-out tests, which must not become objects yet
+            blob = checkout.repo.raw("hash-object", "--stdin", stdin=as_bytes(text)).decode().strip()
+            entries[path] = f"{entries.get(path, '100644')[:6]} blob {blob}"
         for path in list_paths(checkout.user.root, proof.settings["feature_list"]):
             entries.pop(path, None)  # a status changes no test
         settings = [proof.suite.commands, *(proof.settings[key] for key in ("sandbox", "serve", "services", "build"))]
-        key = json.dumps([FORMAT, entries, *settings, checkout.seeds.fingerprint])
+        key = json.dumps([FORMAT, entries, *settings, checkout.seeds.fingerprint], sort_keys=True)
         self._path = state_dir(checkout.user.root) / "baselines" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
 
     def known(self) -> Survey | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,10 +15,12 @@ from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
 from pawl.proof.bench import Bench
 from pawl.proof.checks import objections
+from pawl.proof.edits import edits
 from pawl.proof.evidence import PATH, EvidenceRunner, Survey
 from pawl.proof.held_out import HeldOut
-from pawl.proof.protection import FeatureProtection
+from pawl.proof.protection import FeatureProtection, is_of_tests, is_test_setup
 from pawl.proof.results import Results, overlap
+from pawl.proof.sealed import laid_over, run_sealed
 from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import Checkout, SetUpFailed
 from pawl.workspace.git import Repo
@@ -53,12 +55,13 @@ class Candidate:
     occasion: Occasion
     summary: str = ""
     protection: FeatureProtection | None = None
-    rejections: Mapping[str, int] = field(default_factory=dict)  # how often each stage has sent it back so far
+    objections: Mapping[str, Sequence[str]] = field(default_factory=dict)  # with which each stage has sent it back
     admissions: Sequence[str] = ()  # what its authors left undone or assumed
     left_undone: Sequence[str] = ()  # by its own claim
     new_tests: NewTests = field(default_factory=NewTests)
     held_out: Sequence[HeldOut] = ()
     trusts_earlier_runs: bool = True  # whether a run of the suite on this tree, in another proof, counts
+    copy: Path | None = None  # of the work's files, for a stage that runs beside the suite
     # What the stages have found. Each returns its part as `Found`.
     red: Mapping[str, str] = field(default_factory=dict)  # how the evidence failed before the work
     left_out: Sequence[str] = ()  # scratch files and litter
@@ -72,6 +75,11 @@ class Candidate:
     @property
     def feature(self) -> Feature:
         return self.features[0]
+
+    @property
+    def rejections(self) -> dict[str, int]:
+        """How often each stage has sent it back so far."""
+        return {stage: len(texts) for stage, texts in self.objections.items()}
 
     @property
     def listed(self) -> Sequence[Feature]:
@@ -105,6 +113,11 @@ class Candidate:
         return self.checkout.root
 
     @property
+    def files(self) -> Path:
+        """Where to read the work."""
+        return self.copy or self.root
+
+    @property
     def settings(self) -> Settings:
         return self.checkout.settings
 
@@ -112,6 +125,13 @@ class Candidate:
     def changes(self) -> dict[str, str]:
         """Each path that it changes, with A, M, D or T for how."""
         return self.repo.changes(self.base, self.tree)
+
+    @property
+    def edits_tests(self) -> bool:
+        """Whether it does more than add to the existing tests and their settings."""
+        touched = [path for path, how in self.changes.items() if how != "A" and is_of_tests(path)]
+        old, new = ({path: self.repo.text(tree, path) for path in touched} for tree in (self.base, self.tree))
+        return any(edits(old, new)) or any(map(is_test_setup, self.changes))
 
     @property
     def diff(self) -> str:
@@ -126,7 +146,7 @@ class Candidate:
     @property
     def mockups(self) -> list[Image]:
         """The first few pictures that the spec links to."""
-        return mockups(self.root, self.feature.spec)
+        return mockups(self.files, self.feature.spec)
 
     @property
     def runner(self) -> EvidenceRunner:
@@ -144,7 +164,22 @@ class Candidate:
 
     @property
     def after(self) -> Survey:
+        """The survey of the work. Held-out tests that will be committed are run with it, so landing repeats nothing."""
+        if self.tree not in self._surveys and (survey := self._survey_with_held_out()):
+            self._surveys[self.tree] = survey
         return self.run_suite(self.tree)
+
+    def _survey_with_held_out(self) -> Survey | None:
+        """None if anything new fails. The work's code can print those tests, so no output of this run is kept."""
+        held_out = [tests.on(self.repo, self.tree) for tests in self.held_out]
+        if not (files := {path: text for tests in held_out for path, text in tests.to_commit().items()}):
+            return None
+        baseline = Baseline(self.checkout, self.runner, self.tree, files)
+        survey = self._survey(self.tree, baseline, files)
+        if survey.problem or survey.suite.objections or survey.failures.keys() - self.before.failures.keys():
+            return None
+        baseline.keep(survey := survey.with_output_of(self.before))
+        return survey.without(lambda test: any(tests.is_held_out(test) for tests in held_out))
 
     def run_tests(self, tree: str, only: Sequence[str], again: bool = False) -> Results:
         """The results of these tests, checks and paths on a tree. They are remembered, unless asked for `again`."""
@@ -156,14 +191,25 @@ class Candidate:
     def run_suite(self, tree: str) -> Survey:
         """The whole suite, and the evidence of done features that it misses. It runs once on a tree."""
         if tree not in self._surveys:
-            known = Baseline(self.checkout, self.runner, tree).known() if self.trusts_earlier_runs else None
-            added = [path for path, how in self.repo.changes(self.base, tree).items() if how == "A"]
-            with self.shell(tree) as shell:
-                stamps = {path: stamp(self.root / path) for path in added}
-                survey = self.runner.survey(shell, known)
-            written = known.written if known else [path for path in added if stamp(self.root / path) != stamps[path]]
-            self._surveys[tree] = replace(survey, written=written)
+            self._surveys[tree] = self._survey(tree, Baseline(self.checkout, self.runner, tree), {})
         return self._surveys[tree]
+
+    def _survey(self, tree: str, stored: Baseline, sealed: Mapping[str, str]) -> Survey:
+        known = stored.known() if self.trusts_earlier_runs else None
+        added = [path for path, how in self.repo.changes(self.base, tree).items() if how == "A"]
+        self.bench.reset_to(tree)
+        self.bench.touched()
+        with laid_over(self.checkout, sealed) if sealed else nullcontext(self.settings) as settings:
+            runner, stamps = self.runner.under(settings), {path: stamp(self.root / path) for path in added}
+            with runner.shell() as shell:
+                survey = runner.survey(shell, known)
+            written = known.written if known else [path for path in added if stamp(self.root / path) != stamps[path]]
+        return replace(survey, written=written)
+
+    def run_sealed(self, files: Mapping[str, str], tests: Sequence[str], tree: str = "") -> Results:
+        """With `files` laid over the work, or over another tree. Nothing of them is left behind."""
+        self.bench.reset_to(tree or self.tree)
+        return run_sealed(self.checkout, files, tests)
 
     def unmet(self, feature: Feature, tree: str, known: Survey | None = None, again: bool = False) -> dict[str, str]:
         """Why each piece of a feature's evidence does not hold on a tree. What is `known` of it is not run."""

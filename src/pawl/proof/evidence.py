@@ -1,9 +1,10 @@
 """Running evidence: one feature's, or everything that has been proven so far."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from pawl.core.settings import Settings
 from pawl.core.text import clip
@@ -54,6 +55,18 @@ class Survey:
     def seconds(self) -> float:
         return self.suite.seconds + self.extra.seconds
 
+    def with_output_of(self, other: "Survey") -> Self:
+        """The same outcomes, with no text that this run's code wrote. `other` has all of its failures."""
+        suite, extra = (
+            replace(each, failures={id: other.failures[id] for id in each.failures}, output="")
+            for each in (self.suite, self.extra)
+        )
+        return replace(self, suite=suite, extra=extra)
+
+    def without(self, is_left_out: Callable[[str], bool]) -> Self:
+        outcomes = {id: outcome for id, outcome in self.suite.outcomes.items() if not is_left_out(id)}
+        return replace(self, suite=replace(self.suite, outcomes=outcomes))
+
 
 class EvidenceRunner:
     """`features` is the whole list, as it stands for this proof."""
@@ -67,7 +80,9 @@ class EvidenceRunner:
 
     def within(self, seconds: float) -> "EvidenceRunner":
         """The same, with another time limit for each command."""
-        settings = Settings({**self.settings.values, "test_timeout": seconds}, self.settings.sandbox)
+        return self.under(Settings({**self.settings.values, "test_timeout": seconds}, self.settings.sandbox))
+
+    def under(self, settings: Settings) -> "EvidenceRunner":
         return EvidenceRunner(self.root, settings, self.features)
 
     def shell(self) -> AppShell:

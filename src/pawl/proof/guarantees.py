@@ -1,6 +1,7 @@
 """The stages that make a proof: protection, evidence, checks, regressions and held-out tests."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pawl.core.hooks import Deny, Flag, Found, Note, Skip, Verdict
 from pawl.core.text import clip, some
@@ -8,6 +9,7 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Survey
 from pawl.proof.lost import lost_tests
+from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, may_rewrite_tests
 from pawl.proof.results import split_id
 from pawl.proof.runners.complaints import complaints_in, worsened
@@ -122,9 +124,12 @@ def regressions(candidate: Candidate) -> list[Verdict]:
 
 
 def held_out(candidate: Candidate) -> list[Verdict]:
-    """It follows the whole suite, so that a builder learns of held-out tests only when the visible ones pass."""
+    """It follows the evidence, so that a builder learns of held-out tests only when the visible ones pass."""
     verdicts: list[Verdict] = [] if any(tests.files for tests in candidate.held_out) else [Skip()]
+    standing_tests = []
     for tests in candidate.held_out:
+        if tests.is_missing and any(map(is_source, candidate.changes)):
+            verdicts.append(Flag("held_out", "The session that was to write held-out tests wrote none."))
         failures = tests.run(candidate.checkout)
         dropped = [*tests.dropped, *(tests.referee(tests, failures) if failures else ())]
         if standing := [each.test for each in failures if each.test not in dropped]:
@@ -132,7 +137,8 @@ def held_out(candidate: Candidate) -> list[Verdict]:
         if dropped:
             text = f"The reviewer dropped held-out tests as wrong:\n{tests.requirements(dropped)}"
             verdicts.append(Flag("held_out", text))
-    return verdicts
+        standing_tests.append(replace(tests, dropped=dropped))
+    return [*verdicts, Found(held_out=standing_tests)]
 
 
 def _blame(candidate: Candidate, after: Survey) -> Iterator[Verdict]:

@@ -18,6 +18,7 @@ DECLARATION = re.compile(
 )
 STATED = re.compile(r"""Requirement:[ \t]*(.+?)[ \t]*(?:\"\"\"|'''|\*/)?[ \t\r]*$""", re.MULTILINE)
 VALUE = re.compile(r"""(?<!\w)(['"`]).*?\1(?!\w)|-?\w*\d(?:[\w.]*\w)?""")  # quoted text, or a word with a digit
+PROSE = re.compile(r"""['"/]((?:README|CHANGE(?:LOG|S)|HISTORY|NEWS)(?:\.(?:md|rst|txt))?)['"]""", re.IGNORECASE)
 LONGEST = 200  # characters
 
 
@@ -35,8 +36,13 @@ def requirements(source: str, description: str) -> dict[str, str]:
 
 
 def declared_tests(source: str) -> list[str]:
-    """The names of the tests in a file."""
-    return list(requirements(source, ""))
+    """The names of the tests in a file, each as often as it occurs."""
+    return [next(filter(None, declared.groups())) for declared in DECLARATION.finditer(source)]
+
+
+def prose_read_by(source: str) -> list[str]:
+    """The documents that a test's source names."""
+    return PROSE.findall(source)
 
 
 def declared_name(test_id: str, names: list[str]) -> str:

@@ -1,7 +1,8 @@
 """Running held-out tests so that nothing of them is left for a builder: no git object, cache or build output."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,19 +46,26 @@ def lay_over(root: Path, files: Mapping[str, str]) -> None:
         write_atomic(root / path, as_bytes(text))
 
 
-def run_sealed(checkout: Checkout, files: Mapping[str, str], tests: Sequence[str]) -> Results:
-    """Run `tests` with `files` laid over the tree that is shown, and then show that tree again."""
+@contextmanager
+def laid_over(checkout: Checkout, files: Mapping[str, str]) -> Iterator[Settings]:
+    """Lay `files` over the tree that the checkout holds, for a while. Gives the settings to run them with."""
     head, tree = checkout.record.head, checkout.record.tree
     checkout.reset_to(head, tree)
     try:
         lay_over(checkout.root, files)
-        proof = EvidenceRunner(checkout.root, sealed_settings(checkout))
-        with proof.shell() as shell:
-            for command in checkout.compiler.commands if any(map(checkout.compiler.reads, files)) else ():
-                shell.run(command, proof.suite.timeout)
-            return proof.run(shell, tests)
+        settings = sealed_settings(checkout)
+        if checkout.compiler.commands and any(map(checkout.compiler.reads, files)):
+            with (runner := EvidenceRunner(checkout.root, settings)).shell() as shell:
+                for command in checkout.compiler.commands:
+                    shell.run(command, runner.suite.timeout)
+        yield settings
     finally:
         checkout.reset_to(head, tree)
+
+
+def run_sealed(checkout: Checkout, files: Mapping[str, str], tests: Sequence[str]) -> Results:
+    with laid_over(checkout, files) as settings, (runner := EvidenceRunner(checkout.root, settings)).shell() as shell:
+        return runner.run(shell, tests)
 
 
 def as_text(data: bytes) -> str:

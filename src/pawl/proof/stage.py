@@ -1,13 +1,21 @@
 """A stage, and the one way in which work is put through the stages."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from pawl.core.cancel import GRACE, start
 from pawl.core.hooks import Ask, Deny, Doubt, Flag, Found, Note, Skip, Verdict
 from pawl.proof.candidate import Candidate, Occasion
 
 NOT_PROVEN = "Not proven. "
+SUITE = "regressions"  # the stage that runs it
+SLOW_SUITE = 20  # seconds; from here on, other work is done meanwhile
+Answer = Verdict | Sequence[Verdict] | None
 MAY_INSIST = "If it is right as it is, finish again: a person will be asked to look."
 
 
@@ -16,11 +24,12 @@ class Stage:
     """A kit's file sets these traits as variables, and `after`. One that has only `prove()` gets the defaults."""
 
     name: str
-    prove: Callable[[Candidate], Verdict | Sequence[Verdict] | None]
+    prove: Callable[[Candidate], Answer]
     on: tuple[Occasion, ...] = ("build", "by_hand")
     sends_back: int | None = None  # times; after that its objection stands, and the work waits for the user
     flag: str = ""  # what a standing objection is flagged as; by default, the stage's name
     listed: bool = True  # whether passing it says enough to be named in the commit
+    early: Callable[[Candidate], bool] = lambda candidate: False  # whether it may run beside a slow suite
     lasting: bool = False  # whether its flags stay on the feature when this work is sent back
 
 
@@ -54,10 +63,19 @@ class Judgement:
 
 def prove(candidate: Candidate, stages: Iterable[Stage]) -> Judgement:
     """Run the stages for the candidate's occasion, up to the first rejection. Each finds the work as it was given."""
-    verdicts, passed = list[tuple[Stage, Verdict]](), []
-    for stage in [stage for stage in stages if candidate.occasion in stage.on]:
+    with ExitStack() as stack:
+        return _judge(candidate, [stage for stage in stages if candidate.occasion in stage.on], stack)
+
+
+def _judge(candidate: Candidate, stages: Sequence[Stage], stack: ExitStack) -> Judgement:
+    verdicts, passed, started = list[tuple[Stage, Verdict]](), [], dict[tuple[str, str], Future[Answer]]()
+    for number, stage in enumerate(stages):
         candidate.bench.reset_to(candidate.tree)
-        answer = stage.prove(candidate)
+        if stage.name == SUITE and candidate.before.seconds >= SLOW_SUITE:
+            for later in [each for each in stages[number + 1 :] if each.early(candidate)]:
+                started[later.name, candidate.tree] = stack.enter_context(_beside(later, candidate))
+        is_started = (stage.name, candidate.tree) in started
+        answer = started[stage.name, candidate.tree].result() if is_started else stage.prove(candidate)
         own = [_limited(stage, candidate, each) for each in ([answer] if isinstance(answer, Verdict) else answer or ())]
         for found in [each for each in own if isinstance(each, Found)]:
             candidate = replace(candidate, **found.fields)
@@ -67,6 +85,20 @@ def prove(candidate: Candidate, stages: Iterable[Stage]) -> Judgement:
         if any(isinstance(each, Deny) for each in own):
             break
     return Judgement(candidate, verdicts, passed)
+
+
+@contextmanager
+def _beside(stage: Stage, candidate: Candidate) -> Iterator[Future[Answer]]:
+    """Start a stage on a copy of the files, since the checkout is busy and may hold held-out tests."""
+    with TemporaryDirectory(dir=candidate.checkout.folder) as folder:
+        candidate.repo.top.git("checkout-index", "--all", f"--prefix={folder}/")
+        job = start(stage.prove, replace(candidate, copy=Path(folder, candidate.repo.prefix)))
+        try:
+            yield job
+        except BaseException:
+            wait([job], timeout=GRACE)
+            raise
+        job.result()  # even where another stage has rejected the work, a ceiling or a fault must stop the run
 
 
 def _limited(stage: Stage, candidate: Candidate, verdict: Verdict) -> Verdict:

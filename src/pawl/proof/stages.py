@@ -35,8 +35,8 @@ GUARANTEES = [
     Stage("serve", app_starts, on=WHOLE_TREE),  # its log says more than failed evidence would
     Stage("check", guarantees.check, on=WHOLE_TREE),
     Stage("evidence", guarantees.evidence),
-    Stage("regressions", guarantees.regressions, on=WHOLE_TREE, lasting=True),
     Stage("held_out", guarantees.held_out, on=WHOLE_TREE),
+    Stage("regressions", guarantees.regressions, on=WHOLE_TREE, lasting=True),
     Stage("runners", runners_pass),
     Stage("litter", suite_litter, listed=False),
     Stage("old_tests", old_tests),
@@ -59,13 +59,19 @@ def _stage(part: Part, context: Callable[[], Context] | None) -> Stage:
         assert context
         hook = Hook(part.name, {"prove": part.names["prove"]})
         verdicts = [verdict for _, verdict in fire([hook], "prove", context(), candidate)]
-        if not is_builtin(part.path):  # the built-in ones write only through the candidate, which notices
+        if not (
+            is_builtin(part.path) or candidate.copy
+        ):  # the built-in ones write only through the candidate, which notices
             candidate.bench.touched()
         if any(isinstance(each, Found) and set(each.fields) - {"strength"} for each in verdicts):
             raise PawlError(f"The stage {part.name} tries to change the candidate.", "A kit's stage can only object.")
         return verdicts
 
-    stage = Stage(part.name, run, **part.traits(TRAITS))
+    def early(candidate: Candidate) -> bool:
+        is_possible = context and "early" in part.names and candidate.settings.engine.is_pawls
+        return bool(is_possible and context and part.names["early"](context(), candidate))
+
+    stage = Stage(part.name, run, early=early, **part.traits(TRAITS))
     if unknown := set(stage.on).difference(get_args(Occasion)):
         raise PawlError(f"{part.path}: `on` has {unknown.pop()!r}.", f"Choose from: {', '.join(get_args(Occasion))}.")
     return stage

@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-SEVERE = ("incomplete", "special_cased", "injection", "review", "held_out", "weak_tests", "tests_changed")
+SEVERE = (
+    "incomplete",
+    "special_cased",
+    "injection",
+    "review",
+    "held_out",
+    "behaviour_changed",
+    "weak_tests",
+    "tests_changed",
+)
 MILD = ("dependency", "flaky", "assumed")  # any flag that is in neither list comes between the two
 Reasons = Mapping[str, Sequence[str]]  # by flag
 

@@ -104,7 +104,9 @@ def run_phase(site: Site, phase: Phase, progress: Progress) -> tuple[Progress, O
     """A session that the journal shows as over is not repeated."""
     runtime, journal, id = site.runtime, site.runtime.journal, site.feature.id
     session = progress.session_id(id, phase.name)
-    begun = Output(phase.name, session, journal.id, on=progress.work.saved if progress.work else None)
+    begun = Output(
+        phase.name, session, journal.id, rung=progress.climbed, on=progress.work.saved if progress.work else None
+    )
     if not (ended := recorded_end(runtime, session)):
         ref = None if phase.sealed else saved_ref(site.bench.checkout.repo, journal, id, session)
         draft = progress.drafts.get(phase.name) or begun

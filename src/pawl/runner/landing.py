@@ -79,11 +79,14 @@ def prove_on(
     features: Sequence[Feature],
     listed: Sequence[Feature],
     held_out: Sequence[HeldOut] = (),
+    again: bool = False,
 ) -> Flags:
     """Raises Rejected unless `tree` holds for `features`, and keeps all that passes on `base`."""
     checkout.set_up(base)
     kit = run.runtime.kit
-    candidate = Candidate(features, Bench(kit, checkout, listed, base), tree, "landing", held_out=held_out)
+    candidate = Candidate(
+        features, Bench(kit, checkout, listed, base), tree, "landing", held_out=held_out, trusts_earlier_runs=not again
+    )
     with ExitStack() as stack:
         judgement = prove(
             candidate, stages_of(kit, lambda: stack.enter_context(context_without_a_model(kit, checkout)))
@@ -101,10 +104,12 @@ def _has_new_input(run: Run, batch: Sequence[Ready]) -> bool:
     return any(written.get(id) != run.written.get(id) or has_waiting_message(run.runtime, id) for id in ids)
 
 
-def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Ready]) -> tuple[list[str], Flags]:
+def _commit_batch(
+    run: Run, checkout: Checkout, batch: Sequence[Ready], has_held_out: bool = False
+) -> tuple[list[str], Flags]:
     """Prove the last tree first, so that the user's hooks run only for commits that are to be kept."""
     features, base = [ready.feature for ready in batch], run.last_feature
-    held_out = [held_out_of(ready.progress, checkout, ready.feature) for ready in batch]
+    held_out = [held_out_of(ready.progress, checkout, ready.feature) for ready in batch if not has_held_out]
 
     def prove_tree(commit: str) -> Flags:
         return prove_on(run, checkout, base, run.repo.tree(commit), features, run.features.features, held_out)
@@ -112,7 +117,7 @@ def _commit_batch(run: Run, checkout: Checkout, batch: Sequence[Ready]) -> tuple
     merged = base
     for ready in batch:
         merged = run.repo.store(_merge(checkout, merged, ready), merged, ready.feature.id)
-    flags = [] if _is_proven(run, checkout, batch, merged) else prove_tree(merged)
+    flags = [] if not has_held_out and _is_proven(run, checkout, batch, merged) else prove_tree(merged)
     commits = [base]
     for ready in batch:
         commits.append(_commit(run, checkout, commits[-1], ready, flags))
@@ -127,19 +132,21 @@ def _with_held_out(
     """Make the commits again with their held-out tests. This comes last, so that no builder is sent back to them."""
     fuller = [_with_its_tests(run, checkout, ready, commits[-1]) for ready in batch]
     try:
-        return (commits, flags) if fuller == list(batch) else _commit_batch(run, checkout, fuller)
+        return (commits, flags) if fuller == list(batch) else _commit_batch(run, checkout, fuller, has_held_out=True)
     except (Rejected, CommitRefused) as rejection:
+        features, tree = [ready.feature for ready in batch], run.repo.tree(commits[-1])
+        prove_on(run, checkout, run.last_feature, tree, features, run.features.features, again=True)  # now without them
         ids = some(ready.feature.id for ready in batch)
         run.journal.notice(f"{ids}: the held-out tests passed, but are not committed. {clip(str(rejection), 500)}")
         return commits, flags
 
 
 def _with_its_tests(run: Run, checkout: Checkout, ready: Ready, commit: str) -> Ready:
-    """None of them takes the place of a file that `commit` has."""
-    repo, saved, files = run.repo, ready.work.saved, held_out_of(ready.progress, checkout, ready.feature).to_commit()
-    if not (files and saved):
+    """No new file of theirs takes the place of one that `commit` has."""
+    repo, saved, tests = run.repo, ready.work.saved, held_out_of(ready.progress, checkout, ready.feature)
+    if not (saved and (files := tests.on(repo, saved).to_commit())):
         return ready
-    if taken := sorted(files.keys() & repo.entries(commit).keys()):
+    if taken := sorted((files.keys() - tests.originals.keys()) & repo.entries(commit).keys()):
         run.journal.notice(f"{ready.feature.id}: its held-out tests are not committed, as {taken[0]} exists now.")
         return ready
     tree = repo.tree(saved)

@@ -16,6 +16,7 @@ from pawl.proof.evidence import CHECK, EvidenceRunner
 from pawl.proof.excerpts import reached_sources
 from pawl.proof.findings import only_misses_names
 from pawl.proof.formatting import run_formatter
+from pawl.proof.held_out import HeldOut
 from pawl.proof.protection import may_rewrite_tests
 from pawl.proof.results import Results, split_id
 from pawl.proof.sealed import lay_over, run_sealed, sealed_settings
@@ -74,6 +75,11 @@ class Task:
     def unheard(self, kind: str) -> Feedback | None:
         return next((each for each in self._progress.news if each.kind == kind), None)
 
+    @cached_property
+    def paths(self) -> set[str]:
+        """Of the project's files."""
+        return set(self._bench.checkout.repo.entries(self._bench.base))
+
     @property
     def spec(self) -> str:
         return briefing.spec_text(self._bench.checkout.repo, self.feature)
@@ -112,7 +118,7 @@ class Phase:
     name: str
     prompt: Callable[[Task], Brief | str]
     wanted: Callable[[Task], bool] = lambda task: True
-    objection: Callable[[Task, Mapping[str, str], int], str] = lambda *_: ""  # to sealed files, on the nth claim
+    objection: Callable[[Task, HeldOut, int], str] = lambda *_: ""  # to sealed files, on the nth claim
     writes: str | tuple[str, ...] = "code"  # or "tests", which must then be seen to fail; or globs
     continues: tuple[str, ...] = ()  # the phases whose conversation it goes on in, the best first
     sealed: bool = False  # it writes held-out tests, which enter neither git nor any later session

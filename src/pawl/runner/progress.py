@@ -35,6 +35,7 @@ class Output:
     tests: str | None = None
     evidence: Sequence[str] = ()
     red: Mapping[str, str] = field(default_factory=dict)
+    rung: int = 0  # of the ladder
     subject: str = ""
     no_test: bool = False
     wrote_tests: bool = False
@@ -49,6 +50,7 @@ class Output:
     rank: Sequence[int] = ()  # the higher, the nearer it is to done
     # Of a sealed phase:
     files: Mapping[str, str] | None = None
+    originals: Mapping[str, str] = field(default_factory=dict)
     failed: Sequence[str] = ()  # a test for each time that it failed
     rulings: Mapping[str, bool] = field(default_factory=dict)  # whether the reviewer found each test wrong
 

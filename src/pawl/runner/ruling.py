@@ -32,7 +32,10 @@ RULING = {
 def held_out_of(progress: Progress, checkout: Checkout, feature: Feature) -> HeldOut:
     written = {path: text for each in progress.sealed for path, text in (each.files or {}).items()}
     dropped = sorted(test for each in progress.sealed for test, is_wrong in each.rulings.items() if is_wrong)
-    return HeldOut(feature, users_files(checkout, feature), written, dropped)
+    originals = {path: text for each in progress.sealed for path, text in each.originals.items()}
+    named = [test for each in progress.sealed for test in each.evidence]
+    is_missing = bool(progress.sealed) and not written
+    return HeldOut(feature, users_files(checkout, feature), written, dropped, originals, named, is_missing)
 
 
 def with_rulings(progress: Progress, journal: Journal, session: str) -> Progress:
@@ -74,7 +77,7 @@ def _ask_reviewer(site: Site, session: str, tests: HeldOut, doubted: Sequence[Fa
         id=feature.id,
         description=feature.description,
         spec=spec_text(site.bench.checkout.repo, feature),
-        tests="\n\n".join(f"{path}\n{clip(tests.files[path], FILE_BUDGET)}" for path in paths),
+        tests="\n\n".join(f"{path}\n{clip(tests.additions(path), FILE_BUDGET)}" for path in paths),
         failures=redact("\n\n".join(failures)),
     )
 

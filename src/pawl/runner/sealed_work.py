@@ -1,13 +1,17 @@
 """The files of a session that writes held-out tests. They go into the feature's progress, and never into git."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pawl.core.events import Guarded, SessionEnded, SessionStarted
 from pawl.core.hooks import Context, Deny, Note
 from pawl.core.redact import find_secrets
 from pawl.core.text import clip
+from pawl.proof.edits import edits
+from pawl.proof.held_out import HeldOut
 from pawl.proof.protection import Protection, is_of_tests, is_test_setup
 from pawl.proof.sealed import as_text, lay_over
+from pawl.proof.suite import is_test_file
 from pawl.runner.work import Work
 from pawl.session.assignment import Assignment, Claim, Verdicts
 from pawl.workspace.untracked import is_litter
@@ -18,27 +22,28 @@ ENDINGS = ("complete_task", "give_up")
 LARGEST_FILE = 200_000  # bytes
 
 
-class NewTestsOnly(Protection):
+class TestsOnly(Protection):
     def __init__(self, work: Work) -> None:
         super().__init__(work.kit)
         self._feature, self._existing = work.protection, work.checkout.repo.entries(work.frozen)
 
     def reason(self, path: str, text: str | None = None) -> str | None:
-        if path in self._existing or not is_of_tests(path) or is_test_setup(path):
-            return "held-out tests go in new test files, and nothing else may change"
-        return self._feature.reason(path, text)
+        if not is_of_tests(path) or is_test_setup(path) or (path in self._existing and not is_test_file(path)):
+            return "held-out tests go in test files, and nothing else may change"
+        return None if path in self._existing else self._feature.reason(path, text)
 
 
 class SealedWork(Work):
     def assign(self) -> Assignment:
         if not self.checkout.is_set_up(self.frozen):
             self.checkout.set_up(self.base, self.frozen)
-        self._only_new, self._made_by_init = NewTestsOnly(self), set(self._untracked())
+        self._only_tests, self._made_by_init = TestsOnly(self), set(self._untracked())
         self._accepted: dict[str, str] = {}
+        self._named: list[str] = []
         brief, tools = self.brief(), [tool for tool in self.kit.offered() if tool.name in (*TOOLS, *ENDINGS)]
         assignment = replace(
             self.site.assignment(self.session, self.phase.name, tools, sealed=True, steps=brief.max_steps),
-            protection=self._only_new,
+            protection=self._only_tests,
             judge=self.judge,
             finish=self.finish,
             changes=lambda: list(self._files()),
@@ -48,28 +53,30 @@ class SealedWork(Work):
 
     def judge(self, ctx: Context, claim: Claim) -> Verdicts:
         files = self._files()
-        secrets = [
-            f"{path} holds a secret ({', '.join(found)})." for path in files if (found := find_secrets(files[path]))
-        ]
+        originals = self._originals(files)
+        secrets = {path: set(find_secrets(files[path])) - set(find_secrets(originals.get(path, ""))) for path in files}
+        faults = [f"{path} holds a secret ({', '.join(sorted(kinds))})." for path, kinds in secrets.items() if kinds]
+        faults += [f"Only add to an existing file: {line}." for line in edits(originals, files)]
         claims = 1 + sum(each.action == "deny" for each in self.journal.all(Guarded, self.session))
+        tests = HeldOut(self.feature, {}, files, originals=originals, named=claim.evidence)
         try:
-            problem = secrets[0] if secrets else self.phase.objection(self.task, files, claims)
+            problem = faults[0] if faults else self.phase.objection(self.task, tests, claims)
         finally:
             self.checkout.reset_to(self.base, self.frozen)
             lay_over(self.checkout.root, files)
-        self._accepted = {} if problem else files
+        self._accepted, self._named = {} if problem else files, list(claim.evidence)
         return [(self.phase.name, Deny(problem))] if problem else []
 
     def finish(self, ended: SessionEnded) -> Verdicts:
         """Its last words are replaced, since later sessions recall them."""
         is_paused = ended.exit_code is not None
         ended.files = self._files() if is_paused else self._accepted
+        ended.originals, ended.evidence = self._originals(ended.files), self._named
         self.checkout.reset_to(self.base)
         if not is_paused:
             if not ended.files:
-                self.journal.notice(
-                    f"{self.feature.id} has no held-out tests ({ended.stop}): {clip(ended.message, 300)}"
-                )
+                why = f"({ended.stop}): {clip(ended.message, 300)}"
+                self.journal.notice(f"{self.feature.id} has no held-out tests {why}")
             ended.message = "Held-out tests were written." if ended.files else "No held-out tests were written."
         return ()
 
@@ -82,9 +89,16 @@ class SealedWork(Work):
     def _files(self) -> dict[str, str]:
         root = self.checkout.root
         new = [path for path in self._untracked() if path not in self._made_by_init and not is_litter(root, path)]
-        plain = [path for path in new if (root / path).is_file() and not (root / path).is_symlink()]
+        plain = [
+            path
+            for path in (*new, *self.checkout.repo.paths("ls-files", "--modified"))
+            if (root / path).is_file() and not (root / path).is_symlink()
+        ]
         kept = [path for path in plain if (root / path).stat().st_size <= LARGEST_FILE]
-        return {path: as_text((root / path).read_bytes()) for path in kept if not self._only_new.reason(path)}
+        return {path: as_text((root / path).read_bytes()) for path in kept if not self._only_tests.reason(path)}
+
+    def _originals(self, files: Mapping[str, str]) -> dict[str, str]:
+        return {path: as_text(data) for path in files if (data := self.checkout.repo.content(self.frozen, path))}
 
     def _untracked(self) -> list[str]:
         return self.checkout.repo.paths("ls-files", "--others", "--exclude-standard")

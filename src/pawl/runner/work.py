@@ -1,8 +1,9 @@
 """The files of one session: how they are laid out, proven and saved."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from pawl.core.errors import ToolError
 from pawl.core.events import Guarded, SessionEnded
@@ -63,10 +64,25 @@ class Work:
 
     def briefed(self, assignment: Assignment, brief: Brief, feature: Feature) -> Assignment:
         messages = [Note(each.text, each.id) for each in self.progress.feedback if each.kind == "message"]
-        assignment = replace(assignment, prompt=brief.text, files=brief.files, messages=messages)
-        if brief.files or assignment.earlier:
+        declared = self.kit.offered_for_feature("dispute_tests")
+        assignment = replace(assignment, prompt=brief.text, files=brief.files, messages=messages, declared=declared)
+        if brief.files:
             return assignment
+        if self.continued:
+            return replace(assignment, earlier=conversation_of(self.journal, self.continued.session))
         return briefing.brief(self.kit, assignment, self.checkout.repo, feature, brief.tests, brief.failure)
+
+    @cached_property
+    def continued(self) -> Output | None:
+        """The session that this one goes on from. One that stopped for the user, or under other words, is too old."""
+        known = {**self.progress.outputs, **self.progress.drafts}
+        for each in filter(
+            None, map(known.get, self.phase.continues if self.checkout.settings.engine.is_pawls else ())
+        ):
+            is_current = (each.run, each.rung) == (self.journal.id, self.progress.climbed)
+            if is_current and each.stop in ("done", "disputed") and each.files is None:
+                return each
+        return None
 
 
 class OpenWork(Work):
@@ -74,15 +90,16 @@ class OpenWork(Work):
 
     def assign(self) -> Assignment:
         self.ref = saved_ref(self.checkout.repo, self.journal, self.feature.id, self.session)
-        self._rejections = Counter(
-            each.guard for each in self.journal.all(Guarded, self.session) if each.action == "deny"
-        )
+        self._objections = defaultdict[str, list[str]](list)  # by stage; a sub-agent's claim can add to them too
+        for denial in [each for each in self.journal.all(Guarded, self.session) if each.action == "deny"]:
+            self._objections[denial.guard].append(denial.text)
         self._accepted: tuple[Claim, Judgement] | None = None
         self._git_settings = shared_settings(self.checkout.user)
         self._red = {} if self.phase.writes == "tests" else self._failing_evidence()
         self._scope = self.phase.writes if isinstance(self.phase.writes, tuple) else ()
-        notes, conversation = self._lay_out(), self._conversation()
-        self.task.failure, self.task.is_continued = redact(next(iter(self._red.values()), "")), bool(conversation)
+        notes = self._lay_out()
+        self.task.failure = redact(next(iter(self._red.values()), ""))
+        self.task.is_continued = bool(self.continued and self.continued.phase == self.phase.name)
         self._brief = brief = self.brief()
         tools = self.kit.offered_for_feature(*(["dispute_tests"] if brief.may_dispute else []))
         assignment = replace(
@@ -95,7 +112,6 @@ class OpenWork(Work):
             changes=self.checkout.changed_paths,
             notes=notes,
             scopes=[self._scope] if self._scope else (),
-            earlier=conversation_of(self.journal, conversation) if conversation and not brief.files else (),
         )
         return self.briefed(assignment, brief, self.feature)
 
@@ -144,13 +160,6 @@ class OpenWork(Work):
         tree, more = self.checkout.merge(new, repo.store(tree, old, f"{SAVED_WORK}{self.feature.id}"))
         return tree, sorted({*conflicts, *more})
 
-    def _conversation(self) -> str:
-        """The session that this one goes on from. One that stopped for the user, or under other words, is too old."""
-        known = {**self.progress.outputs, **self.progress.drafts}
-        usable = [each for name in self.phase.continues if (each := known.get(name)) and each.run == self.journal.id]
-        usable = [each for each in usable if each.stop in ("done", "disputed")]
-        return usable[0].session if usable and self.checkout.settings.engine.is_pawls else ""
-
     def judge(self, ctx: Context, claim: Claim) -> Verdicts:
         """Whatever a phase's file says, only work that has passed the whole proof can land."""
         feature, new_tests = self.feature, NewTests()
@@ -198,7 +207,7 @@ class OpenWork(Work):
             occasion,
             claim.summary,
             self.protection,
-            self._rejections,
+            self._objections,
             admissions=[*earlier, *undone, *(flag.text for flag in guesses)],
             left_undone=undone,
             new_tests=new_tests,
@@ -215,7 +224,7 @@ class OpenWork(Work):
             bench.touched()
             self.checkout.track(self.ref)
         if judgement.denial:
-            self._rejections[judgement.verdicts[-1][0].name] += 1
+            self._objections[judgement.verdicts[-1][0].name].append(judgement.denial)
             notes += [Note(f"No commit would hold these, so they were removed: {some(removed)}")] if removed else []
         return judgement, [("checkout", note) for note in notes]
 

@@ -56,6 +56,7 @@ class Assignment:
     finish: Callable[[SessionEnded], Verdicts] = no_verdicts  # leaves the workspace clean, and says where the work is
     changes: Callable[[], list[str]] = list  # the paths that the session has changed, where those are to be committed
     feature: str = ""  # whose ceiling it draws on
+    declared: Sequence[Tool] = ()  # sent in place of `tools`, so that a feature's sessions share one cache
     notes: Sequence[Note] = ()  # told as it opens, even if it is being continued
     messages: Sequence[Note] = ()  # the user's, from earlier runs too; its sub-agents hear them as well
     reads: Sequence[dict[str, Any]] = ()  # arguments of read_file, for what it is shown without having to ask

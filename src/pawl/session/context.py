@@ -248,7 +248,8 @@ class ToolContext:
             raise ToolError(denied.reason)
         admitted = [*left_undone(unmet, self.role), *assumed(assumptions, self.role)]
         if self.final:
-            self._session.obey([("admissions", flag) for flag in admitted], "flag")
+            raised = {verdict.text for _, verdict in verdicts if isinstance(verdict, Flag)}
+            self._session.obey([("admissions", flag) for flag in admitted if flag.text not in raised], "flag")
         elif not self._assignment.schema:  # a sub-agent answers to its parent
             summary = "\n".join([summary, *(flag.text for flag in admitted)])
         self.end("done", summary)

@@ -166,7 +166,7 @@ class Session:
     def _invoke(self, call: Call) -> Result:
         try:
             if not (tool := self.tools.get(call.name)):
-                raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(self.tools)}.")
+                raise ToolError(f"There is no tool {call.name} in this task. Use one of: {', '.join(self.tools)}.")
             validate(tool, call, self.dialect.field(call.name))  # first, so that hooks can trust the arguments' types
             self._unmask(call)
             denied = self.fire("before_tool", call)

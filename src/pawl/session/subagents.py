@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from pydantic import InstanceOf
@@ -41,6 +42,7 @@ class Job:
     task: str
     continues: str | None = None
     images: SkipJsonSchema[Sequence[InstanceOf[Image]]] = ()  # shown with the task; only code can give them
+    root: SkipJsonSchema[InstanceOf[Path] | None] = None  # other files than its parent's, to read
 
 
 class Outcome(NamedTuple):
@@ -98,6 +100,8 @@ class SubAgents:
             role=agent.name,
             prompt=self._prompt(job.task, agent.schema),
             tools=[tool for tool in tools if tool.privilege == "read_only" or not read_only],
+            declared=(),
+            root=job.root or above.root,
             provider=provider,
             settings=_settings(above.settings, agent, provider.name, provider is above.provider),
             judge=judge,

@@ -1,6 +1,7 @@
 """Replies for the sessions that agent.yaml adds to a feature, where the script does not mention them."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from pawl.testing.prompt import blocks, text_of
@@ -15,11 +16,16 @@ OPENINGS = {
         json.dumps({"verdict": "no_objection", "reason": "Scripted: the script has no review."}),
     ),
 }
+TASK = re.compile(r"(Write held-out tests for the (feature|change)|Build the feature) `")
 ENDINGS = ("complete_task", "give_up")
 
 
 def task_of(request: Json) -> str:
-    return text_of(blocks(request["messages"][0]["content"])[:1])
+    """The latest, since a feature's sessions go on in one conversation."""
+    texts = [
+        text_of([block]) for each in request["messages"] if each["role"] == "user" for block in blocks(each["content"])
+    ]
+    return next((text for text in reversed(texts) if TASK.match(text)), texts[0])
 
 
 def added_session(request: Json) -> tuple[str, Turn] | None:
