@@ -63,6 +63,19 @@ def test_bun_runs_a_script_that_starts_another_runner(tmp_path):
     assert run(tmp_path, "bun run test", files).outcomes == {"a.test.js::ok": "passed"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "body"), [("tape", "require('tape')('ok', (t) => t.end());"), ("mocha", "it('ok', () => {});")]
+)
+def test_a_runner_is_seen_behind_a_shim_like_that_of_an_old_nyc(tmp_path, program, body):
+    path, shim = Path(shutil.which(program)).resolve(), ".node-spawn-wrap-1-a/node"
+    (tmp_path / "node_modules").mkdir()
+    (tmp_path / "node_modules" / program).symlink_to(path.parents[1])
+    files = {shim: "process.argv.splice(1, 1); require('module').runMain();", "test/a.js": body}
+    results = run(tmp_path, f"node {shim} {shutil.which(program)} test/a.js", files)
+    assert results.outcomes == {"test/a.js::ok": "passed"}, results.output
+
+
 # As node-tap 16 and 21 print it, with the details cut short.
 RECORDED = """TAP version 14
 # Subtest: group

@@ -2,11 +2,11 @@
 const { realpathSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { inspect } = require("node:util");
-const { exitQuietly, leftOut, openReport, restoreEnvironment, wanted } = require("./report.cjs");
+const { exitQuietly, leftOut, openReport, restoreEnvironment, script, wanted } = require("./report.cjs");
 
 // Given flags for node, mocha starts a second process, from the last of these.
-const home = /(^|\/)(_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.js)?)$/.test(process.argv[1] ?? "")
-  ? realpathSync(require.resolve(process.argv[1])).match(/^(.*)\/(bin|lib\/cli)\/[^/]+$/)?.[1]
+const home = /(^|\/)(_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.js)?)$/.test(script)
+  ? realpathSync(require.resolve(script)).match(/^(.*)\/(bin|lib\/cli)\/[^/]+$/)?.[1]
   : undefined;
 
 const titles = (item) => (item.root ? [] : [...titles(item.parent), item.title]);

@@ -3,13 +3,13 @@ const { existsSync, realpathSync } = require("node:fs");
 const Module = require("node:module");
 const { dirname, isAbsolute } = require("node:path");
 const { inspect } = require("node:util");
-const { exitQuietly, leftOut, openReport, restoreEnvironment, started, wanted } = require("./report.cjs");
+const { exitQuietly, leftOut, openReport, restoreEnvironment, script, started, wanted } = require("./report.cjs");
 
-if (started("tape")) {
+if (started("tape", script)) {
   restoreEnvironment();
   exitQuietly();
   const tell = openReport("tape");
-  const program = realpathSync(process.argv[1]);
+  const program = realpathSync(script);
   const bin = dirname(program);
   let current; // the file that is being loaded
 

@@ -24,7 +24,11 @@ exports.openReport = (runner) => {
     writeSync(report, JSON.stringify({ file, name: names.join("::"), state, text }) + "\n");
 };
 
-exports.started = (program) => new RegExp(`(^|/)${program}(\\.[cm]?js)?$`).test(process.argv[1] ?? "");
+exports.started = (program, file = process.argv[1]) => new RegExp(`(^|/)${program}(\\.[cm]?js)?$`).test(file ?? "");
+
+// The script that this process will run. nyc before 15 starts a shim of its own, which then loads that script.
+const isShim = /node-spawn-wrap-[^/]+\/node$/.test(process.argv[1] ?? "");
+exports.script = (isShim ? process.argv.slice(2).find((word) => !word.startsWith("-")) : process.argv[1]) ?? "";
 
 // The report is the verdict, and a workspace's runner must go on to the next package.
 exports.exitQuietly = () => {
