@@ -63,6 +63,12 @@ def test_evidence_selects_its_files_even_when_the_command_names_a_folder_and_a_r
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_test_of_colours_is_not_told_to_have_none(tmp_path, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    files = {"test_a.py": "import os\ndef test_ok(): assert 'NO_COLOR' not in os.environ\n"}
+    assert run(tmp_path, PYTEST, files).outcomes == {"test_a.py::test_ok": "passed"}
+
+
 @pytest.mark.slow
 def test_odd_file_names_stay_text(tmp_path):
     names = ["-x/test_$(touch hit) 'é.py", "[id]/test_b.py"]

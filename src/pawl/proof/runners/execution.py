@@ -20,7 +20,7 @@ MAX_OUTPUT = 15_000  # characters
 MAX_LOG = 200_000_000  # bytes
 MISSING_PROGRAM = re.compile(r"No module named '?pytest|: (command )?not found")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-ENVIRONMENT = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+ENVIRONMENT = {"CI": "1", "PYTHONDONTWRITEBYTECODE": "1"}  # NO_COLOR would fail a project's tests of its own colours
 
 
 class Execution(NamedTuple):
