@@ -72,6 +72,18 @@ def test_a_named_folder_that_is_empty_or_ignored_gets_its_own_repository(tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("ignored", "tracked"),
+    [("/*\n!/.gitignore\n", ["agent.yaml", "feature_list.json", "init.sh"]), ("agent.yaml\n", [])],
+)
+def test_an_ignored_list_is_tracked_with_its_settings_until_the_kit_is_removed(tmp_path, ignored, tracked):
+    drop_in(make_repo(tmp_path, {".gitignore": ignored}))
+    assert git(tmp_path, "ls-files").split() == [".gitignore", *tracked]
+    assert "feature_list.json" in Repo(tmp_path).status()[0] and (tmp_path / ".gitignore").read_text() == ignored
+    uninstall(tmp_path)
+    assert git(tmp_path, "status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.parametrize(
     "files", [{}, PRETTIER, {"pyproject.toml": "[project]\n", ".claude/settings.json": '{\n  "a": 1\n}\n'}]
 )
 def test_init_adds_few_lines(tmp_path, files):

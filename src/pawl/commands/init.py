@@ -37,7 +37,7 @@ EXAMPLE = ".claude/skills/changelog/SKILL.md"
 
 class DropIn(NamedTuple):
     root: Path
-    outcomes: dict[str, str]  # by path: created, extended, linked or kept
+    outcomes: dict[str, str]  # by path: created, extended, linked, tracked or kept
     target: str  # for make
     feature_list: str
     other_lists: list[str]
@@ -63,6 +63,8 @@ def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> Dro
         outcomes[claude_setup.LAUNCHER] = _create(root / claude_setup.LAUNCHER, _fill("claude-hook"))
         outcomes[claude_setup.SETTINGS] = _replace(root / claude_setup.SETTINGS, settings)
         outcomes[claude_setup.LINKS] = claude_setup.link_skills(root)
+    if tracked := _track(root, listed, outcomes):
+        outcomes[f"{', '.join(tracked)}: git ignored what a run must commit"] = "tracked"
     # In the git directory, so that `make agent` finds this installation and no commit holds its path.
     private = (common_git_dir(root) or root / ".git") / "pawl"
     private.mkdir(mode=0o700, exist_ok=True)
@@ -174,6 +176,16 @@ def _serve_lines(root: Path) -> list[str]:
     if not any((root / name).exists() for name in manifests) and not detect_test(root):
         return ["serve: auto # once the project has a web server, run it for sessions and proofs", web]
     return []
+
+
+def _track(root: Path, listed: str, outcomes: dict[str, str]) -> list[str]:
+    """Some projects ignore whatever they do not name, and a run must commit its list. .gitignore stays as it is."""
+    repo, created = Repo(root), [name for name in (listed, "agent.yaml", "init.sh") if outcomes[name] == "created"]
+    ignored = [name for name in created if repo.git("check-ignore", "--", name, check=False)]
+    if listed not in ignored:
+        return []
+    repo.git("--literal-pathspecs", "add", "--force", "--intent-to-add", "--", *ignored)
+    return ignored
 
 
 def _link_schemas(root: Path) -> str:

@@ -24,14 +24,17 @@ def uninstall(root: Path) -> dict[str, str]:
     }
     outcomes[claude_setup.LINKS] = "removed" if claude_setup.unlink_skills(root) else ""
     outcomes[".pawl/schemas/*"] = "removed" if links.unlink(root, [root / name for name in SCHEMA_LINKS]) else ""
-    untouched = starting_files(root, list_name(root))
+    untouched, repo = starting_files(root, list_name(root)), Repo(root)
+    to_be_added = repo.paths("diff-files", "--name-only", "--relative", "--diff-filter=A")
     for name in [name for name in dict.fromkeys([*untouched, *OURS_ALONE]) if (root / name).is_file()]:
         text = read_or_empty(root / name).replace("\r\n", "\n")  # git may have checked it out with those
         ours = name in OURS_ALONE or text == untouched[name]
         outcomes[name] = _rewrite(root, name, None) if ours else "kept"
     for name in [name for name in WITH_BLOCKS if name in os.listdir(root) and (root / name).is_file()]:
         outcomes[name] = _rewrite(root, name, without_block((root / name).read_bytes()))
-    if not _has_other_kit(repo := Repo(root)):
+    if gone := [name for name in to_be_added if outcomes.get(name) == "removed"]:
+        repo.git("update-index", "--remove", "--", *gone)
+    if not _has_other_kit(repo):
         (repo.common_dir / "pawl/python").unlink(missing_ok=True)
     shutil.rmtree(state_dir(root) / "claude", ignore_errors=True)
     for folder in (".claude/skills/changelog", ".claude/skills", ".claude", ".pawl/schemas", ".pawl"):
