@@ -75,6 +75,10 @@ CASES = {
     "tox.toml": ({"tox.toml": "[env.type]\ncommands = [['mypy', {replace = 'posargs', default = ['a']}]]"}, ["mypy a"]),
     "nox": ({"noxfile.py": NOX}, ["mypy a"]),
     "scripts": (scripts(lint="run-s lint:*", lint_a="eslint .", lint_b="yarn tsc"), ["eslint .", "tsc"]),
+    "npm's own flags": (
+        ci("npm run a --ignore-scripts src -- --quiet\nyarn b --noEmit") | scripts(a="eslint", b="tsc"),
+        ["eslint src --quiet", "tsc --noEmit"],
+    ),
     "a shell script": (ci("bin/ci") | {"bin/ci": '#!/bin/sh\nF="a b"\nmypy $F\npytest\n'}, ["mypy a b"]),
     "a circle": (scripts(lint="npm run lint"), ["npm run lint"]),
     "the CI comes first": (ci("mypy a") | {"Makefile": "lint:\n\tmypy b\n\tdoc8\n"}, ["mypy a", "doc8"]),
@@ -103,6 +107,11 @@ def test_a_formatter_is_one_whose_check_the_project_runs():
 def test_what_else_the_ci_runs_is_named():
     files = ci("pip install .\npytest\nsphinx-build -W a b\ncoverage report --fail-under=90", {"uses": "a/b-lint@v1"})
     assert found(files).left_out == ["sphinx-build -W a b", "coverage report --fail-under=90", "uses: a/b-lint"]
+
+
+def test_what_only_sets_the_ci_up_is_not_named():
+    files = ci("nvm use 20\nnpm config set a b\nnpm -s ls\npoetry remove a\nnpm audit")
+    assert found(files).left_out == ["npm audit"]
 
 
 def test_a_package_takes_the_checks_above_it_and_not_those_beside_it():

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from pawl.workspace.checks.files import Files, join, listed, mapping
@@ -74,9 +74,16 @@ def _package_script(files: Files, folder: str, words: list[str]) -> Iterator[Tar
     if names and any(map(EVERY_PACKAGE.fullmatch, words)):
         yield Target(names[-1], folder, shlex.join(["packages:", names[-1]]), shlex.join(words))
     elif names and (name := names[0]) in scripts:
-        extra = [word for word in words[words.index(name) + 1 :] if word not in ("--", "--if-present", "--silent")]
+        extra = _passed_on(words[0], words[words.index(name) + 1 :])
         script = f"{scripts.get('pre' + name, '')}\n{scripts[name]} {shlex.join(extra)}"
         yield Target(name, join(folder, place), script, f"{words[0]} run {name}")
+
+
+def _passed_on(manager: str, words: list[str]) -> list[str]:
+    """The words after a script's name that reach the script. npm takes every flag before `--` as its own."""
+    own = list(takewhile(lambda word: word != "--", words))
+    flags = "-" if manager == "npm" else ("--if-present", "--silent")
+    return [*(word for word in own if not word.startswith(flags)), *words[len(own) + 1 :]]
 
 
 def _several_scripts(files: Files, folder: str, words: list[str]) -> Iterator[Target]:

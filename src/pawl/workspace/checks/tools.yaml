@@ -44,6 +44,7 @@ tools:
   standard: {node: true}
   xo: {node: true}
   tsc: {node: true, config: [tsconfig*.json, jsconfig.json]}
+  tsgo: {node: true, config: [tsconfig*.json, jsconfig.json]}
   vue-tsc: {node: true, config: [tsconfig*.json]}
   svelte-check: {node: true, config: [tsconfig*.json]}
   tsd: {node: true}
@@ -97,7 +98,8 @@ inert: (echo|printf|set|source|\.|true|exit|ls|pwd)(\s|$)
 # Other commands of a CI that are not worth naming as checks that Pawl leaves out.
 plumbing: >-
   (test|\[+|git|cat|cp|mv|rm|ln|mkdir|touch|chmod|tar|zip|unzip|sed|awk|tee|jq|tr|cut|head|tail|sort|find|date|uname
-   |which|sleep|build|unset|pushd|popd|gzip|basename|dirname) (\s|$)
+   |which|sleep|build|unset|pushd|popd|gzip|basename|dirname|base64|tree|nvm) (\s|$)
+  | (npm|pnpm|yarn|poetry) (\s+-\S+)* \s+ (config|ls|rm|remove) (\s|$)
   | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list|cache|metadata|venv)(\s|$)
 # A finding of mypy, pyright, ty, pylint or tsc that a name or a module does not exist.
 missing_name: >-
