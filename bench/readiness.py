@@ -95,16 +95,18 @@ def measure(clone, options, model):
             "passed": passed,
             "failed": failed,
             "own": own_count(root, env) if passed and options.compare else None,
-            "checks": enforcement([each["result"] for each in checks]),
+            "checks": enforcement(checks),
             "seconds": seconds,
             "findings": [each for each in findings if each["result"] != "ok" or each in checks],
         }
 
 
-def enforcement(results):
-    if "ok" not in results:
-        return "none" if results else "none found"
-    return "all" if set(results) == {"ok"} else "some"
+def enforcement(findings):
+    """A check that fails already is enforced if it may not get worse."""
+    enforced = [each["result"] == "ok" or "only new findings count" in each["detail"] for each in findings]
+    if not any(enforced):
+        return "none" if findings else "none found"
+    return "all" if all(enforced) else "some"
 
 
 def main():
