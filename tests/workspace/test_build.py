@@ -88,7 +88,8 @@ def test_c_is_compiled_for_the_session_the_proof_and_the_old_tree(make_host):
 def test_a_build_that_failed_before_is_named_and_flagged(make_host):
     host = make_host("twice", files=C_FILES, build=f"{COMPILE}; exit 3")
     assert host.run([write("fast.c", RIGHT), claim()]).exit_code == 0
-    assert "stale_build" in host.git("log", "-1", "--format=%B") and "exited with 3" in json.dumps(host.events()[:9])
+    assert "stale_build" in host.git("log", "-1", "--format=%B")
+    assert "exited with 3" in json.dumps(host.events("notice"))
 
 
 def package(name, needs=(), **scripts):

@@ -72,7 +72,7 @@ def check(as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Re-check every entry, not only the stale ones.")
 def improve(everything: bool) -> None:
     """Have the agent re-check stale entries against the code. Its changes are left for you to commit."""
-    from pawl.cli.running import progress
+    from pawl.cli.running import plain_lines
     from pawl.commands.ask import ask
     from pawl.kit.load import Kit
 
@@ -82,7 +82,8 @@ def improve(everything: bool) -> None:
         show("There is nothing to re-check.")
         return
     task = Kit(memory.root).prompt("improve_memory", entries="\n".join(map(memory.show, entries)))
-    answer = ask(task, memory.root, listener=progress())
+    with plain_lines() as listener:
+        answer = ask(task, memory.root, listener=listener)
     left = [stale.entry.topic for stale in memory.stale()]
     show(f"{answer.answer}\n\nStill stale: {', '.join(left) or 'nothing'}. Cost: ${answer.cost_usd:.4f}.")
     sys.exit(answer.exit_code or bool(left))

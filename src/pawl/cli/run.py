@@ -7,7 +7,7 @@ import click
 
 from pawl.cli.completion import feature_ids
 from pawl.cli.output import show, show_json, warn
-from pawl.cli.running import display, model_options, overrides
+from pawl.cli.running import display, model_options, overrides, plain_lines
 from pawl.workspace.places import find_root, state_dir
 
 
@@ -73,11 +73,15 @@ def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> 
     from pawl.commands.doctor import preview
     from pawl.core.redact import redact_json
     from pawl.report.estimate import estimate, estimate_lines, stage_lines
+    from pawl.report.own_time import own_time, own_time_lines
 
     root = find_root()
-    found = preview(root, settings, only)
+    with plain_lines() as listener:
+        found = preview(root, settings, only, listener)
     if found["order"]:
         found["estimate"] = estimate(state_dir(root), len(found["order"]))
+        found["own_time"] = own_time(state_dir(root), len(found["order"]), found.pop("times"))
+        found["proof_minutes"] = round(found["own_time"]["seconds"] / 60, 1)
     if as_json:
         return show_json(redact_json(found))
     if not found["order"]:
@@ -85,9 +89,7 @@ def _preview(only: tuple[str, ...], as_json: bool, settings: dict[str, Any]) -> 
     show(f"{found['prompt']}\n\n{'-' * 40}")
     show(f"Order: {', '.join(found['order'])}\nTools: {', '.join(found['tools']) or 'none'}")
     show(f"The first request is {found['request_bytes']:,} bytes, about {found['request_bytes'] // 4:,} tokens.")
-    show(
-        f"The suite takes {found['suite_seconds']} s, and runs once a feature: {found['proof_minutes']} minutes in all."
-    )
+    show("\n".join(own_time_lines(found["own_time"], found["suite_seconds"])))
     show("\n".join([*found["warnings"], *estimate_lines(found["estimate"], found["models"], found["max_cost_usd"])]))
     show("\n".join(stage_lines(found["assumed_usd_a_feature"], len(found["order"]), found["estimate"])))
     return None

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from pawl.cli.output import json_option, warn
+from pawl.cli.output import json_option
 from pawl.workspace.places import find_root
 
 if TYPE_CHECKING:
-    from pawl.core.events import Event
     from pawl.core.journal import Listener
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -45,7 +44,8 @@ def overrides(model: str | None, engine: str | None, max_steps: int | None, max_
 def display(as_json: bool) -> Iterator[tuple["Listener", Callable[[str], bool] | None]]:
     """A run's listener, and its way to ask for approval: a live view at a terminal, else plain lines."""
     if as_json or not _can_draw():
-        yield progress(), terminal_confirm()
+        with plain_lines() as listener:
+            yield listener, terminal_confirm()
         return
     from pawl.cli.live.view import LiveView
     from pawl.report.progress import Progress
@@ -63,17 +63,13 @@ def _can_draw() -> bool:
     return False
 
 
-def progress() -> "Listener":
+@contextmanager
+def plain_lines() -> Iterator["Listener"]:
+    from pawl.cli.plain import PlainView
     from pawl.report.progress import Progress
 
-    lines = Progress(find_root())
-
-    def show(event: "Event") -> None:
-        if line := lines.line(event):
-            with suppress(OSError):  # a terminal that has closed must not stop the clean-up
-                warn(line)
-
-    return show
+    with PlainView(Progress(find_root())) as view:
+        yield view.hear
 
 
 def terminal_confirm() -> Callable[[str], bool] | None:

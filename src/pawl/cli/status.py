@@ -1,3 +1,4 @@
+import time
 from collections import Counter
 
 import click
@@ -12,9 +13,10 @@ def command(as_json: bool) -> None:
     """Show each feature's state."""
     from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
+    from pawl.report.activity import activities
     from pawl.report.board import about, next_step, row_of
     from pawl.report.flags import look_first
-    from pawl.workspace.under_way import under_way
+    from pawl.workspace.under_way import open_spans, under_way
 
     root = find_root()
     name = cached_settings(root)[0]["feature_list"]
@@ -26,18 +28,23 @@ def command(as_json: bool) -> None:
     rows = [row_of(each) for each in listed.features]
     busy = under_way(root)
     rows = [row | {"status": "in_progress"} if row["id"] in busy and row["status"] != "done" else row for row in rows]
+    doing = activities(open_spans(root), time.time())
+    rows = [row | {"activity": doing.get(row["id"])} for row in rows]
     counts = Counter(row["status"] for row in rows)
     if as_json:
-        return show_json({"features": rows, "counts": counts})
+        return show_json({"features": rows, "counts": counts, "activity": doing.get("")})
     undone = {row["id"] for row in rows if row["status"] != "done"}
     width = min(max((len(row["id"]) for row in rows), default=0), 30)
     lines = []
     for row in rows:
         lines.append(f"{row['status']:<11} {row['id']:<{width}}  {about(row, undone) or row['title']}")
+        if row["activity"]:
+            lines.append(f"{'':<11} now: {row['activity']}")
         if row["status"] == "blocked":
             lines.append(f"{'':<11} {next_step(row['id'], row['reason'])}")
     total = ", ".join(f"{count} {status}" for status, count in counts.items())
-    return show("\n".join(filter(None, [*look_first(rows), *lines, total, _next_command(counts, bool(busy))])))
+    ending = [total, doing.get("") and f"now: {doing['']}", _next_command(counts, bool(busy or doing))]
+    return show("\n".join(filter(None, [*look_first(rows), *lines, *ending])))
 
 
 def _next_command(counts: Counter[str], is_running: bool) -> str:

@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from pawl.commands.doctor_checks import check_findings
 from pawl.commands.init_services import propose
+from pawl.commands.proof_times import measure
 from pawl.commands.stage_costs import assumed_costs
 from pawl.core.errors import PawlError
-from pawl.core.journal import Journal
+from pawl.core.journal import Journal, Listener
+from pawl.core.spans import recording
 from pawl.core.text import some
 from pawl.engines.readiness import check_engine, engine_notice
 from pawl.engines.run import new_session
@@ -43,6 +45,7 @@ from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.packages.servers import detect_serve
+from pawl.workspace.places import state_dir
 from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.services import ServiceShell
 
@@ -127,8 +130,8 @@ def examine(root: Path) -> Iterator[Finding]:
             yield _try("hooks", lambda: _try_hooks(checkout, start), "your commit hooks let Pawl commit here")
 
 
-def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> dict[str, Any]:
-    """The order of work, the first session's request, and how long the proofs should take."""
+def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str], listener: Listener) -> dict[str, Any]:
+    """The order of work, the first session's request, and how long the parts of a proof take."""
     runtime = Runtime.of(Kit(root, overrides), Journal())
     kit, provider = runtime.kit, runtime.providers.main
     features = current_list(root, kit.settings["feature_list"])
@@ -141,9 +144,10 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
     check_rungs(runtime, order, keys=False)
     kit.load()
     preflight.check_test_command(EvidenceRunner(root, kit.settings), order)
-    with exclusive(root, "run --dry-run"), _trial_checkout(kit) as checkout:
+    with exclusive(root, "run --dry-run"), _trial_checkout(kit, listener) as checkout:
         first = Attempt(order[0], Progress(), checkout.record.head, features.features, rungs(runtime, order[0])[0])
-        request = _first_request(site := open_site(runtime, checkout, first))
+        site = open_site(runtime, checkout, first)
+        times, request = measure(site.bench, order), _first_request(site)
     price = None if not kit.settings.engine.is_metered else site.provider.price
     texts = [request["system"][0]["text"], *(block["text"] for block in request["messages"][0]["content"])]
     return shown | {
@@ -151,7 +155,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
         "tools": [tool["name"] for tool in request.get("tools", ())],
         "request_bytes": len(json.dumps(request, separators=(",", ":"))),
         "suite_seconds": round(site.bench.before.seconds, 1),
-        "proof_minutes": round(site.bench.before.seconds * len(order) / 60, 1),
+        "times": times,
         "models": list(dict.fromkeys(rung.model for feature in order for rung in rungs(runtime, feature))),
         "assumed_usd_a_feature": assumed_costs(kit.settings, price),
         "warnings": ladder_warnings(runtime),
@@ -160,7 +164,7 @@ def preview(root: Path, overrides: Mapping[str, Any], only: Sequence[str]) -> di
 
 
 @contextmanager
-def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
+def _trial_checkout(kit: Kit, *listeners: Listener) -> Iterator[Checkout]:
     """What a run would start from. Its baseline is stored by tree, so that run need not measure it again."""
     repo = Repo(kit.root)
     branch = Branch(repo)
@@ -168,7 +172,13 @@ def _trial_checkout(kit: Kit) -> Iterator[Checkout]:
     commit = [branch.head(), *branch.waiting()][-1]
     if plan or not commit:
         commit = repo.store(repo.with_files(commit, plan), commit, PLAN)
-    with Checkouts(repo, kit.settings) as checkouts, checkouts.lease(commit) as checkout:
+    journal = Journal()
+    journal.listeners += listeners
+    with (
+        recording(journal, state_dir(kit.root)),
+        Checkouts(repo, kit.settings) as checkouts,
+        checkouts.lease(commit) as checkout,
+    ):
         yield checkout
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import copy_context
 from typing import ParamSpec, TypeVar
 
 from pawl.core.errors import Ended
@@ -22,7 +23,7 @@ def start(function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> 
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     return future
 
 

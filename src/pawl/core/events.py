@@ -193,6 +193,29 @@ class ToolFinished(Event):
 
 
 @dataclass
+class Span(Event):
+    """A timed part of a run. It belongs to no session, and names no test."""
+
+    id: str
+    kind: str  # start, setup, baseline, attempt, session, stage, check, suite, tests, landing or hooks
+    name: str  # of a stage or a phase, or a check's command
+    feature: str
+    parent: str  # the id of the span that it is part of
+    start: float  # by the clock of the machine that ran it
+
+
+@dataclass
+class SpanStarted(Span):
+    expected: float = 0  # the seconds that it took last time, if known
+    place: str = ""  # of a stage among the stages, as in "3 of 20"
+
+
+@dataclass
+class SpanEnded(Span):
+    seconds: float
+
+
+@dataclass
 class Guarded(Event):
     """A hook, or one of the runner's own guarantees, stepped in."""
 

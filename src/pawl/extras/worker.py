@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pawl.core.errors import Ended, PawlError
 from pawl.core.events import Event, RunStarted
 from pawl.core.journal import Journal
+from pawl.core.spans import recording
 from pawl.engines.readiness import check_model
 from pawl.kit.load import Kit
 from pawl.runner.attempt import Attempt, Result, attempt
@@ -82,7 +83,7 @@ def _attempt(order: Order, repo: Repo, journal: Journal) -> Result:
     try:
         check_model(runtime)
         runtime.kit.load()
-        with Checkouts(repo, settings, repo.top.root.with_name("checkouts")) as checkouts:
+        with recording(journal), Checkouts(repo, settings, repo.top.root.with_name("checkouts")) as checkouts:
             return attempt(runtime, checkouts, order.attempt)
     finally:
         runtime.providers.close()

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import asdict
 
+from pawl.core.spans import span
 from pawl.core.text import write_atomic
 from pawl.features.current import list_paths
 from pawl.proof.evidence import EvidenceRunner, Survey
@@ -51,7 +52,7 @@ class Baseline:
             write_atomic(self._path, json.dumps(asdict(survey)).encode())
 
     def survey(self) -> Survey:
-        with _measuring, self.proof.shell() as shell:
+        with span("baseline"), _measuring, self.proof.shell() as shell:
             known = self.known()
             if (survey := self.proof.survey(shell, known)) is not known:
                 self.keep(survey)

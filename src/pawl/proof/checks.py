@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pawl.core.redact import printable
+from pawl.core.spans import span
 from pawl.core.text import clip, decode, write_atomic
 from pawl.proof.evidence import MAX_OUTPUT, EvidenceRunner
 from pawl.proof.findings import findings_in
@@ -107,7 +108,7 @@ def _run(checkout: Checkout, head: str, tree: str, command: str) -> Checked:
     checkout.reset_to(head, tree)  # an earlier check may have mended what this one would find
     if not checkout.is_set_up(tree or head):
         checkout.set_up(head, tree)
-    with shell_for(checkout, command) as shell:
+    with span("check", command), shell_for(checkout, command) as shell:
         down, log = offer_app(shell, command), shell.tmp / "check.log"  # a command's own output is cut in the middle
         script = f'(\n{command}\n) >"$TMPDIR/check.log" 2>&1; code=$?; cat "$TMPDIR/check.log"; exit $code'
         if not (done := shell.run(script, checkout.settings["test_timeout"])).code:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from pawl.core.settings import Settings
+from pawl.core.spans import span
 from pawl.core.text import clip
 from pawl.features.feature import Feature
 from pawl.proof.results import Outcome, Results, overlap, split_id
@@ -110,7 +111,12 @@ class EvidenceRunner:
 
     def run(self, shell: Shell, tests: Sequence[str]) -> Results:
         others = [test for test in self.unproven if test not in tests]
-        return self.suite.run(shell, tests, others) if tests else Results()
+        return self.timed_run(shell, tests, others) if tests else Results()
+
+    def timed_run(self, shell: Shell, tests: Sequence[str], leave_out: Sequence[str] = ()) -> Results:
+        """With no `tests`, the whole suite."""
+        with span("tests" if tests else "suite"):
+            return self.suite.run(shell, tests, leave_out)
 
     def unmet(self, shell: Shell, feature: Feature, results: Results | None = None) -> dict[str, str]:
         """Why each piece of the feature's own evidence does not hold. Empty when all of it does."""
@@ -158,7 +164,7 @@ class EvidenceRunner:
         return results
 
     def _whole_suite(self, shell: Shell) -> Results:
-        return self.suite.run(shell, (), self.unproven) if self.suite.commands else Results()
+        return self.timed_run(shell, (), self.unproven) if self.suite.commands else Results()
 
     def _probe(self, shell: Shell, probes: Iterable[str]) -> dict[str, str]:
         failed = {}

@@ -10,6 +10,7 @@ from typing import Any
 
 from pawl.core.cancel import GRACE, start
 from pawl.core.hooks import Ask, Deny, Doubt, Flag, Found, Note, Skip, Verdict
+from pawl.core.spans import span
 from pawl.proof.candidate import Candidate, Occasion
 
 NOT_PROVEN = "Not proven. "
@@ -74,8 +75,8 @@ def _judge(candidate: Candidate, stages: Sequence[Stage], stack: ExitStack) -> J
         if stage.name == SUITE and candidate.before.seconds >= SLOW_SUITE:
             for later in [each for each in stages[number + 1 :] if each.early(candidate)]:
                 started[later.name, candidate.tree] = stack.enter_context(_beside(later, candidate))
-        is_started = (stage.name, candidate.tree) in started
-        answer = started[stage.name, candidate.tree].result() if is_started else stage.prove(candidate)
+        is_started, place = (stage.name, candidate.tree) in started, f"{number + 1} of {len(stages)}"
+        answer = started[stage.name, candidate.tree].result() if is_started else _timed(stage, candidate, place)
         own = [_limited(stage, candidate, each) for each in ([answer] if isinstance(answer, Verdict) else answer or ())]
         for found in [each for each in own if isinstance(each, Found)]:
             candidate = replace(candidate, **found.fields)
@@ -87,12 +88,17 @@ def _judge(candidate: Candidate, stages: Sequence[Stage], stack: ExitStack) -> J
     return Judgement(candidate, verdicts, passed)
 
 
+def _timed(stage: Stage, candidate: Candidate, place: str = "") -> Answer:
+    with span("stage", stage.name, place=place):
+        return stage.prove(candidate)
+
+
 @contextmanager
 def _beside(stage: Stage, candidate: Candidate) -> Iterator[Future[Answer]]:
     """Start a stage on a copy of the files, since the checkout is busy and may hold held-out tests."""
     with TemporaryDirectory(dir=candidate.checkout.folder) as folder:
         candidate.repo.top.git("checkout-index", "--all", f"--prefix={folder}/")
-        job = start(stage.prove, replace(candidate, copy=Path(folder, candidate.repo.prefix)))
+        job = start(_timed, stage, replace(candidate, copy=Path(folder, candidate.repo.prefix)))
         try:
             yield job
         except BaseException:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
+from pawl.report.activity import SLOW, doing, innermost, label
 from pawl.report.board import answer_command
-from pawl.report.words import ROLES, clock_time, one_line, question, rung
+from pawl.report.words import ROLES, clock_time, duration, one_line, question, rung
 from pawl.workspace.places import state_dir
 
 
@@ -35,6 +36,7 @@ class Progress:
         self.clock = Journal()  # of the events that start and stop the run's active time
         self.jobs: dict[str, Job] = {}
         self.open: dict[str, Job] = {}
+        self.spans: dict[str, e.SpanStarted] = {}  # those that are open
         self.ended: dict[str, str] = {}  # each feature's status
         self.asking: list[str] = []  # the features that wait for an answer
         self.interrupted = False
@@ -46,9 +48,19 @@ class Progress:
         if self.scripted and not was_scripted:
             return "  The model is scripted."
         text = self._words(event)
-        if text and text.startswith(" ") and len(self.open.keys() | {event.session}) > 1:
+        if text and text.startswith(" ") and event.session and len(self.open.keys() | {event.session}) > 1:
             return f"[{self.jobs[event.session].name}]{text}"
         return text
+
+    def own_work(self) -> list[e.SpanStarted]:
+        """What Pawl is busy with, where it is not a session's turn."""
+        return [span for span in innermost(self.spans.values()) if span.kind != "session"]
+
+    def busy_lines(self, now: float) -> list[str]:
+        """None for a tool's call, which may be waiting for the user to approve it."""
+        lines = [_about(span, doing(span, self.spans.values(), now)) for span in self.own_work()]
+        thinking = [job for job in self.open.values() if job.action == "thinking"]
+        return lines + [f"  {job.name}: waiting for the model, {duration(now - job.since)}" for job in thinking]
 
     def take(self, event: e.Event) -> None:
         match event:
@@ -56,6 +68,10 @@ class Progress:
                 self._catch_up(event)
             case e.RunEnded():
                 self.interrupted = event.code > 128
+            case e.SpanStarted():
+                self.spans[event.id] = event
+            case e.SpanEnded():
+                self.spans.pop(event.id, None)
             case e.Asked():
                 self.asking = [*self.asking, event.feature]
             case e.Answered() | e.AttemptStarted():  # an answer can also be written into the list
@@ -115,6 +131,7 @@ class Progress:
                 if not isinstance(event, e.RunStarted):
                     self.take(event)
         self.run, self.spent, self.open, self.ended, self.scripted = run, Decimal(run.spent), {}, {}, False
+        self.spans = {}
         self.clock.write(run)
 
     def _words(self, event: e.Event) -> str | None:
@@ -127,6 +144,10 @@ class Progress:
                 return f"{event.feature}: {rung(event)}"
             case e.SessionStarted():
                 return f"{event.session.strip()}: {ROLES.get(event.role, 'working')}"
+            case e.SpanStarted() if event.expected >= SLOW:
+                return _about(event, f"running {label(event)}, which took {duration(event.expected)} last time")
+            case e.SpanEnded(kind="setup" | "suite" | "check" | "hooks") if event.seconds >= SLOW:
+                return _about(event, f"{label(event)} took {duration(event.seconds)}")
             case e.ModelFailed() if event.wait:
                 return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s."
             case e.Paused():
@@ -159,3 +180,7 @@ class Progress:
             case e.FeatureEnded():
                 return f"{event.feature}: {event.status} {(event.commit or '')[:8]}".rstrip()
         return None
+
+
+def _about(span: e.Span, text: str) -> str:
+    return f"  {one_line(span.feature)}: {text}" if span.feature else f"  {text}"

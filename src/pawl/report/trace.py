@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from pawl.core import events as e
-from pawl.report.words import arguments, excerpt, rung
+from pawl.report.activity import CONTAINERS, SLOW, label
+from pawl.report.words import arguments, duration, excerpt, rung
 
 ANY = "*"
 
@@ -78,7 +79,7 @@ def describe(event: e.Event) -> str | None:
         case e.ModelReplied():
             summary = "\n".join(block.get("thinking") or "" for block in event.content).strip()  # the service's own
             said = {"Thinking": summary, "Said": event.text}
-            return "\n".join(_entry(label, text) for label, text in said.items() if text) or None
+            return "\n".join(_entry(name, text) for name, text in said.items() if text) or None
         case e.SliceLent():
             return _entry("Worker", f"Lent ${float(event.reserved):.2f}.")
         case e.ModelFailed() if event.error:
@@ -90,6 +91,10 @@ def describe(event: e.Event) -> str | None:
             return _entry("Failed" if event.is_error else "Observation", event.text)
         case e.Guarded():
             return _entry("Guard", f"{event.guard} ({event.action}): {event.text}")
+        case e.SpanStarted() if event.expected >= SLOW:
+            return _entry("Running", f"{label(event)}, which took {duration(event.expected)} last time")
+        case e.SpanEnded() if event.seconds >= SLOW and event.kind not in CONTAINERS:
+            return _entry("Took", f"{label(event)}: {duration(event.seconds)}")
         case e.Restarted() if event.summary:
             return _entry("Summarised", event.summary)
         case e.Notice():
@@ -113,5 +118,5 @@ def describe(event: e.Event) -> str | None:
     return None
 
 
-def _entry(label: str, text: str) -> str:
-    return f"{label:<12}" + textwrap.indent(excerpt(text), " " * 12).lstrip()
+def _entry(heading: str, text: str) -> str:
+    return f"{heading:<12}" + textwrap.indent(excerpt(text), " " * 12).lstrip()

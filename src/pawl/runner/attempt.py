@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from pawl.core.errors import PawlError
 from pawl.core.events import AttemptStarted, SessionEnded, Told, ToolCalled
+from pawl.core.spans import span
 from pawl.engines.run import recorded_end, run_session
 from pawl.features.feature import Feature
 from pawl.features.question import new_question
@@ -52,7 +53,7 @@ def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
     progress, id = planned.progress, planned.feature.id
     if progress.question:  # a kill kept it from the list
         return Result(planned, progress, "asked")
-    with checkouts.lease(planned.base, id) as checkout:
+    with span("attempt", feature=id), checkouts.lease(planned.base, id) as checkout:
         site = open_site(runtime, checkout, planned)
         held_out = HeldOut(site.feature, users_files(checkout, site.feature))  # a bad entry is refused before any spend
         if site.already_passes and not held_out.run(checkout):
@@ -111,7 +112,9 @@ def run_phase(site: Site, phase: Phase, progress: Progress) -> tuple[Progress, O
         ref = None if phase.sealed else saved_ref(site.bench.checkout.repo, journal, id, session)
         draft = progress.drafts.get(phase.name) or begun
         save(journal, id, replace(progress, begun=replace(begun, saved=ref, evidence=draft.evidence)))
-        ended = run_session(runtime, assignment(site, phase, progress))
+        given = assignment(site, phase, progress)
+        with span("session", phase.name):
+            ended = run_session(runtime, given)
     output = _output(begun, phase, ended)
     progress, output = absorbed(site, feedback.with_messages(runtime.kit, journal, progress, id), output)
     if output.phase == BUILD:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pawl.core import events as e
 from pawl.core.hooks import Flag
+from pawl.core.spans import span
 from pawl.core.text import clip, some
 from pawl.engines.run import context_without_a_model
 from pawl.features.current import list_at, with_list
@@ -61,7 +62,8 @@ def land(run: Run, batch: Sequence[Ready]) -> list[tuple[Ready, str]]:
     if not batch:
         return []
     try:
-        with run.checkouts.lease(run.last_feature, batch[0].feature.id) as checkout:
+        first = batch[0].feature.id
+        with span("landing", feature=first), run.checkouts.lease(run.last_feature, first) as checkout:
             commits, flags = _with_held_out(run, checkout, batch, *_commit_batch(run, checkout, batch))
     except (Rejected, CommitRefused) as rejection:
         half = len(batch) // 2

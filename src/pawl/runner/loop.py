@@ -9,6 +9,7 @@ from pathlib import Path
 from pawl.core.errors import PawlError, fault
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
+from pawl.core.spans import recording, span
 from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.runner import preflight
@@ -27,7 +28,7 @@ from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.places import state_dir
-from pawl.workspace.under_way import show_under_way
+from pawl.workspace.under_way import OpenSpans, show_under_way
 
 Worker = Callable[[Run, Attempt], Result]  # makes an attempt somewhere, and is called from several threads at once
 
@@ -60,12 +61,14 @@ def carry_out(run: Run, worker: Worker = in_a_checkout) -> int:
     elif not run.journal.events and (run.options.worktree or not run.branch.waiting()):
         return run.exit_code()
     ids = [feature.id for feature in todo]
-    with run.branch_lock:
+    run.journal.listeners.append(OpenSpans(run.repo.root).hear)
+    with run.branch_lock, recording(run.journal, state_dir(run.repo.root)):
         return record_run(run.runtime, partial(work, run, worker), "run", run.options.journal_name, ids).code
 
 
 def work(run: Run, worker: Worker) -> int:
-    preflight.begin(run)
+    with span("start"):
+        preflight.begin(run)
     try:
         with Jobs(run.options.jobs, run.runtime.cancelled) as jobs:
             while True:

@@ -109,7 +109,7 @@ def in_users_tree(
 
 def run_target(proof: EvidenceRunner, shell: Shell, target: str | None) -> str:
     """What `run_tests` says of one test file or id, or of the whole suite."""
-    results = proof.suite.run(shell, [target] if target else [])
+    results = proof.timed_run(shell, [target] if target else [])
     if results.problem or results.failures or results.objections:
         raise ToolError(results.summary())
     if target and (unmet := results.unmet([target])):

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from pawl.core.errors import PawlError
 from pawl.core.settings import Sandbox
+from pawl.core.spans import span
 from pawl.core.text import clip
 from pawl.workspace import untracked
 from pawl.workspace.disk import NO_SPACE
@@ -45,7 +46,7 @@ class Checkout(PreparedTree):
         if not os.access(self.user.hooks_folder() / "pre-commit", os.X_OK):
             return None
         self.reset_to(parent, tree)
-        with self.hook_shell(self.branch if on_branch else "") as shell:
+        with span("hooks"), self.hook_shell(self.branch if on_branch else "") as shell:
             done = shell.run(f"{HOOKS_FOLDER}/pre-commit", HOOK_TIMEOUT, cwd=str(self.top.root))
         return done if done.code and not self._edited(tree) else None
 
@@ -82,7 +83,7 @@ class Checkout(PreparedTree):
         """How it ended, its message, and the files that a hook added."""
         commit = shlex.join(["git", *NO_HOUSEKEEPING, "commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F-"])
         added = f"git diff-tree -r -z --name-only --no-renames --diff-filter=A {self.repo.tree(tree)} HEAD"
-        with self.hook_shell(self.branch) as shell:
+        with span("hooks"), self.hook_shell(self.branch) as shell:
             script = f'{commit} && {{ git log -1 -z --no-show-signature --format=%B; {added}; }} >"$TMPDIR/commit"'
             done = shell.run(script, HOOK_TIMEOUT, stdin=message)
             hooked_message, *paths = _result(shell, done).removesuffix("\0").split("\0")

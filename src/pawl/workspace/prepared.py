@@ -17,6 +17,7 @@ from pathlib import Path
 
 from pawl.core.errors import ToolError
 from pawl.core.settings import Sandbox, Settings
+from pawl.core.spans import span
 from pawl.workspace.authorship import holds_models_work, users_commit
 from pawl.workspace.checks.finding import with_found
 from pawl.workspace.compiled import Compiler
@@ -183,6 +184,7 @@ class PreparedTree(Worktree):
             else:
                 self._variables.pop(name, None)
 
+    @span("setup")
     def _prepare(self, head: str, tree: str = "", adding: bool = False) -> None:
         key, previous = self._key(tree or head), self.record.manifests
         wanted = {key, previous, self._key(head), self._key(self.users_commit)}

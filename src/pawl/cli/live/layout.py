@@ -7,6 +7,7 @@ from rich.text import Text
 
 from pawl.core import events as e
 from pawl.core.redact import for_terminal
+from pawl.report.activity import doing
 from pawl.report.progress import Job, Progress
 from pawl.report.words import ROLES, clock_time, duration, one_line, question
 
@@ -64,14 +65,18 @@ def picture(progress: Progress, size: ConsoleDimensions, now: float, has_keyboar
     rows = [line for job in jobs[:room] for line in _job(progress, run, job, now)]
     if len(jobs) > room:
         rows.append(_line(f"  and {len(jobs) - room} more at work", "dim"))
-    if not jobs:
+    others = [span for span in progress.own_work() if not any(job.feature == span.feature for job in jobs)]
+    for span in others[: max(2 * room - len(rows), 1)]:
+        head = _line("", "").append(f"{_spinner(now)} ", "cyan").append(one_line(span.feature), "bold")
+        rows.append(head.append("  " * bool(span.feature) + doing(span, progress.spans.values(), now)))
+    if not rows:
         rows.append(
             _line(f"{_spinner(now)} setting up, and running the tests" if run.features else _spinner(now), "dim")
         )
     if progress.asking:
         how = "Press Enter to answer" if has_keyboard else "`pawl questions` shows what was asked"
         rows.append(_line(f"? {how}: {one_line(', '.join(progress.asking), 200)}", "cyan"))
-    busy = {*(job.feature for job in jobs), *progress.asking}
+    busy = {*(job.feature for job in jobs), *(span.feature for span in others), *progress.asking}
     if waiting := [id for id in run.features if id not in progress.ended and id not in busy]:
         rows.append(_line(f"  to come: {one_line(', '.join(waiting[:40]), 200)}", "dim"))
     return Padding(Group(Text(), *rows, Text(), _gauges(progress, run, now)), (0, 3, 0, 0))
@@ -88,6 +93,8 @@ def _job(progress: Progress, run: e.RunStarted, job: Job, now: float) -> tuple[T
     name = job.name.rpartition("/")[2] if job.depth else job.name
     head = _line(indent, "").append(f"{_spinner(now)} ", "cyan").append(one_line(name), "bold")
     head.append(f"  {' · '.join(filter(None, facts))}")
+    if not job.depth and (spans := [span for span in progress.own_work() if span.feature == job.feature]):
+        return head, _line("  " + "; ".join(doing(span, progress.spans.values(), now) for span in spans[::-1]), "cyan")
     step = _line(f"{indent}  ", "").append(one_line(job.action), "cyan")
     step.append(f" {duration(now - job.since)}  ", "dim").append(one_line(job.reason, 200))
     return head, step

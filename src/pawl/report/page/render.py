@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from pawl.core.events import AttemptStarted, ModelReplied
 from pawl.core.redact import for_terminal
-from pawl.report import costs, summary, words
+from pawl.report import costs, minutes, summary, words
 from pawl.report.page import markdown, usage
 from pawl.report.page.chart import chart
 from pawl.report.page.gather import Report
@@ -61,6 +61,7 @@ def _facts(report: Report) -> dict[str, Any]:
         "tokens": usage.tokens(journal),
         "models": list(dict.fromkeys(each.model for each in journal.all(AttemptStarted))) or [report.run.model],
         "rungs": costs.by_rung(journal),
+        "minutes": minutes.rows(journal),
         "guards": usage.guards(journal),
         "roles": words.ROLES,
     }

@@ -1,0 +1,50 @@
+"""What a dry run measures of a proof's parts, and how often the open features will need each."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pawl.core.spans import Durations
+from pawl.features.feature import Feature
+from pawl.proof.bench import Bench
+from pawl.proof.checks import checked_before
+from pawl.workspace.places import state_dir
+
+# Short test runs, by key of agent.yaml. Held-out tests run for their writer and in the proof, and so do those of
+# nearby behaviour. `strength` has a control run and up to eight breaks, of which a small change has about half.
+SHORT_RUNS = {"held_out": 3, "strength": 5}
+
+
+class ProofTimes(NamedTuple):
+    suite_seconds: float
+    checks_seconds: float  # all of the project's checks, once
+    short_run_seconds: float  # one test, with a new sandbox
+    check_rounds: int  # these two are for all of the features, if each passes at once
+    short_runs: int
+
+
+def measure(bench: Bench, features: Sequence[Feature]) -> ProofTimes:
+    runner, settings = bench.runner(), bench.checkout.settings
+    checked_before(bench.checkout, bench.base)
+    known = Durations(state_dir(bench.checkout.user.root))
+    rounds = runs = 0
+    for feature in features:
+        is_written, is_red = runner.needs_tests(feature), feature.traits.needs_red
+        rounds += 1 + is_written + (is_red and bool(settings["held_out"]))
+        runs += 2 if is_written else runner.is_runnable(feature)  # new tests are seen red first
+        runs += sum(number for key, number in SHORT_RUNS.items() if is_red and settings[key])
+    checks = sum(known.of("check", command) for command in runner.checks)
+    return ProofTimes(bench.before.seconds, checks, _short_run(bench, features[0]), rounds, runs)
+
+
+def _short_run(bench: Bench, feature: Feature) -> float:
+    """Of the feature's evidence if it has some, or else of a test that passes."""
+    runner, started = bench.runner(), time.monotonic()
+    tests = [] if runner.unwritten(feature) else runner.tests(feature)
+    bench.touched()
+    bench.reset_to(bench.checkout.repo.tree(bench.base))
+    passing = [test for test, outcome in bench.before.suite.outcomes.items() if outcome == "passed"]
+    with runner.shell() as shell:
+        runner.run(shell, tests or passing[-1:])
+    bench.touched()
+    return time.monotonic() - started
