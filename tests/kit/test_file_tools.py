@@ -251,11 +251,30 @@ def test_grep_finds_the_same_lines_with_either_program_in_git_or_not(root, searc
         use(root, "grep", "half(")
 
 
+def test_grep_shows_each_line_around_its_matches_once(root, searcher):
+    put(root, {"a": "hit\r\n2\r\nhit\r\n4\r\n5\r\n6\r\nhit\r\n", "b": "1\n2\nhit\n4"})
+    shown = "a:1:hit a-2-2 a:3:hit a-4-4 -- a-6-6 a:7:hit -- b-2-2 b:3:hit b-4-4"
+    assert use(root, "grep", "hit", context=1).split("\n") == shown.split()
+
+
+def test_a_glob_narrows_a_search_and_brings_no_ignored_file_back(root, searcher):
+    put(root, {".gitignore": "out.js\n", **dict.fromkeys(["out.js", "a.js", "src/lib/b.ts", "src/c.py"], "hit\n")})
+    assert use(root, "grep", "hit", glob="*.{js,ts}").split() == ["a.js:1:hit", "src/lib/b.ts:1:hit"]
+    assert use(root, "grep", "hit", glob="!src/") == "a.js:1:hit"
+    assert use(root, "grep", "hit", "src", "lib/*") == use(root, "grep", "hit", "src", "src/lib/*") != "No matches."
+    with pytest.raises(ToolError, match="not a valid glob"):
+        use(root, "grep", "hit", glob="a\\")
+
+
 def test_grep_output_is_bounded(root, searcher):
     put(root, {"a.js": "hit" + "x" * 500_000 + "\n", "b.txt": ("hit " * 60 + "\n") * 20_000})
     found = use(root, "grep", "hit")
     assert len(found) <= MAX_RESULT and found.splitlines()[0].endswith("x [...]")
     assert found.splitlines()[1].startswith("b.txt:1:") and "Narrow the pattern" in found
+    put(root, {"c.txt": ("near " * 100 + "\n") * 30 + "far\n" + ("near " * 100 + "\n") * 30})
+    found = use(root, "grep", "far|hit", glob="[bc].txt", context=20)
+    assert len(found) <= MAX_RESULT and "Narrow the pattern" in found
+    assert "c.txt:31:far" in use(root, "grep", "far", context=20)
 
 
 def test_a_search_that_never_ends_is_stopped(root, monkeypatch):
