@@ -26,6 +26,18 @@ def test_a_plan_is_left_for_review_and_its_sessions_see_the_goal(make_host):
     assert "in whole pence" in host.model.sent(0) and "in whole pence" in host.model.sent(2)
 
 
+def test_the_planner_runs_commands_in_a_copy_and_its_evidence_is_judged_without_them(make_host):
+    host = make_host(files={"tests/test_true.py": unit_test("pass")})
+    host.put({"draft.txt": "not committed"})
+    spoil = call("bash", command="cat draft.txt; echo broken >> tests/test_true.py; rm sums.py; touch made")
+    host.script([spoil, propose(SUM | {"evidence": ["tests/test_true.py"]}), propose(SUM)])
+    assert host.cli("plan", "Arithmetic.").exit_code == 0
+    assert "not committed" in host.model.told(0) and "passes already" in host.model.told(1)
+    changed = [line.split()[-1] for line in host.git("status", "--porcelain").splitlines()]
+    assert changed == ["feature_list.json", ".pawl/", "draft.txt"] and "\n" not in host.git("worktree", "list")
+    assert "nothing to undo" in host.cli("ask", "--undo").stderr
+
+
 def test_a_spec_in_the_repository_is_named_and_not_copied(make_host):
     host = make_host(files={"docs/the spec.md": "\ufeff# Sums\r\nIn whole pence.\r\n"})
     host.script([propose(SUM)])

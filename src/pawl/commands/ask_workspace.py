@@ -33,16 +33,9 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
     def assign(root: Path, sandbox: Sandbox) -> Assignment:
         return in_users_tree(runtime, "ask", "ask", task, kit.offered(), root, sandbox)
 
-    read_only = sandbox._replace(layout={kit.root: "read"})
     if kit.settings.engine.is_pawls and CODING_TOOLS.isdisjoint(tool.name for tool in kit.offered()):
-        return assign(kit.root, read_only)
-    copy = FolderCopy(kit.root, checkouts or checkouts_folder(kit.root))
-    _recover(runtime, copy)
-    seeds = copy.open(journal.id, sandbox)
-    if seeds.left_out:
-        journal.notice(f"It works in a copy of your files, which lacks {some(seeds.left_out, 20)}.")
-    with Shell(kit.root, read_only) as shell:
-        variables = own_imports(shell, copy.users_top, copy.top)
+        return assign(kit.root, sandbox._replace(layout={kit.root: "read"}))
+    copy, sandbox = open_copy(runtime, journal.id, checkouts)
 
     def finish(ended: SessionEnded) -> Verdicts:
         ended.message = relocate(ended.message, copy.top, copy.users_top)
@@ -51,8 +44,20 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
             journal.notice(f"{some(copy.dropped)} filled the disk, so it was left out.")
         return [("protection", flag) for flag in flags]
 
-    sandbox = sandbox._replace(origin=copy.users_top, lent=tuple(seeds.lent), variables=variables)
     return replace(assign(copy.root, sandbox), finish=finish)
+
+
+def open_copy(runtime: Runtime, run: str | None, checkouts: Path | None = None) -> tuple[FolderCopy, Sandbox]:
+    """A copy of the user's files, and the sandbox for commands there. With no `run`, its changes are thrown away."""
+    root, sandbox = runtime.kit.root, runtime.kit.settings.sandbox
+    copy = FolderCopy(root, checkouts or checkouts_folder(root))
+    _recover(runtime, copy)
+    seeds = copy.open(run, sandbox)
+    if seeds.left_out:
+        runtime.journal.notice(f"It works in a copy of your files, which lacks {some(seeds.left_out, 20)}.")
+    with Shell(root, sandbox._replace(layout={root: "read"})) as shell:
+        variables = own_imports(shell, copy.users_top, copy.top)
+    return copy, sandbox._replace(origin=copy.users_top, lent=tuple(seeds.lent), variables=variables)
 
 
 def undo(root: Path) -> str:

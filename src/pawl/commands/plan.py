@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pawl.commands.ask import Answer, answer
+from pawl.commands.ask_workspace import open_copy
 from pawl.commands.plan_pictures import GoalPictures, goal_for
 from pawl.commands.proposals import Proposal, check_proposals
 from pawl.core.errors import PawlError, ToolError
+from pawl.core.events import SessionEnded
 from pawl.core.hooks import Deny, Note
 from pawl.core.journal import Listener, continue_or_start
 from pawl.core.signals import interruptible
@@ -26,7 +28,7 @@ from pawl.features.spec_pictures import is_picture
 from pawl.kit.load import Kit
 from pawl.proof.evidence import EvidenceRunner
 from pawl.runner.briefing import repository_map
-from pawl.session.assignment import Assignment, in_users_tree
+from pawl.session.assignment import Assignment, Verdicts, in_users_tree
 from pawl.session.context import ToolContext
 from pawl.session.runtime import Runtime
 from pawl.workspace.files import Files
@@ -50,7 +52,19 @@ def plan(
         journal.listeners.append(listener)
         runtime = Runtime.of(Kit(root, overrides), journal)
         assignment = _assignment(runtime, text, file, ask)
-        return answer(runtime, "plan", lambda: assignment, goal)
+        return answer(runtime, "plan", lambda: _in_a_copy(runtime, assignment), goal)
+
+
+def _in_a_copy(runtime: Runtime, assignment: Assignment) -> Assignment:
+    """The planner's commands may change any file, so they run in a copy that is thrown away."""
+    copy, sandbox = open_copy(runtime, None)
+
+    def finish(ended: SessionEnded) -> Verdicts:
+        copy.close()
+        return ()
+
+    moved = in_users_tree(runtime, "plan", "plan", assignment.prompt, assignment.tools, copy.root, sandbox)
+    return replace(moved, judge=assignment.judge, images=assignment.images, finish=finish)
 
 
 def _read_goal(goal: str) -> tuple[str, Path | None]:
@@ -119,7 +133,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
             raise ToolError(kit.prompt("plan_setup") if features else "Propose at least one feature.")
         if any(KINDS[each.kind].sets_up for each in (features[1:] if needs_setup else features)):
             raise ToolError("Kind `setup` is only for the first feature of a project that has no tests to run.")
-        check_proposals(ctx, features, known)
+        check_proposals(ctx, EvidenceRunner(root, kit.settings), features, known)
         entries = [feature.model_dump(exclude_defaults=True) for feature in features]
         for entry in [entry for entry in entries if "assumptions" in entry]:
             entry["notes"] = {"assumptions": entry.pop("assumptions")}
@@ -143,6 +157,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
     prompt = f"{task}\n\nFiles:\n{repository_map(Files(root).list())}"
     tools = [
         *(tool for tool in kit.offered() if tool.privilege == "read_only" and tool.name != "ask_user"),
+        *(tool for tool in kit.offered() if tool.privilege != "read_only" and tool.name == "bash"),
         Tool("propose_features", propose, "write"),
         *([_asking_tool(ask)] if ask else []),
     ]

@@ -11,7 +11,10 @@ from pawl.features.feature import Feature
 from pawl.features.kinds import KINDS
 from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import overlap, split_id
+from pawl.session.assignment import run_target
 from pawl.session.context import ToolContext
+
+NAME_ANOTHER = "Leave `evidence` out, or name a new test as FILE::TEST."
 
 
 class Proposal(BaseModel):
@@ -27,17 +30,21 @@ class Proposal(BaseModel):
     assumptions: list[str] = []
 
 
-def check_proposals(ctx: ToolContext, proposals: Sequence[Proposal], known: Sequence[Feature]) -> None:
-    """A ToolError for a field that would open a protected file, or let a feature pass for done with no work."""
-    proof = EvidenceRunner(ctx.root, ctx.settings)
+def check_proposals(
+    ctx: ToolContext, proof: EvidenceRunner, proposals: Sequence[Proposal], known: Sequence[Feature]
+) -> None:
+    """A ToolError for a field that would open a protected file, or let a feature pass for done with no work.
+
+    `proof` is for the user's tree, since the planner may have changed its own copy.
+    """
     owners = {test: feature.id for feature in known for test in proof.tests(feature)}
     for proposal in proposals:
         try:
             for test in (*proposal.evidence, *proposal.replaces):
                 _require_test(ctx, proof, test)
-            _check_replaces(ctx, proposal, owners)
+            _check_replaces(proof, proposal, owners)
             if KINDS[proposal.kind].needs_evidence:
-                _check_evidence(ctx, proof, proposal, owners)
+                _check_evidence(proof, proposal, owners)
         except ToolError as error:
             raise ToolError(f"Nothing was added. {proposal.id}: {error}") from None
         owners |= dict.fromkeys(proposal.evidence, proposal.id)
@@ -49,29 +56,30 @@ def _require_test(ctx: ToolContext, proof: EvidenceRunner, test: str) -> None:
     is_inside = not path.startswith("/") and ".." not in PurePosixPath(path).parts
     is_test = proof.suite.is_test(path) or (name and path.endswith(".rs"))
     if not (is_inside and is_test) or ctx.protected(path):
-        raise ToolError(f"{test} is not a test. Name a test file, such as tests/test_NAME.py, or FILE::TEST.")
+        raise ToolError(f"{test} is not a test. Name one as FILE::TEST, or a file of tests.")
 
 
-def _check_replaces(ctx: ToolContext, proposal: Proposal, owners: dict[str, str]) -> None:
+def _check_replaces(proof: EvidenceRunner, proposal: Proposal, owners: dict[str, str]) -> None:
     for test in proposal.replaces:
-        if not ((ctx.root / split_id(test)[0]).exists() or any(overlap(test, other) for other in owners)):
+        if not ((proof.root / split_id(test)[0]).exists() or any(overlap(test, other) for other in owners)):
             raise ToolError(f"`replaces` names {test}, which neither exists nor is an earlier feature's evidence.")
 
 
-def _check_evidence(ctx: ToolContext, proof: EvidenceRunner, proposal: Proposal, owners: dict[str, str]) -> None:
+def _check_evidence(proof: EvidenceRunner, proposal: Proposal, owners: dict[str, str]) -> None:
     if proposal.check and not proposal.evidence:
         raise ToolError("a check may pass before any work. Name a test under `evidence` too.")
     unwritten = proof.unwritten(Feature(proposal.id, evidence=tuple(proposal.evidence)))
     for test in proposal.evidence:
         if owner := next((id for other, id in owners.items() if overlap(test, other)), None):
-            raise ToolError(f"{test} is the evidence of {owner}. Name a new test file.")
-        if test not in unwritten and _passes(ctx, test):
-            raise ToolError(f"{test} passes already, so it cannot show the feature. Name a new test file.")
+            raise ToolError(f"{test} is the evidence of {owner}. {NAME_ANOTHER}")
+        if test not in unwritten and _passes(proof, test):
+            raise ToolError(f"{test} passes already, so it cannot show the feature. {NAME_ANOTHER}")
 
 
-def _passes(ctx: ToolContext, test: str) -> bool:
+def _passes(proof: EvidenceRunner, test: str) -> bool:
     try:
-        ctx.run_tests(test)
+        with proof.shell() as shell:
+            run_target(proof, shell, test)
     except ToolError:
         return False
     return True

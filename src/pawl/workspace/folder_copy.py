@@ -1,4 +1,4 @@
-"""The copy of the user's files in which `pawl ask` works, uncommitted and ignored ones included. It needs no git."""
+"""The copy of the user's files in which `pawl ask` or `pawl plan` works, uncommitted and ignored ones included."""
 
 import json
 import os
@@ -41,8 +41,11 @@ class FolderCopy:
         self._repo = Repo(self.users_top) if git_dir(users_root) else None
         self.dropped: list[str] = []  # the files that `close` deleted to free the disk
 
-    def open(self, run: str, sandbox: Sandbox) -> Seeds:
-        """Make the copy. Call `close` first, since a killed ask may have left its work here."""
+    def open(self, run: str | None, sandbox: Sandbox) -> Seeds:
+        """Make the copy. Call `close` first, since a killed ask may have left its work here.
+
+        `run` is the one that its changes belong to. With None they are thrown away.
+        """
         self._remove(self.top)
         try:
             return self._fill(run, sandbox)
@@ -57,7 +60,7 @@ class FolderCopy:
         reap(self._users_root)
         record = json.loads(self._record.read_text())
         top = Path(record["top"])  # not `self.top` if the user's folder has moved since
-        changes = self._take_changes(top, record) if top.is_dir() else None
+        changes = self._take_changes(top, record) if record["run"] and top.is_dir() else None
         self._record.unlink()
         self._put_installed_away(top)
         self._remove(top)
@@ -82,7 +85,7 @@ class FolderCopy:
 
         return record_changes(self._users_root, self.users_top, record["run"], top, changed, is_unedited)
 
-    def _fill(self, run: str, sandbox: Sandbox) -> Seeds:
+    def _fill(self, run: str | None, sandbox: Sandbox) -> Seeds:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.top.parent.mkdir(exist_ok=True)
         if self._repo:
