@@ -5,6 +5,7 @@ out_of_scope: []
 provider: anthropic
 model: claude-sonnet-5-6
 max_output_tokens: null
+service_tier: default
 stall_seconds: null
 effort: null
 ladder: null

@@ -92,7 +92,7 @@ def test_openai_is_sent_the_pictures_of_a_task_and_of_a_result():
     conversation.answer(Call("a", "look", {}), Result("Here.", images=[image]))
     *_, task, _, result = request_of("gpt-6", Query(conversation, 10))["input"]
     assert (
-        task["content"][0]["image_url"] == result["output"][1]["image_url"] == f"data:image/png;base64,{image.base64}"
+        task["content"][-1]["image_url"] == result["output"][1]["image_url"] == f"data:image/png;base64,{image.base64}"
     )
 
 

@@ -2,29 +2,44 @@
 
 import json
 import os
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from services import OpenAI
 
+from pawl.core.errors import PawlError
 from pawl.core.events import ModelReplied
+from pawl.core.money import Price
 from pawl.kit.load import Kit
+from pawl.models import flex
 from pawl.models.conversation import Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
 from pawl.models.refusals import Refusal, in_reply
 from pawl.models.responses import request_of
-from pawl.testing import say
+from pawl.testing import Turn, say
 
 
-def send(*events, tools=()):
-    """The service answers with just these events."""
-    with OpenAI([say("Unused.")]) as service:
-        service.events = lambda _: events
+@contextmanager
+def serving(turns, **settings):
+    with OpenAI(turns) as service:
         os.environ.update(service.env)
-        with closing(Providers(Kit(Path.home(), {"provider": "openai", "model": "gpt-5.4"}).settings)) as providers:
-            return providers.main.send(Query(Conversation("Be brief.", list(tools), "Hello."), 100))
+        kit = Kit(Path.home(), {"provider": "openai", "model": "gpt-5.4", **settings})
+        with closing(Providers(kit.settings)) as providers:
+            yield service, providers.main
+
+
+def hello(task="Hello.", tools=()):
+    return Query(Conversation("Be brief.", list(tools), task), 100)
+
+
+def send(*events, tools=(), **settings):
+    """The service answers with just these events."""
+    with serving([say("Unused.")], **settings) as (service, provider):
+        service.events = lambda _: events
+        return provider.send(hello(tools=tools))
 
 
 def completed(*items, **fields):
@@ -83,3 +98,74 @@ def test_anthropics_server_side_tools_are_refused_unsent():
     with pytest.raises(ModelError, match="web_search") as caught:
         send(tools=[{"type": "web_search_20260318", "name": "web_search"}])
     assert (caught.value.cure, caught.value.billed) == ("none", False)
+
+
+def test_a_continued_conversation_keeps_its_cache_key_and_adds_one_message_however_much_it_is_told():
+    query = hello()
+    with serving([say("Done.")] * 3) as (service, provider):
+        reply = provider.send(query)
+        query.conversation.add_reply(ModelReplied(reply["content"], "", [], "end_turn", {}, "0"))
+        for number in range(30):
+            query.conversation.add({"type": "text", "text": f"Note {number}."})
+        provider.send(query)
+        provider.send(hello("Another feature."))
+    first, continued, other = service.bodies
+    assert first["prompt_cache_key"] == continued["prompt_cache_key"] != other["prompt_cache_key"]
+    assert (
+        continued["input"][:1] == first["input"]
+        and [item.get("role") for item in continued["input"]].count("user") == 2
+    )
+    assert first["service_tier"] == "default" and not service.violations
+
+
+def test_no_cache_key_goes_to_another_makers_model_or_twice_to_a_server_that_refuses_it():
+    with serving([say("Done.")], model="openai/gpt-oss-120b") as (service, provider):
+        provider.send(hello())
+    assert "prompt_cache_key" not in service.bodies[0]
+    unknown = Turn(status=400, error="Unknown field: prompt_cache_key")
+    with serving([unknown, say("Done."), say("Done.")]) as (
+        service,
+        provider,
+    ):
+        assert provider.send(hello())["content"] and provider.send(hello())["content"]
+    assert ["prompt_cache_key" in body for body in service.bodies] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("model", "served", "dollars"), [("gpt-5.4", "flex", 3), ("gpt-5.4", "default", 6), ("llama", "flex", 6)]
+)
+def test_a_reply_costs_half_only_if_openai_says_that_flex_served_it(model, served, dollars):
+    event = completed(service_tier=served, usage={"input_tokens": 1_000_000, "output_tokens": 1_000_000})
+    usage = send(event, model=model, service_tier="flex")["usage"]
+    assert Price.parse({"input": 1, "output": 5}).cost(usage) == dollars
+
+
+def test_flex_without_room_costs_nothing_and_gives_way_to_the_standard_tier_for_a_while(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(flex, "time", clock)
+    monkeypatch.setattr("pawl.models.openai.time", clock)
+    full, now = Turn(status=429, error="Resource unavailable."), 1000
+    with serving([full, full, full, say("Done."), say("Done.")], service_tier="flex") as (service, provider):
+        for seconds in (0, flex.PATIENCE - 1, 1):
+            now += seconds
+            with pytest.raises(ModelError) as failed:
+                provider.send(hello())
+            assert (failed.value.cure, failed.value.billed) == ("retry", False)
+        for seconds in (flex.REST - 1, 1):
+            now += seconds
+            provider.send(hello())
+    assert [body["service_tier"] for body in service.bodies] == ["flex", "flex", "flex", "default", "flex"]
+    with pytest.raises(ModelError) as failed:
+        send({"type": "error", "code": "resource_unavailable", "message": "Try later."}, service_tier="flex")
+    assert (failed.value.cure, failed.value.billed, failed.value.usage) == ("retry", False, None)
+
+
+def test_flex_where_there_is_none_names_the_fix():
+    refusal = Turn(status=400, error="Flex is not available for this model.")
+    with (
+        serving([refusal], service_tier="flex") as (_, provider),
+        pytest.raises(ModelError, match="flex` out of agent"),
+    ):
+        provider.send(hello())
+    with pytest.raises(PawlError, match="Only `provider: openai`"):
+        Providers(Kit(Path.home(), {"service_tier": "flex"}).settings)

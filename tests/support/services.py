@@ -117,7 +117,7 @@ class OpenAI(Anthropic):
             messages = [{"role": "user", "content": body["input"]}]
             return "/v1/messages/count_tokens", {"model": body["model"], "messages": messages}
         self.violations += responses_problems(body)
-        turns = groupby(map(from_item, body["input"]), lambda pair: pair[0])
+        turns = groupby((pair for item in body["input"] for pair in from_item(item)), lambda pair: pair[0])
         messages = [{"role": role, "content": [block for _, block in pairs]} for role, pairs in turns]
         messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}  # OpenAI caches unasked
         tools = [
@@ -183,14 +183,15 @@ def from_item(item):
     match item.get("type", "message"):
         case "reasoning":
             summary = "".join(part["text"] for part in item["summary"])
-            return "assistant", {"type": "thinking", "thinking": summary, "signature": item["encrypted_content"]}
+            yield "assistant", {"type": "thinking", "thinking": summary, "signature": item["encrypted_content"]}
         case "function_call":
             call = {"id": item["call_id"], "name": item["name"], "input": json.loads(item["arguments"])}
-            return "assistant", {"type": "tool_use", **call}
+            yield "assistant", {"type": "tool_use", **call}
         case "function_call_output":
-            return "user", {"type": "tool_result", "tool_use_id": item["call_id"], "content": item["output"]}
-    text = item["content"] if item["role"] == "assistant" else item["content"][0]["text"]
-    return item["role"], {"type": "text", "text": text}
+            yield "user", {"type": "tool_result", "tool_use_id": item["call_id"], "content": item["output"]}
+        case _:
+            texts = [item["content"]] if item["role"] == "assistant" else [part["text"] for part in item["content"]]
+            yield from ((item["role"], {"type": "text", "text": text}) for text in texts)
 
 
 def to_item(block):

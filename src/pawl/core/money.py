@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 MILLION = 1_000_000
+FLEX = Decimal("0.5")  # of every rate, for a reply that OpenAI served on its flex tier
 
 
 def usd(amount: float | str | Decimal) -> Decimal:
@@ -41,7 +42,8 @@ class Price(NamedTuple):
             + ((usage.get("cache_creation_input_tokens") or 0) - for_an_hour) * self.cache_write
             + for_an_hour * self.input * 2
         )
-        return total * self._factor(prompt_tokens(usage)) / MILLION
+        tier = FLEX if usage.get("service_tier") == "flex" else 1
+        return total * tier * self._factor(prompt_tokens(usage)) / MILLION
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> Decimal:
         dearest = max(self.input, self.cache_read, self.cache_write)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,11 @@ from pawl.core.extras import require_extra
 from pawl.core.settings import Settings
 from pawl.models.conversation import Block
 from pawl.models.failures import classify
+from pawl.models.flex import Flex
 from pawl.models.probe import PROBE_SECONDS, interpret, unreachable
 from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
-from pawl.models.responses import message_of, request_of
+from pawl.models.responses import cache_key, message_of, request_of
 from pawl.models.sdk import SdkProvider
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 REASONING_MODEL = re.compile(r"\bgpt-[5-9](?!.*chat)|^o\d")  # its reasoning counts against the output limit
 REASONING_MAX_TOKENS = 64_000
 REFUSED = re.compile(r"content_filter|policy")  # in an error's code
+NO_ROOM = ("rate_limit_exceeded", "resource_unavailable")  # the codes of a call that was turned away, uncharged
+OWN_MODEL = re.compile(r"\bgpt-\d|\bo\d\b")  # other makers' servers may refuse a cache key, or sell flex at full price
 
 
 class OpenAIProvider(SdkProvider["OpenAI"]):
@@ -34,6 +38,8 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         super().__init__(name, settings)
         if REASONING_MODEL.search(name):
             self.max_tokens = REASONING_MAX_TOKENS
+        self._flex = Flex() if settings["service_tier"] == "flex" else None
+        self._is_own_model = self._sends_cache_key = bool(OWN_MODEL.search(name))
 
     def check_key(self) -> None:
         require_extra("openai", "openai")
@@ -49,10 +55,36 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         return OpenAI(**options)
 
     def send(self, query: Query) -> Block:
+        body = {**request_of(self.name, query), "stream": True}
+        if self._sends_cache_key:
+            body["prompt_cache_key"] = cache_key(query.conversation)
+        try:
+            return self._send_flex(self._flex, body) if self._flex and self._flex.is_open else self._send(body)
+        except ModelError as error:
+            if "prompt_cache_key" not in body or "prompt_cache_key" not in str(error) or error.billed:
+                raise
+            self._sends_cache_key = False  # a gateway that does not know the field
+            return self.send(query)
+
+    def _send_flex(self, flex: Flex, body: Block) -> Block:
+        sent_at = time.monotonic()
+        try:
+            message = self._send({**body, "service_tier": "flex"})
+        except ModelError as error:
+            if error.cure == "retry":
+                flex.failed(sent_at)
+            elif re.search(r"service.tier|\bflex\b", said := str(error).partition("\n")[0], re.IGNORECASE):
+                fix = "Take `service_tier: flex` out of agent.yaml, or name a model that has that tier."
+                raise ModelError("none", f"{said}\n{fix}", billed=error.billed) from None
+            raise
+        flex.answered()
+        return message
+
+    def _send(self, body: Block) -> Block:
         import httpx2
         import openai
 
-        client, body = self.open(), {**request_of(self.name, query), "stream": True}
+        client = self.open()
         response: Block = {"output": []}
         try:
             with client.post(
@@ -68,7 +100,10 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
                 raise self._failure(sse.response, response["error"], begun=response.get("begun", False))
             if response.get("status") not in ("completed", "incomplete"):
                 raise ModelError("retry", "The reply ended before it was complete.", billed=True)
-            return message_of(response)
+            message = message_of(response)
+            if response.get("service_tier") == "flex" and self._is_own_model:
+                message["usage"]["service_tier"] = "flex"
+            return message
         except openai.APIStatusError as error:
             raise self._failure(error.response, error.body, begun=False) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
@@ -95,7 +130,10 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         if isinstance(detail, dict) and REFUSED.search(code := str(detail.get("code"))):
             return Refusal(code, str(detail.get("message")), billed=http.is_success)
         error = APIStatusError(str(detail), response=http, body={"error": detail})
-        return classify(error, self.login, None if begun else {})
+        failure = classify(error, self.login, None if begun else {})
+        if isinstance(detail, dict) and detail.get("code") in NO_ROOM and not begun:
+            failure.billed, failure.usage = False, None
+        return failure
 
 
 def _read(events: Iterable[Block], response: Block) -> None:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from pawl.core.errors import PawlError
 from pawl.core.model_names import ALIASES, full_name
 from pawl.core.settings import Settings
 from pawl.kit.prices import is_local
@@ -24,6 +25,8 @@ class Providers:
     """`server` already serves the run's model, if that is a local one."""
 
     def __init__(self, settings: Settings, server: Server | None = None) -> None:
+        if settings["service_tier"] == "flex" and settings["provider"] != "openai":
+            raise PawlError("Only `provider: openai` has a flex tier.", "Take `service_tier` out of agent.yaml.")
         self._settings, self._guard = settings, threading.Lock()
         self.main = self._make(settings["model"], server)
         self._by_name = {self.main.name: self.main}

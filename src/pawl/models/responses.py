@@ -1,9 +1,11 @@
 """Translating between the Messages API's blocks, which the journal keeps, and OpenAI's Responses API."""
 
+import hashlib
 import json
 from collections.abc import Iterator
+from itertools import groupby
 
-from pawl.models.conversation import Block
+from pawl.models.conversation import Block, Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.stream import parse_arguments
 
@@ -13,7 +15,6 @@ SIGNATURE_PREFIX = "openai"  # a thinking block's signature is "openai ITEM_ID E
 def request_of(model: str, query: Query) -> Block:
     """Nothing is stored at the service, so each request carries the whole conversation."""
     conversation = query.conversation
-    messages = conversation.messages
     return {
         "model": model,
         "max_output_tokens": query.max_tokens,
@@ -23,8 +24,23 @@ def request_of(model: str, query: Query) -> Block:
         **({"tools": [_tool(tool) for tool in conversation.tools]} if conversation.tools else {}),
         **({"tool_choice": "none"} if conversation.tools and query.text_only else {}),
         **({"reasoning": {"effort": query.effort}} if query.effort else {}),
-        "input": [item for each in messages for block in each["content"] for item in _items(each["role"], block)],
+        "input": [item for message in conversation.messages for item in _input(message)],
     }
+
+
+def cache_key(conversation: Conversation) -> str:
+    """Sessions that continue one conversation open with the same task, so they reach the same cache."""
+    return hashlib.sha256(conversation.messages[0]["content"][0]["text"].encode()).hexdigest()[:32]
+
+
+def _input(message: Block) -> Iterator[Block]:
+    """A user's blocks stay one message, because the service looks only 20 messages back for a cached prefix."""
+    role = message["role"]
+    for are_parts, blocks in groupby(message["content"], lambda block: block["type"] in ("text", "image")):
+        if are_parts and role == "user":
+            yield {"role": role, "content": [_part(block) for block in blocks]}
+        else:
+            yield from (item for block in blocks for item in _items(role, block))
 
 
 def _tool(tool: Block) -> Block:
@@ -38,10 +54,8 @@ def _tool(tool: Block) -> Block:
 def _items(role: str, block: Block) -> Iterator[Block]:
     """Another service's own blocks, as in a run that began there, are left out."""
     match block["type"]:
-        case "text" if role == "assistant":
+        case "text":
             yield {"role": role, "content": block["text"], **({"phase": block["phase"]} if "phase" in block else {})}
-        case "text" | "image":
-            yield {"role": role, "content": [_part(block)]}
         case "tool_use":
             arguments = json.dumps(block["input"], ensure_ascii=False)
             yield {"type": "function_call", "call_id": block["id"], "name": block["name"], "arguments": arguments}
