@@ -14,13 +14,23 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.images import MOST_AT_ONCE, Image
 from pawl.core.tools import Call, Result, Tool
-from pawl.kit.modules import describe, import_file
+from pawl.kit.modules import describe, import_file, is_builtin
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
 def load_tool(path: Path) -> Tool:
     """The file's one tool, under the file's name. A bare function of that name counts as a `write` tool."""
+    return _load_builtin(path) if is_builtin(path) else _load(path)
+
+
+@cache
+def _load_builtin(path: Path) -> Tool:
+    """Like the rest of Pawl, it is imported once in a process."""
+    return _load(path)
+
+
+def _load(path: Path) -> Tool:
     module = import_file(path)
     marked = [value for value in vars(module).values() if isinstance(value, Tool)]
     found = getattr(module, path.stem, marked[0] if len(marked) == 1 else None)
@@ -42,7 +52,7 @@ def load_tool(path: Path) -> Tool:
 def definition(tool: Tool) -> dict[str, Any]:
     """The tool as the Messages API takes it, with the `reasoning` that every call must give."""
     description, notes = _docstring(tool.function)
-    schema = tool.schema or _tidy(_arguments(tool.function).model_json_schema())
+    schema = tool.schema or _schema(tool.function)
     properties = {
         name: {**field, "description": notes[name]} if name in notes else field
         for name, field in schema.get("properties", {}).items()
@@ -57,6 +67,12 @@ def definition(tool: Tool) -> dict[str, Any]:
             "required": ["reasoning", *(name for name in schema.get("required", []) if name != "reasoning")],
         },
     }
+
+
+@cache
+def _schema(function: Callable[..., Any]) -> dict[str, Any]:
+    schema: dict[str, Any] = _tidy(_arguments(function).model_json_schema())
+    return schema
 
 
 def validate(tool: Tool, call: Call, field: str = "reasoning") -> dict[str, Any]:

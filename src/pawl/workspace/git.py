@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from pawl.core.errors import PawlError
@@ -38,6 +39,7 @@ FIXED_SETTINGS = (
 OPTIONS = ("--no-optional-locks", *NO_HOUSEKEEPING, *(word for each in FIXED_SETTINGS for word in ("-c", each)))
 OWN_INDEX = ("-c", "core.splitIndex=false")  # Pawl's own indexes are copied and thrown away, so each must be one file
 LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
+OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})\^?")  # or the parent of one
 LOCK_PATIENCE = 15  # seconds for another program to finish with one of git's locks
 OUR_IDENTITY = {
     f"GIT_{who}_{part}": value
@@ -100,6 +102,12 @@ def run_git(
         time.sleep(0.1)
 
 
+@lru_cache(maxsize=128)
+def _run_git_once(folder: Path, env: tuple[tuple[str, str], ...], *arguments: str) -> bytes:
+    """For a question whose answer cannot change. A failure is not remembered."""
+    return run_git(folder, *arguments, env=dict(env))
+
+
 class Repo:
     """A work tree and its repository. `env` can name another index, or the git directory.
 
@@ -139,7 +147,13 @@ class Repo:
             return b""
 
     def paths(self, command: str, *arguments: str) -> list[str]:
-        return self.git(command, "-z", *arguments).split("\0")[:-1]
+        return _fields(self.raw(command, "-z", *arguments))
+
+    def read_objects(self, revisions: Collection[str], *arguments: str) -> bytes:
+        """What git printed, at the top, for a command that reads only `revisions`. It is remembered if they are ids."""
+        if all(map(OBJECT_ID.fullmatch, revisions)):
+            return _run_git_once(self.top.root, tuple(self.env.items()), *arguments)
+        return self.top.raw(*arguments)
 
     def resolve(self, revision: str) -> str:
         """The object's hash, or the empty string if there is none."""
@@ -147,7 +161,9 @@ class Repo:
 
     def tree(self, revision: str) -> str:
         """A commit's tree. The empty string stands for a branch with no commit yet."""
-        return self.git("rev-parse", f"{revision}^{{tree}}") if revision else self.git("mktree")
+        if not revision:
+            return self.git("mktree")
+        return self.read_objects([revision], "rev-parse", f"{revision}^{{tree}}").decode().strip()
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older in ("", newer) or not self.git("rev-list", "-1", older, f"^{newer}")
@@ -176,17 +192,22 @@ class Repo:
 
     def changes(self, old: str, new: str) -> dict[str, str]:
         """Each path that differs between two trees, with A, M, D or T for how."""
-        fields = self.top.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
+        fields = _fields(
+            self.read_objects([old, new], "diff-tree", "-z", "-r", "--name-status", "--no-renames", old, new)
+        )
         return dict(zip(map(self.relative, fields[1::2]), fields[::2], strict=True))
 
     def entries(self, tree: str) -> dict[str, str]:
         """Each file of a tree, with its mode, type and hash."""
-        lines = (line.partition("\t") for line in self.top.paths("ls-tree", "-r", tree))
+        lines = (line.partition("\t") for line in _fields(self.read_objects([tree], "ls-tree", "-z", "-r", tree)))
         return {self.relative(path): entry for entry, _, path in lines}
 
     def content(self, tree: str, path: str) -> bytes:
         """Empty if the tree has no such file."""
-        return self.top.raw("cat-file", "blob", f"{tree}:{self.from_top(path)}", check=False)
+        try:
+            return self.read_objects([tree], "cat-file", "blob", f"{tree}:{self.from_top(path)}")
+        except GitError:
+            return b""
 
     def text(self, tree: str, path: str) -> str:
         """The content, in whatever encoding the file has."""
@@ -291,6 +312,10 @@ class Repo:
             index = Repo(self.root, {**self.env, "GIT_INDEX_FILE": f"{folder}/index"})
             index.git("read-tree", tree or "--empty")
             yield index
+
+
+def _fields(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 def _is_storable(root: Path, path: str) -> bool:

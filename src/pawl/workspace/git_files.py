@@ -55,7 +55,9 @@ def reset_git_dir(root: Path, own: Path, head: str) -> None:
         (root / ".git").write_bytes(b"gitdir: " + bytes(own) + b"\n")
     for name in UNFINISHED:
         delete(own / name)
-    Repo(root).git("update-ref", "--no-deref", "HEAD", head)
+    file = own / "HEAD"
+    if file.is_symlink() or not file.is_file() or file.read_bytes() != f"{head}\n".encode():
+        Repo(root).git("update-ref", "--no-deref", "HEAD", head)
 
 
 def offline(user: Repo) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The secrets that one tree adds to another: keys, by their shape, and the values of the user's secret files."""
 
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +47,8 @@ def _new(spans: list[Span], text: str, root: Path, base: str) -> list[Span]:
 
 def _changed(repo: Repo, base: str, tree: str) -> Iterator[tuple[str, tuple[str, str]]]:
     """Each added or changed file, with its text and encoding."""
-    fields = repo.top.paths("diff-tree", "-r", "--no-renames", "--diff-filter=d", base, tree)
+    listed = repo.read_objects([base, tree], "diff-tree", "-z", "-r", "--no-renames", "--diff-filter=d", base, tree)
+    fields = os.fsdecode(listed).split("\0")[:-1]
     entries = {path: entry.split() for entry, path in zip(fields[::2], fields[1::2], strict=True)}
     blobs = {path: blob for path, (_, mode, _, blob, _) in entries.items() if mode != "160000"}  # not a submodule
     contents = io.BytesIO(repo.raw("cat-file", "--batch", stdin="\n".join(blobs.values()).encode()) if blobs else b"")

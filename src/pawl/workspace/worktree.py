@@ -98,7 +98,7 @@ class Worktree:
             untracked.delete(self.root / ".git")  # git does not list one that a session has made here
         git_files.fill_submodules(self.top, self.user.top.root)
         shutil.copy2(self.folder / "index", self.top.git_dir / "index")
-        if tree:
+        if self.record.tree != self.top.tree(head):
             Repo(self.top.root).git("read-tree", "--reset", head)
         return [self.repo.relative(path) for path in removed]
 

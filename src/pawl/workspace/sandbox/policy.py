@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -36,7 +37,7 @@ class Policy(NamedTuple):
 
 
 def access(layout: Layout, path: Path) -> Access:
-    return next((layout[above] for above in (path, *path.parents) if above in layout), "hidden")
+    return next((layout[above] for above in chain([path], path.parents) if above in layout), "hidden")
 
 
 def make_policy(
@@ -77,8 +78,8 @@ def hidden_origin(root: Path, sandbox: Sandbox) -> Path | None:
 
 def _route(path: Path) -> Iterator[Path]:
     """Each symlink that is followed to reach `path`, and then its real place."""
-    if link := next((part for part in (*reversed(path.parents), path) if part.is_symlink()), None):
-        yield link
+    if name := next(filter(os.path.islink, accumulate(path.parts, os.path.join)), None):
+        yield (link := Path(name))
         yield from _route(Path(os.path.normpath(link.parent / link.readlink() / path.relative_to(link))))
     else:
         yield path

@@ -53,6 +53,7 @@ PAWL = (
 def toolchains(env: Mapping[str, str], workspace: Path, logins: bool) -> list[Path]:
     """Some may not exist. No link in the `workspace` is followed, since a command can make one there."""
     home = Path.home()
+    shared = {home, *home.parents, home / ".local", Path("/tmp")}  # these hold much else
     found = [*PAWL, *(home / name for name in IN_HOME.split()), *(home / "Library" / name for name in IN_LIBRARY)]
     found += [cache_dir().parent / name for name in IN_CACHE]
     found += [path for name in REGISTRY_SETTINGS.split() if not holds_login(path := home / name) or logins]
@@ -62,14 +63,15 @@ def toolchains(env: Mapping[str, str], workspace: Path, logins: bool) -> list[Pa
     found += [path / "pkg" for path in _paths(env.get("GOPATH", ""))]
     folders = [folder for folder in _paths(env["PATH"]) if not folder.is_relative_to(workspace)]
     for folder in folders:  # the list grows as links are followed
-        found += _installation(folder)
-        for target in _link_targets(folder):
-            found += [target, *(above for above in target.parents if above.name == "node_modules")]
+        found += _installation(folder, shared)
+        for target in map(Path, dict.fromkeys(_link_targets(folder))):
+            found += [target, *_node_modules_above(target)]
             if target.parent.name == "bin" and target.parent not in folders:
                 folders.append(target.parent)
-            elif not _is_shared(target.parent.parent):
+            elif target.parent.parent not in shared:
                 found.append(target.parent)
-    return [path for path in found if not path.is_relative_to(workspace) and not _is_shared(path)]
+    depth = len(workspace.parts)  # `is_relative_to` is too slow for hundreds of paths at each sandbox's start
+    return [path for path in dict.fromkeys(found) if path.parts[:depth] != workspace.parts and path not in shared]
 
 
 def gradle_home() -> Path:
@@ -79,7 +81,7 @@ def gradle_home() -> Path:
 def program_files(program: Path) -> list[Path]:
     """What a program that is started by its path needs: itself, and the packages that it lies among."""
     real = program.resolve()
-    return [program, real, *(folder for folder in real.parents if folder.name == "node_modules")]
+    return [program, real, *_node_modules_above(real)]
 
 
 def holds_login(path: Path) -> bool:
@@ -93,28 +95,28 @@ def _paths(value: str) -> list[Path]:
     return [Path(part) for part in value.split(os.pathsep) if part.startswith("/")]
 
 
-def _is_shared(folder: Path) -> bool:
-    """Whether it holds much else, as the home folder and /tmp do."""
-    return Path.home().is_relative_to(folder) or folder in (Path("/tmp"), Path.home() / ".local")
+def _node_modules_above(path: Path) -> list[Path]:
+    return [Path(*path.parts[: at + 1]) for at, name in enumerate(path.parts[:-1]) if name == "node_modules"]
 
 
-def _installation(folder: Path) -> list[Path]:
+def _installation(folder: Path, shared: set[Path]) -> list[Path]:
     """A folder of programs, and what they need. Many keep a login beside their `bin`, so that is not shown whole."""
     if folder.parent.name == "node_modules":
         return [folder.parent]
     prefix = folder.parent
     if folder.name != "bin":
         return [folder]
-    if (prefix / "lib").is_dir() and not prefix.name.startswith(".") and not _is_shared(prefix):
+    if (prefix / "lib").is_dir() and not prefix.name.startswith(".") and prefix not in shared:
         return [prefix]
     return [folder, *(prefix / name for name in BESIDE_BIN)]
 
 
-def _link_targets(folder: Path) -> Iterator[Path]:
+def _link_targets(folder: Path) -> Iterator[str]:
     """Where its links lead, one step at a time, as long as that is outside the system's folders."""
     if str(folder) in ("/bin", "/sbin", "/usr/bin", "/usr/sbin"):
         return
     with suppress(OSError):
+        real = os.path.realpath(folder)
         for entry in [entry for entry in os.scandir(folder) if entry.is_symlink() and entry.is_file()]:
-            yield Path(os.path.normpath(os.path.join(os.path.realpath(folder), os.readlink(entry))))
-            yield Path(os.path.realpath(entry))
+            yield os.path.normpath(os.path.join(real, os.readlink(entry)))
+            yield os.path.realpath(entry)
