@@ -4,6 +4,7 @@ from pawl import Brief, Task
 
 after = "start"
 writes = "tests"
+continues = ("tests",)
 
 
 def wanted(task: Task) -> bool:
@@ -22,7 +23,7 @@ def prompt(task: Task) -> Brief:
         parts.append(task.prompt(name, **words, evidence=evidence, objection=objection))
     elif written and task.draft:
         name = "revised_tests" if task.draft.stop == "revised" else "answered_tests"
-        parts.append(task.prompt(name, evidence=", ".join(written)))
+        parts.append(task.prompt("overtaken_tests" if task.unheard("conflict") else name, evidence=", ".join(written)))
     if task.unwritten:
         parts.append(f"The list asks for these by name: {', '.join(task.unwritten)}")
     parts.append(task.prompt("tests_open" if task.may_rewrite_tests else "tests_frozen"))

@@ -66,7 +66,8 @@ def test_code_under_test_cannot_carry_them_to_a_second_attempt(make_host):
     host.run([*held_out(), *solve(thief + ADD), bash(SEARCH), stop, *again])
     assert "did not load" in host.model.told(3)
     assert "CANARY" not in heard(host, 2)
-    assert (len(host.events("held_out_written")), len(host.model.requests), in_git(host)) == (1, 9, False)
+    assert [each["role"] for each in host.events("session_started")] == ["held_out", "build", "build"]
+    assert (len(host.model.requests), in_git(host)) == (9, False)
 
 
 @pytest.mark.slow

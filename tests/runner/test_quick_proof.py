@@ -4,9 +4,12 @@ import json
 
 import pytest
 from host import ADD, BOTH, FILES, STUBS, bash, claim, feature, solve, unit_test, write
+from scripts import Scripts, assert_tidy
 
-from pawl.proof import stage
+from pawl.core.settings import Sandbox
+from pawl.proof import bench
 from pawl.testing import call, say
+from pawl.workspace.shell import can_mount
 
 TEST, NEARBY = "tests/test_add.py", "tests/test_nearby.py"
 ADDED = "\n    # Requirement: signs are kept\n    def test_signs(self):\n        assert add(-4711, 1) == -4710\n"
@@ -128,7 +131,7 @@ def test_the_reviewer_works_beside_a_slow_suite_on_a_copy_and_hears_its_earlier_
     make_host, tmp_path, monkeypatch
 ):
     """The suite ends only once the reviewer has been called, and held-out tests are in the checkout meanwhile."""
-    monkeypatch.setattr(stage, "SLOW_SUITE", 0)
+    monkeypatch.setattr(bench, "SLOW_SUITE", 0)
     called = tmp_path / "called"
     waits = f"while 'a + b' in open('sums.py').read() and not os.path.exists({str(called)!r}): time.sleep(0.02)"
     host = make_host(
@@ -144,3 +147,26 @@ def test_the_reviewer_works_beside_a_slow_suite_on_a_copy_and_hears_its_earlier_
     assert host.run().exit_code == 0 and host.read("sums.py") != STUBS
     assert "add(2, 3)" in host.model.sent(5) and "a + b" in host.model.sent(6)
     assert "4711" not in json.dumps(host.model.requests[2:]) and "It rounds floats." in host.model.sent(8)
+
+
+@pytest.mark.slow
+def test_the_next_features_tests_are_written_beside_a_slow_suite(make_host, tmp_path, monkeypatch):
+    """The first feature's proof ends only once the second's writer has been called. Both add to one file."""
+    monkeypatch.setattr(bench, "SLOW_SUITE", 0)
+    if not can_mount(Sandbox("required")):
+        pytest.skip("needs bubblewrap")
+    (go := tmp_path / "signal/go").parent.mkdir()
+    old, path = unit_test("pass"), "tests/test_old.py"
+    one, two = (f"\n    def test_{name}(self):\n        import {name}\n" for name in ("one", "two"))
+    host = make_host(feature("one", evidence=[]), feature("two", evidence=[]), files={path: old}, test_timeout=60)
+    host.configure(sandbox={"mode": "required", "readable": [str(go.parent)]})
+    waits = f"import os, time\nwhile not os.path.exists({str(go)!r}):\n    time.sleep(0.02)\n"
+    names = {name: claim(evidence=[f"{path}::Test::test_{name}"]) for name in ("one", "two")}
+    tests = [write(path, old + two), lambda: go.touch() or names["two"], write(path, old + one + two), names["two"]]
+    scripts = Scripts(
+        one=[write(path, old + one), names["one"], write("one.py", waits), claim()],
+        two=[*tests, write("two.py", "X = 2\n"), claim()],
+    )
+    assert host.run(scripts).exit_code == 0 and host.read(path) == old + one + two
+    assert "Resolve the conflict markers" in scripts.heard["two"][2] and "one.py" in scripts.heard["two"][2]
+    assert_tidy(host)

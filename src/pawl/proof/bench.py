@@ -8,6 +8,8 @@ from pawl.proof.baseline import Baseline
 from pawl.proof.evidence import EvidenceRunner
 from pawl.workspace.checkout import Checkout
 
+SLOW_SUITE = 20  # seconds; from here on, other work is done meanwhile
+
 
 class Bench:
     """The checkout must hold `base`, whose baseline is measured if it is not known. `listed` is the whole list."""
@@ -21,6 +23,10 @@ class Bench:
             self.baseline.forget_if_stale()
         self.before = self.baseline.survey()
         self._clean = ""  # the tree that the checkout holds, while nothing has run in it
+
+    @property
+    def is_slow(self) -> bool:
+        return self.before.seconds >= SLOW_SUITE
 
     def runner(self, *changed: Feature) -> EvidenceRunner:
         """Over the list as it is, or as it would be with these features `changed`."""

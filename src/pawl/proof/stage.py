@@ -15,7 +15,6 @@ from pawl.proof.candidate import Candidate, Occasion
 
 NOT_PROVEN = "Not proven. "
 SUITE = "regressions"  # the stage that runs it
-SLOW_SUITE = 20  # seconds; from here on, other work is done meanwhile
 Answer = Verdict | Sequence[Verdict] | None
 MAY_INSIST = "If it is right as it is, finish again: a person will be asked to look."
 
@@ -72,7 +71,7 @@ def _judge(candidate: Candidate, stages: Sequence[Stage], stack: ExitStack) -> J
     verdicts, passed, started = list[tuple[Stage, Verdict]](), [], dict[tuple[str, str], Future[Answer]]()
     for number, stage in enumerate(stages):
         candidate.bench.reset_to(candidate.tree)
-        if stage.name == SUITE and candidate.before.seconds >= SLOW_SUITE:
+        if stage.name == SUITE and candidate.bench.is_slow:
             for later in [each for each in stages[number + 1 :] if each.early(candidate)]:
                 started[later.name, candidate.tree] = stack.enter_context(_beside(later, candidate))
         is_started, place = (stage.name, candidate.tree) in started, f"{number + 1} of {len(stages)}"

@@ -16,7 +16,7 @@ from pawl.runner import feedback
 from pawl.runner.ladder import Rung
 from pawl.runner.lessons import absorbed, lesson
 from pawl.runner.phase import Phase, Task, phases_of
-from pawl.runner.progress import BUILD, Output, Progress
+from pawl.runner.progress import BUILD, TESTS, Output, Progress
 from pawl.runner.sealed_work import SealedWork
 from pawl.runner.site import Site
 from pawl.runner.store import save, saved_ref
@@ -34,6 +34,7 @@ class Attempt:
     base: str  # the commit that it starts from
     listed: Sequence[Feature]  # the whole list
     rung: Rung
+    is_head_start: bool = False
 
     @property
     def is_returned(self) -> bool:
@@ -44,7 +45,7 @@ class Attempt:
 class Result(NamedTuple):
     attempt: Attempt
     progress: Progress
-    outcome: Literal["satisfied", "ready", "asked", "doubted", "revised", "failed"]
+    outcome: Literal["satisfied", "ready", "asked", "doubted", "revised", "paused", "failed"]
     output: Output | None = None  # of the session that stopped it
     lesson: str = ""  # for the next attempt
 
@@ -58,12 +59,17 @@ def attempt(runtime: Runtime, checkouts: Checkouts, planned: Attempt) -> Result:
         held_out = HeldOut(site.feature, users_files(checkout, site.feature))  # a bad entry is refused before any spend
         if site.already_passes and not held_out.run(checkout):
             return Result(planned, progress, "satisfied")
+        if planned.is_head_start and not _writes_tests_next(site, progress):
+            return Result(planned, progress, "paused")
+        progress = _unless_overtaken(site, progress)
         runtime.journal.write(AttemptStarted(id, progress.attempt, *planned.rung, dict(progress.wording)))
         while True:
             if (work := progress.work) and _needs_consent(site, work):
                 return Result(planned, progress, "doubted", work, lesson(site, work))
             if not (phase := next_phase(site, progress)):
                 return Result(planned, progress, "ready")
+            if planned.is_head_start and phase.name != TESTS:
+                return Result(planned, progress, "paused")
             progress, output = run_phase(site, phase, progress)
             if output.stop == "done" or (phase.sealed and output.stop not in ("refused", "revised")):
                 progress = progress.with_output(output)
@@ -126,6 +132,18 @@ def assignment(site: Site, phase: Phase, progress: Progress) -> Assignment:
     """Lay the phase's files out, and say what its session is to do with them."""
     session, task = progress.session_id(site.feature.id, phase.name), _task(site, phase, progress)
     return (SealedWork if phase.sealed else OpenWork)(site, phase, progress, task, session).assign()
+
+
+def _writes_tests_next(site: Site, progress: Progress) -> bool:
+    return bool((phase := next_phase(site, progress)) and phase.name == TESTS)
+
+
+def _unless_overtaken(site: Site, progress: Progress) -> Progress:
+    """Tests that conflict with what has landed since go back to their writer, unless a builder has begun."""
+    tests = progress.work
+    if not (tests and tests.phase == TESTS) or progress.begun or progress.drafts:
+        return progress
+    return feedback.overtaken(progress) if site.lay_on_base(tests.saved)[1] else progress
 
 
 def _task(site: Site, phase: Phase, progress: Progress) -> Task:

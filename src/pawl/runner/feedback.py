@@ -74,6 +74,11 @@ def disputed(progress: Progress, draft: Output) -> Progress:
     return send_back(progress.with_draft(draft), TESTS, objection).next_round()
 
 
+def overtaken(progress: Progress) -> Progress:
+    conflict = Feedback(f"conflict:{progress.attempt}+{progress.round}", "conflict", "pawl", "")
+    return send_back(progress, TESTS, conflict).next_round()
+
+
 def with_messages(kit: Kit, journal: Journal, progress: Progress, feature: str) -> Progress:
     """Sessions take messages from the inbox themselves, so that the next step hears them."""
     notes = message_notes(kit, journal, feature)

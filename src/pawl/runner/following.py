@@ -33,11 +33,11 @@ def follow_user(run: Run, start: str = "") -> None:
 
 
 def watch_user(run: Run) -> Callable[[], bool]:
-    """A quick test of whether the user has posted to the inbox, or saved the list or a spec, since this call."""
-    paths = [*run.list_paths, *run.specs()]
+    """A quick test for news since this call: a post to the inbox, a saved list or spec, or a slow proof."""
+    paths, slow_proofs = [*run.list_paths, *run.specs()], run.runtime.slow_proofs
 
     def look() -> tuple[object, ...]:
-        return *(stamp(run.repo.root / path) for path in paths), inbox.waiting(run.repo.root)
+        return *(stamp(run.repo.root / path) for path in paths), inbox.waiting(run.repo.root), bool(slow_proofs)
 
     seen = look()
     return lambda: look() != seen

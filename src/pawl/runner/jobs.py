@@ -41,7 +41,11 @@ class Jobs:
 
     @property
     def free(self) -> int:
-        return 0 if self._stopped else self._limit - len(self._running)
+        return 0 if self._stopped else max(self._limit - len(self._running), 0)
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self._stopped)
 
     def start(self, worker: Callable[[Attempt], Result], attempt: Attempt) -> None:
         self._running[start(worker, attempt)] = attempt

@@ -15,6 +15,7 @@ from pawl.kit.load import Kit
 from pawl.runner import preflight
 from pawl.runner.attempt import Attempt, Result, attempt
 from pawl.runner.following import follow_user, watch_user
+from pawl.runner.head_start import head_start
 from pawl.runner.jobs import Jobs
 from pawl.runner.record import record_run
 from pawl.runner.refusals import stop_on_refusals
@@ -102,6 +103,8 @@ def work(run: Run, worker: Worker) -> int:
 
 def _start_attempts(run: Run, jobs: Jobs, worker: Worker) -> None:
     ready = run.ready(jobs.attempts, limit=jobs.free)
+    if not (ready or jobs.is_stopped):
+        ready = head_start(run, jobs.attempts)
     show_under_way(run.repo.root, [each.feature.id for each in (*jobs.attempts, *ready)])
     for planned in ready:
         run.begun.add(planned.feature.id)

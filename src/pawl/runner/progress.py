@@ -15,7 +15,7 @@ class Feedback:
     """Something that a feature must hear before it lands. Only the user's is an instruction."""
 
     id: str
-    kind: str  # message, answer, rejection, edit, dispute, refusal or failure
+    kind: str  # message, answer, rejection, edit, dispute, conflict, refusal or failure
     author: str  # user, model or pawl
     text: str  # as the model is to read it
     is_heard: bool = False

@@ -32,6 +32,8 @@ def settle(run: Run, results: Sequence[Result]) -> None:
                 run.conclude(attempt.feature, run.afresh(progress), "done", "already satisfied", progress.attempt)
         elif outcome == "revised" or is_outdated(run, attempt):
             revise(run, listed, progress)
+        elif outcome == "paused":
+            continue
         elif outcome == "asked":
             _wait(run, listed, progress)
         elif output:

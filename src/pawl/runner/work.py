@@ -69,8 +69,17 @@ class Work:
         if brief.files:
             return assignment
         if self.continued:
-            return replace(assignment, earlier=conversation_of(self.journal, self.continued.session))
+            earlier, notes = conversation_of(self.journal, self.continued.session), self._landed_since(self.continued)
+            return replace(assignment, earlier=earlier, notes=[*assignment.notes, *notes])
         return briefing.brief(self.kit, assignment, self.checkout.repo, feature, brief.tests, brief.failure)
+
+    def _landed_since(self, read: Output) -> list[Note]:
+        repo = self.checkout.repo
+        then = read.saved and repo.resolve(f"{read.saved}^")
+        changed = repo.changes(then, self.base) if then and then != self.base else ()
+        return (
+            [Note(f"Other work has landed since you read the code. It changed: {some(changed, 20)}")] if changed else []
+        )
 
     @cached_property
     def continued(self) -> Output | None:
@@ -215,11 +224,14 @@ class OpenWork(Work):
             red=self._red,
         )
         bench.touched()
+        if occasion == "build" and bench.is_slow:
+            self.site.runtime.slow_proofs.add(feature.id)
         try:
             removed = [path for path in bench.reset_to(tree) if not is_cache(self.checkout.root / path)]
             judgement = prove(candidate, stages)
             tree = judgement.candidate.tree
         finally:
+            self.site.runtime.slow_proofs.discard(feature.id)
             bench.reset_to(tree)
             bench.touched()
             self.checkout.track(self.ref)

@@ -22,6 +22,7 @@ class Runtime:
     confirm: Confirm | None = None  # puts a question to a person, if there is one
     cancelled: threading.Event = field(default_factory=threading.Event)  # a signal reaches only the main thread
     outdated: set[str] = field(default_factory=set)  # features that the user has changed under their sessions
+    slow_proofs: set[str] = field(default_factory=set)  # features whose proof is under way, with a slow suite
 
     @classmethod
     def of(cls, kit: Kit, journal: Journal, confirm: Confirm | None = None, server: Server | None = None) -> "Runtime":
