@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -144,14 +144,19 @@ class Entry:
         if (value := self.get(field)) is None:
             return ()
         items = value if isinstance(value, list) else [value]
-        allowed = (str, int, float) if field == "depends_on" else (str,)
-        if any(type(item) not in allowed for item in items):
+        if (types := set(map(type, items))) - ({str, int, float} if field == "depends_on" else {str}):
             raise self.bad(field, "a list of strings")
-        return tuple(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
+        return _tidied(tuple(items if types == {str} else map(str, items)))
 
     def bad(self, field: str, expected: str) -> BadField:
         key, shown = self.keys[field], json.dumps(self.get(field), ensure_ascii=False)[:80]
         return BadField(key, f"`{key}` cannot be {shown}", f"Make it {expected}.")
+
+
+@lru_cache(maxsize=8)
+def _tidied(items: tuple[str, ...]) -> tuple[str, ...]:
+    """Cached, since every task of a phase depends on the same ids, which may be thousands."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, items))))
 
 
 def is_reference(item: Any, root: Path) -> bool:

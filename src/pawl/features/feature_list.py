@@ -159,10 +159,13 @@ def _features(file: File, entries: list[Entry]) -> list[Feature]:
 
 def _in_order(file: File, entries: list[Entry], features: list[Feature]) -> list[Feature]:
     places = {feature.id: index for index, feature in enumerate(features)}
+    first_with: dict[tuple[str, ...], int] = {}
     for index, feature in enumerate(features):
-        for id in feature.depends_on:
+        first_with.setdefault(feature.depends_on, index)
+    for depends_on, index in first_with.items():
+        for id in depends_on:
             if id not in places:
-                problem = f"`{feature.id}` depends on `{id}`, which is not in the list"
+                problem = f"`{features[index].id}` depends on `{id}`, which is not in the list"
                 raise file.error([index, entries[index].keys["depends_on"]], problem, suggest(id, places))
     try:
         return ordered(features, [rank(entry.get("priority")) for entry in entries])

@@ -79,7 +79,8 @@ def dependencies(tasks: list[Task], skipped: Collection[str]) -> dict[str, list[
         for task in members:
             words = re.findall(r"[\w.-]*\w", " ".join(DEPENDS.findall(task.description)))
             named = [word for word in words if word in result and not word.isalpha()]
-            result[task.id] = [id for id in dict.fromkeys([*waits, *named]) if id not in skipped]
+            named = [id for id in named if id not in skipped]
+            result[task.id] = list(dict.fromkeys([*waits, *named])) if named else waits
         ids = [task.id for task in members if task.id not in skipped]
         if is_story:
             stories = stories + ids

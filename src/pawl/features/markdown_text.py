@@ -74,7 +74,8 @@ def find_boxes(text: str) -> list[Box]:
         if box.label:
             numbered[box.label] = box
     for box in boxes:
-        own = [lines[number] for number in box.lines[1:] if not any(number in each.lines for each in box.children)]
+        nested = {number for child in box.children for number in child.lines}
+        own = [lines[number] for number in box.lines[1:] if number not in nested]
         box.notes = re.sub(r"\n{3,}", "\n\n", textwrap.dedent("\n".join(own))).strip("\n")
     return boxes
 

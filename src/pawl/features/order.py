@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Sequence
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pawl.features.feature import Feature
@@ -24,13 +24,30 @@ def rank(priority: Any) -> float:
 def ordered(features: Sequence[Feature], ranks: Sequence[float]) -> list[Feature]:
     """Raises `graphlib.CycleError`. What is done comes first, so that its priority holds nothing back."""
     keys = {each.id: (each.status != "done", ranks[index], index) for index, each in enumerate(features)}
-    graph = TopologicalSorter({each.id: each.depends_on for each in features})
-    graph.prepare()
+    graph = _graph(features)
     ready: list[tuple[bool, float, int]] = []
     result = []
     while graph.is_active():
-        for id in graph.get_ready():
-            heapq.heappush(ready, keys[id])
+        while nodes := graph.get_ready():
+            for node in nodes:
+                if isinstance(node, str):
+                    heapq.heappush(ready, keys[node])
+                else:
+                    graph.done(node)
         result.append(features[heapq.heappop(ready)[-1]])
         graph.done(result[-1].id)
     return result
+
+
+def _graph(features: Sequence[Feature]) -> TopologicalSorter[str | int]:
+    """Features with the same dependencies share one numbered node, or two phases would be joined each to each."""
+    shared: dict[tuple[str, ...], int] = {}
+    nodes = {each.id: shared.setdefault(each.depends_on, len(shared)) for each in features}
+    graph = TopologicalSorter[str | int]({id: [node] for id, node in nodes.items()})
+    for ids, node in shared.items():
+        graph.add(node, *ids)
+    try:
+        graph.prepare()
+    except CycleError:
+        TopologicalSorter({each.id: each.depends_on for each in features}).prepare()  # raises it in terms of ids
+    return graph
