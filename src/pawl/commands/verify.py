@@ -13,7 +13,7 @@ from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 from pawl.kit.load import Kit
 from pawl.proof.evidence import EvidenceRunner
-from pawl.proof.results import Results, covers
+from pawl.proof.results import IdIndex, Results
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.checkouts import Checkouts, checkouts_folder, remove_checkouts
 from pawl.workspace.git import Repo
@@ -73,20 +73,29 @@ def find_failures(root: Path, settings: Settings) -> tuple[list[Finding], Result
     proof = EvidenceRunner(root, settings, FeatureList(root / settings["feature_list"]).features)
     with proof.shell() as shell:
         results = proof.run(shell, list(dict.fromkeys(test for done in proof.done for test in proof.tests(done))))
-        return [_finding(proof, shell, feature, results) for feature in proof.done], results
+        plain = [feature for feature in proof.done if not feature.replaces]
+        groups = [plain, *([feature] for feature in proof.done if feature.replaces)]
+        found = {each.id: each for group in groups for each in _findings(proof, shell, group, results)}
+        return [found[feature.id] for feature in proof.done], results
 
 
-def _finding(proof: EvidenceRunner, shell: Shell, feature: Feature, results: Results) -> Finding:
-    if not proof.is_runnable(feature):
-        return Finding(feature.id, "unproven", "It has no test or check to run.")
-    replaced = [test for other in proof.done if other is not feature for test in other.replaces]
+def _findings(proof: EvidenceRunner, shell: Shell, features: list[Feature], results: Results) -> Iterator[Finding]:
+    """Their tests count unless a feature that is not among them has replaced those."""
+    own = {feature.id for feature in features}
+    replaced = IdIndex(test for other in proof.done if other.id not in own for test in other.replaces)
 
     def stands(test: str) -> bool:
-        return not any(covers(old, test) for old in replaced)
+        return not replaced.around(test)
 
-    feature = replace(feature, evidence=tuple(filter(stands, feature.evidence)))
     results = replace(results, outcomes={test: outcome for test, outcome in results.outcomes.items() if stands(test)})
-    if not proof.is_runnable(feature):
-        return Finding(feature.id, "unproven", "A later feature replaced its tests.")
-    unmet = proof.unmet(shell, feature, results)
-    return Finding(feature.id, "fails", next(iter(unmet.values()))) if unmet else Finding(feature.id, "holds")
+    unmet = results.unmet([test for feature in features for test in proof.tests(feature)])
+    for listed in features:
+        feature = replace(listed, evidence=tuple(filter(stands, listed.evidence)))
+        if not proof.is_runnable(listed):
+            yield Finding(feature.id, "unproven", "It has no test or check to run.")
+        elif not proof.is_runnable(feature):
+            yield Finding(feature.id, "unproven", "A later feature replaced its tests.")
+        else:
+            reasons = [unmet[test] for test in proof.tests(feature) if test in unmet]
+            reasons += proof.unmet(shell, replace(feature, evidence=tuple(proof.paths(feature)))).values()
+            yield Finding(feature.id, "fails", reasons[0]) if reasons else Finding(feature.id, "holds")

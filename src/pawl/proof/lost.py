@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Survey
 from pawl.proof.protection import may_rewrite_tests, opened_by
-from pawl.proof.results import covers, split_id
+from pawl.proof.results import IdIndex, covers, split_id
 from pawl.workspace import globs
 
 
@@ -63,10 +63,12 @@ def followed_evidence(candidate: Candidate, after: Survey) -> dict[str, list[str
     The candidate's own tests take the place of those that went.
     """
     lost, successors = lost_tests(candidate, after), candidate.runner.tests(candidate.feature)
+    if not (lost.moved or lost.removed):
+        return {}
+    gone, passing = IdIndex([*lost.moved, *lost.removed]), IdIndex(after.passed)
 
     def follow(item: str) -> Sequence[str]:
-        taken = [id for id in (*lost.moved, *lost.removed) if covers(item, id)]
-        if not taken or any(covers(item, id) for id in after.passed):
+        if not (taken := gone.inside(item)) or passing.inside(item):
             return [item]
         places = [lost.moved[id] for id in taken if id in lost.moved]
         return list(map(family if split_id(item)[1] else _file, places)) or successors

@@ -1,8 +1,9 @@
 """What a test run showed, and whether that meets a feature's evidence."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -32,6 +33,38 @@ def overlap(one: str, other: str) -> bool:
     return covers(one, other) or covers(other, one)
 
 
+class IdIndex:
+    """Answers `covers` for many ids at once, in their order, without comparing each with each."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._inside: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._exact: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
+        for number, id in enumerate(ids):
+            self._exact[split_id(id)].append((number, id))
+            for place in set(_places(id)):
+                self._inside[place].append(id)
+
+    def inside(self, item: str) -> list[str]:
+        """The ids that `item` covers."""
+        return self._inside.get(split_id(item), [])
+
+    def around(self, item: str) -> list[str]:
+        """The ids that cover `item`."""
+        return [id for _, id in sorted(each for place in set(_places(item)) for each in self._exact.get(place, ()))]
+
+    def overlaps(self, item: str) -> bool:
+        return bool(self.inside(item) or self.around(item))
+
+
+def _places(test_id: str) -> Iterator[tuple[str, str]]:
+    """Everything that covers it, as `split_id` gives that."""
+    path, name = split_id(test_id)
+    yield from ((".", ""), (path, ""), (path, name))
+    yield from ((path[: slash.start()], "") for slash in re.finditer("/", path))
+    marks = "(?=::|/)" if path.endswith(".go") else r"(?=::|\[)"
+    yield from ((path, name[: mark.start()]) for mark in re.finditer(marks, name))
+
+
 @dataclass
 class Results:
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by test id; a file that won't load is one entry
@@ -55,7 +88,8 @@ class Results:
 
     def unmet(self, evidence: Sequence[str]) -> dict[str, str]:
         """Each item that was not seen passing, and why. A run that hung proves nothing."""
-        return {item: why for item in evidence if (why := self._why_not(item))}
+        ran, failing = IdIndex(self.outcomes), IdIndex(self.failures)
+        return {item: why for item in evidence if (why := self._why_not(item, ran, failing))}
 
     def summary(self) -> str:
         counts = Counter(self.outcomes.values())
@@ -65,8 +99,8 @@ class Results:
         parts += [self.problem or "", self._first_of(list(self.failures)) if self.failures else ""]
         return "\n\n".join(filter(None, [*parts, *self.objections.values()]))
 
-    def _why_not(self, item: str) -> str | None:
-        tests = [test for test in self.outcomes if covers(item, test)]
+    def _why_not(self, item: str, ran: IdIndex, failing: IdIndex) -> str | None:
+        tests = ran.inside(item)
         if not tests and self.outcomes.get(file := split_id(item)[0]) == "passed":
             tests = [file]  # an exit code tells only of whole files
         failed = [test for test in tests if self.outcomes[test] == "failed"]
@@ -77,14 +111,14 @@ class Results:
             return self._first_of(failed)
         if skipped:
             return f"Skipped, deselected or expected to fail, which is not passing: {some(skipped)}"
-        return None if tests else self._why_unseen(item)
+        return None if tests else self._why_unseen(item, ran, failing)
 
-    def _why_unseen(self, item: str) -> str:
-        if around := [test for test in self.failures if covers(test, item)]:
+    def _why_unseen(self, item: str, ran: IdIndex, failing: IdIndex) -> str:
+        if around := failing.around(item):
             return self._failure(around[0])
         if self.problem:
             return self.problem
-        if beside := [test for test in self.outcomes if covers(split_id(item)[0], test)]:
+        if beside := ran.inside(split_id(item)[0]):
             return f"{item} is not in the test report. That file has: {some(beside)}"
         cause = self._failure(next(iter(self.failures))) if self.failures else clip(self.output, MAX_FAILURE)
         return f"{item} is not in the test report: no such test ran.\n{cause}".strip()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from pawl.core.text import clip
-from pawl.proof.results import Results, covers, overlap, split_id
+from pawl.proof.results import IdIndex, Results, covers, overlap, split_id
 from pawl.proof.runners.app import offer_app, with_cause
 from pawl.proof.runners.execution import MAX_OUTPUT, Execution, execute, is_unreadable
 from pawl.proof.runners.job import Case
@@ -201,12 +201,13 @@ def _all_broke_the_build(evidence: Sequence[str], cases: list[Case]) -> bool:
 
 def _concerning(evidence: Sequence[str], leave_out: Sequence[str], cases: list[Case]) -> list[Case]:
     """The evidence first, then its files' other tests. Where some is missing, broken files may tell why."""
-    own = [case for case in cases if any(overlap(item, case.id) for item in evidence)]
-    missing = not all(any(overlap(item, case.id) for case in own) for item in evidence)
+    wanted, left_out = IdIndex(evidence), IdIndex(leave_out)
+    own = [case for case in cases if wanted.overlaps(case.id)]
+    missing = not all(map(IdIndex(case.id for case in own).overlaps, evidence))
     files = {split_id(item)[0] for item in evidence}
     return own + [
         case
         for case in cases
-        if (split_id(case.id)[0] in files and not any(covers(item, case.id) for item in leave_out))
+        if (split_id(case.id)[0] in files and not left_out.around(case.id))
         or (missing and case.outcome == "failed" and (case.stops or "::" not in case.id))
     ]
