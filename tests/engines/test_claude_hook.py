@@ -68,7 +68,7 @@ def test_a_persons_own_session_gets_masks_too(root):
 def test_a_hook_process_imports_no_heavy_library(root):
     hook(root, "PreToolUse", **BASH)
     script = "import os, sys, pawl.__main__; os._exit = lambda _: sys.exit(print(*sys.modules)); pawl.__main__.main()"
-    for sent in (event(root, "PreToolUse", **BASH), event(root, "PostToolUse", **RAN)):
+    for sent in (event(root, "PreToolUse", **BASH), event(root, "PostToolUse", **RAN), event(root, "Stop")):
         done = subprocess.run([sys.executable, "-c", script, "hook"], input=sent, capture_output=True, text=True)
         loaded = set(done.stdout.split())
         assert "pawl.kit.hooks" in loaded and not loaded & {"click", "yaml", "jsonschema", "git", "dataclasses"}

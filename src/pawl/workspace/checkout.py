@@ -12,7 +12,7 @@ from pawl.core.spans import span
 from pawl.core.text import clip
 from pawl.workspace import untracked
 from pawl.workspace.disk import NO_SPACE
-from pawl.workspace.git import NO_HOUSEKEEPING
+from pawl.workspace.git_command import NO_HOUSEKEEPING
 from pawl.workspace.hook_downloads import LANGUAGES, hook_hosts, lend_pre_commit_store, pre_commit_store
 from pawl.workspace.init_sh import SetUpFailed
 from pawl.workspace.packages.installing import node_headers

@@ -12,31 +12,10 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.text import decode, some
+from pawl.workspace.git_command import INHERITED, OPTIONS
 from pawl.workspace.places import common_dir, git_dir, top_of
 from pawl.workspace.untracked import inside
 
-NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
-# Settings that would change what git prints for Pawl to read, or what it does with Pawl's files.
-FIXED_SETTINGS = (
-    "apply.ignoreWhitespace=no",
-    "clone.defaultRemoteName=origin",
-    *(f"color.{command}=false" for command in ("ui", "diff", "grep", "status")),
-    "core.hooksPath=/dev/null",
-    "core.ignoreStat=false",  # or an edit of a file that git has written goes unseen
-    "core.quotePath=true",
-    "core.safecrlf=false",
-    "diff.suppressBlankEmpty=false",
-    "grep.fullName=false",
-    "grep.patternType=basic",  # `git log --grep` follows it
-    "i18n.commitEncoding=UTF-8",
-    "i18n.logOutputEncoding=UTF-8",
-    "index.skipHash=false",  # `feature.manyFiles` sets it, and git then loses the second file of a split index
-    "log.follow=false",
-    "log.showSignature=false",  # or git prints each verification amid what `--format` asks for
-    "status.showUntrackedFiles=normal",
-    "submodule.recurse=false",
-)
-OPTIONS = ("--no-optional-locks", *NO_HOUSEKEEPING, *(word for each in FIXED_SETTINGS for word in ("-c", each)))
 OWN_INDEX = ("-c", "core.splitIndex=false")  # Pawl's own indexes are copied and thrown away, so each must be one file
 LOCKED = re.compile(r"Unable to create '.*\.lock': File exists")
 OBJECT_ID = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})\^?")  # or the parent of one
@@ -46,8 +25,6 @@ OUR_IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Pawl"), ("EMAIL", "pawl@localhost"))
 }
-# A git hook that starts Pawl sets these, and they would point every command at that hook's repository.
-INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 class GitError(PawlError):

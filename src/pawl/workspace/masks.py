@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from pawl.core.redact import find_keys
+from pawl.workspace.git_command import ask_git
 from pawl.workspace.places import top_of
 from pawl.workspace.read_rules import ReadRules
-from pawl.workspace.secret_files import ask_git, ignored_secret_files, is_env_file, listed_secret_files
+from pawl.workspace.secret_files import ignored_secret_files, is_env_file, listed_secret_files
 from pawl.workspace.secret_values import Span, Value, anywhere, certain_spans, is_trivial, lines_of, values_in
 
 MASK = r"\[masked ([^\]\n]+)\]"

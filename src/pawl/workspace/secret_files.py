@@ -4,10 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from pawl.workspace.git_command import ask_git
 from pawl.workspace.places import common_git_dir, top_of
 from pawl.workspace.read_rules import ReadRules
 
@@ -65,19 +65,6 @@ def listed_secret_files(root: Path, rules: ReadRules) -> list[str]:
     listed = ask_git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard", *only)
     names = (listed or "").split("\0")[:-1]
     return [str(top / name) for name in names if is_env_file(name) or rules.deny(top / name)]
-
-
-def ask_git(top: Path, *arguments: str, stdin: str = "") -> str | None:
-    """What git printed, or None if it failed. `Repo` imports GitPython, which would double a hook process's time."""
-    import subprocess
-
-    from pawl.workspace.git import INHERITED, OPTIONS
-
-    env = {name: value for name, value in os.environ.items() if name not in INHERITED}
-    with suppress(OSError, subprocess.CalledProcessError):
-        command, given = ["git", *OPTIONS, *arguments], stdin.encode(errors="replace")
-        return os.fsdecode(subprocess.check_output(command, cwd=top, env=env, input=given, stderr=subprocess.DEVNULL))
-    return None
 
 
 def _walk(path: Path) -> Iterator[str]:

@@ -16,6 +16,8 @@ from pawl.engines.claude_code.marks import ListWatch
 from pawl.engines.claude_code.transcript import Json, Transcript, price_of
 from pawl.kit.hooks import fire, load_hook
 from pawl.kit.modules import python_files
+from pawl.workspace.git_command import ask_git
+from pawl.workspace.places import git_dir, top_of
 
 if TYPE_CHECKING:
     from pawl.workspace.masks import Masks
@@ -81,10 +83,12 @@ class Attended:
         return None
 
     def leftovers(self) -> list[str]:
-        from pawl.workspace.git import Repo
-        from pawl.workspace.places import git_dir
-
-        return Repo(self.root).status()[0] if git_dir(self.root) else []
+        if not git_dir(self.root):
+            return []
+        top = top_of(self.root)
+        if (listed := ask_git(top, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")) is None:
+            raise PawlError(f"`git status` fails in {top}.", "Run it there to see why.")
+        return list(dict.fromkeys(os.path.relpath(top / entry[3:], self.root) for entry in listed.split("\0")[:-1]))
 
     def prompted(self, prompt: str) -> None:
         """A sub-agent's report arrives as a prompt too, but no person has looked."""
