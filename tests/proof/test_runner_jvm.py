@@ -87,10 +87,13 @@ def test_every_module_reports_despite_a_broken_file_and_no_old_report_is_read(tm
     assert "a clue" in results.failures[f"{A}/CalcTest.java::wrong"]
 
     (root / A / "NextTest.java").unlink()
+    since = (root / A).stat().st_mtime
     evidence = [f"{A}/CalcTest.java::Inner::ok", f"{B}/LastTest.java"]
     alone = run(root, command, {"b/src/main/java/Broken.java": "class Broken {"}, evidence, sandbox="required")
     assert list(alone.unmet(evidence)) == [f"{B}/LastTest.java"], alone.output
     assert "Broken.java" in alone.unmet(evidence)[f"{B}/LastTest.java"]
+    reports = "".join(path.read_text() for path in (root / "a").rglob("TEST-*.xml") if path.stat().st_mtime > since)
+    assert 'name="ok' in reports and 'name="wrong' not in reports
 
 
 def test_gradle_with_a_home_that_the_sandbox_keeps_read_only_names_the_setting(tmp_path):

@@ -13,8 +13,6 @@ from pawl.proof.results import Results, covers, overlap, split_id
 from pawl.proof.runners.go_source import declared
 from pawl.proof.suite import is_test_file
 
-MOST_IDS = 5  # with more red tests than this in a file, the file is the evidence
-
 
 def seen_red(candidate: Candidate) -> Deny | Found:
     """The tests that have turned red join the candidate's evidence. Each that the list asked for must be one."""
@@ -58,7 +56,7 @@ def _why_not_red(test: str, results: Results, candidate: Candidate) -> str | Non
 
 
 def _turned_red(test: str, results: Results, candidate: Candidate) -> list[str] | Deny:
-    """A file that the project had holds other tests too, and some of those may never pass."""
+    """A file that the project had holds other tests too, which take time and may never pass. So these go by id."""
     before = {id: outcome for id, outcome in candidate.before.outcomes.items() if covers(test, id)}
     if test in before and split_id(test)[1]:
         before.pop(test)
@@ -75,7 +73,7 @@ def _turned_red(test: str, results: Results, candidate: Candidate) -> list[str] 
     ids = list(dict.fromkeys(test if covers(id, test) else id for id in ids))
     if failed and not any(map(can_pass, ids)):
         return Deny(f"{test} holds {stuck[0]}, which does not pass as it is. Name your own tests by id.")
-    return [test] if len(ids) > MOST_IDS and not stuck else list(filter(can_pass, ids))
+    return list(filter(can_pass, ids))
 
 
 def tidy_tests(candidate: Candidate) -> Deny | None:

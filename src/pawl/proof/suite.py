@@ -10,9 +10,10 @@ from pathlib import Path, PurePosixPath
 from pawl.core.text import clip
 from pawl.proof.results import IdIndex, Results, covers, overlap, split_id
 from pawl.proof.runners.app import offer_app, with_cause
-from pawl.proof.runners.execution import MAX_OUTPUT, Execution, execute, is_unreadable
+from pawl.proof.runners.execution import MAX_OUTPUT, Execution, is_unreadable
 from pawl.proof.runners.job import Case
 from pawl.proof.runners.recognise import Command, recognise
+from pawl.proof.runners.selection import execute_selected, named_tests
 from pawl.workspace.files import Files
 from pawl.workspace.shell import Shell
 
@@ -67,7 +68,7 @@ class Suite:
         return bool(parts & TEST_FOLDERS) and not parts & DATA_FOLDERS and is_folder
 
     def run(self, shell: Shell, evidence: Sequence[str] = (), leave_out: Sequence[str] = ()) -> Results:
-        """Run the files that `evidence` names, or else everything.
+        """Run the tests, files and folders that `evidence` names, or else everything.
 
         Tests in `leave_out` are dropped only if they stop others, so those of them that pass still guard the code.
         """
@@ -118,7 +119,7 @@ class Suite:
         others = set(filter(is_test_file, others))
         for _ in range(MAX_EXECUTIONS if command.runners else 1):  # a JUnit command can't be told to leave tests out
             with _set_aside(shell, sorted(others)):  # their failure could not be told from any other
-                last = execute(shell, command, only, without, self.timeout)
+                last = execute_selected(shell, command, only, named_tests(evidence, only), without, self.timeout)
             results.seconds += last.seconds
             more = [test for test in _in_the_way(last, evidence, leave_out) if test not in without]
             if not more or (evidence and not last.problem and _all_broke_the_build(evidence, last.cases)):
@@ -200,11 +201,12 @@ def _all_broke_the_build(evidence: Sequence[str], cases: list[Case]) -> bool:
 
 
 def _concerning(evidence: Sequence[str], leave_out: Sequence[str], cases: list[Case]) -> list[Case]:
-    """The evidence first, then its files' other tests. Where some is missing, broken files may tell why."""
+    """The evidence. Where some is missing, its file's other tests and broken files follow, as they may tell why."""
     wanted, left_out = IdIndex(evidence), IdIndex(leave_out)
     own = [case for case in cases if wanted.overlaps(case.id)]
-    missing = not all(map(IdIndex(case.id for case in own).overlaps, evidence))
-    files = {split_id(item)[0] for item in evidence}
+    found = IdIndex(case.id for case in own)
+    missing = [item for item in evidence if not found.overlaps(item)]
+    files = {split_id(item)[0] for item in missing}
     return own + [
         case
         for case in cases

@@ -1,6 +1,7 @@
 """bun's own runner, read from its JUnit XML."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.junit import verdict
 
 STARTED_BY = r"(^| )bun test( |$)"
+FILTER = "all files"
 OUTSIDE_ANY_TEST = ("(unnamed)", "(unhandled error)")  # a hook that failed, or a file that did not load
 # It stays first on PATH for `bun run`, whose script may call `bun test`.
 BUN = """own={own}
@@ -16,14 +18,17 @@ rest=${{PATH%%"$own"*}}${{PATH#*"$own"}}
 [ "$1" = test ] || exec "$(PATH=$rest; command -v bun)" "$@"
 shift
 for word; do shift; case $word in --bail|--bail=*) ;; *) set -- "$@" "$word";; esac; done
-PATH=$rest bun test --reporter=junit --reporter-outfile={scratch}/bun-$$.xml {files} "$@" || : >{scratch}/runner-failed
+PATH=$rest bun test --reporter=junit --reporter-outfile={scratch}/bun-$$.xml {chosen} "$@" || : >{scratch}/runner-failed
 """
 
 
 def prepare(job: Job) -> None:
     folder = str(job.scratch / "bin")
-    files = shlex.join(f"./{os.path.relpath(path, job.folder)}" for path in job.only)
-    job.script("bun", BUN.format(own=shlex.quote(f"{folder}:"), scratch=shlex.quote(str(job.scratch)), files=files))
+    words = [f"./{os.path.relpath(path, job.folder)}" for path in job.only]
+    if job.names and not re.search(r"bun test.* (-t|--test-name-pattern|--grep)", job.recipe):
+        words.append(f"--test-name-pattern={job.title_pattern}")
+    chosen = shlex.join(words)
+    job.script("bun", BUN.format(own=shlex.quote(f"{folder}:"), scratch=shlex.quote(str(job.scratch)), chosen=chosen))
     job.prepend("PATH", folder, ":")
 
 

@@ -10,7 +10,9 @@ from typing import Any
 from pawl.proof.runners.job import UNFINISHED, Case, Job
 
 STARTED_BY = r"(^| )cargo (\+\S+ )?test( |$)"
+FILTER = "all files"
 DROPPED = ("-q", "--quiet", "-v", "--verbose", "--nocapture", "--no-capture", "--no-fail-fast")
+UNFILTERED = re.compile(r"cargo (\+\S+ )?test( (-p|--package|-F|--features|--exclude) \S+| -\S+)*$")
 PROGRAM = re.compile(r"^ +(?:Running .*?\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
 TEST = re.compile(
     r"^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok$|ignored|FAILED$)?", re.MULTILINE
@@ -35,7 +37,7 @@ def prepare(job: Job) -> None:
     own_programs = all(file.parent == job.folder / "tests" and file.suffix == ".rs" for file in job.only)
     if own_programs and not re.search(r"cargo .*test.* (--doc|--manifest-path|-p|--package)\b|^cd ", job.recipe):
         flags += [f"--test={file.stem}" for file in job.only if _is_target(job, file)]
-    job.intercept("cargo", flags, {flag: [] for flag in DROPPED})
+    job.intercept("cargo", flags, {flag: [] for flag in DROPPED}, _filters(job))
     if gone := [shlex.quote(str(file)) for file, name in job.without if not name]:
         wrapper = job.script(
             "compiler", COMPILER.format(scratch=shlex.quote(str(job.scratch)), left_out="|".join(gone))
@@ -44,6 +46,14 @@ def prepare(job: Job) -> None:
     if not (job.folder / "target").exists():
         target = shlex.quote(str(job.scratch.parent / "cargo-target"))
         job.command = f"export CARGO_TARGET_DIR=${{CARGO_TARGET_DIR:-{target}}}\n{job.command}"
+
+
+def _filters(job: Job) -> list[str]:
+    """Parts of the tests' paths. Beside a filter of the command's own they would run more, not less."""
+    names = [name.removesuffix(" (doc)") for name in job.all_names]
+    commands = [step for step in job.recipe.split("\n") if re.search(STARTED_BY, step)]
+    is_plain = all(re.fullmatch(r"\w[\w:]*", name) for name in names)
+    return names if is_plain and all(map(UNFILTERED.search, commands)) else []
 
 
 def _is_target(job: Job, file: Path) -> bool:

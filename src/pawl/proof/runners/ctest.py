@@ -6,10 +6,11 @@ import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
-from pawl.proof.runners.job import Case, Job
+from pawl.proof.runners.job import Case, Job, literal
 from pawl.proof.runners.junit import verdict
 
 STARTED_BY = r"(^| )ctest( |$)"
+FILTER = "all files"
 SOURCES = (".c", ".cc", ".cpp", ".cxx")
 COMPILE_ERROR = re.compile(r"(?m)^(/.+?):\d+:\d+: (?:fatal )?error: .*(?:\n .*)*")
 # As GoogleTest names its tests, and as Catch2 and doctest do.
@@ -28,15 +29,18 @@ MAKEFLAGS=-k cmake --build "$folder" --clean-first "$@"
 exit 0
 """
 CTEST = """for word; do shift; [ "$word" = --stop-on-failure ] || set -- "$@" "$word"; done
-ctest --output-junit {report} "$@" || : >{failed}
+ctest --output-junit {report} {chosen} "$@" || : >{failed}
 """
 
 
 def prepare(job: Job) -> None:
     folder = str(job.scratch / "bin")
     names = {"own": f"{folder}:", "report": job.scratch / "ctest.xml", "failed": job.scratch / "runner-failed"}
+    words = {key: shlex.quote(str(value)) for key, value in names.items()}
+    can_choose = job.names and not re.search(r"ctest.* (-R|--tests-regex|-I|--preset)", job.recipe)
+    chosen = ["-R", f"^({'|'.join(map(literal, job.all_names))})($|::|\\[)"] if can_choose else []
     for program, text in {"cmake": CMAKE, "ctest": CTEST}.items():
-        job.script(program, (REAL + text).format(**{key: shlex.quote(str(names[key])) for key in names}))
+        job.script(program, (REAL + text).format(chosen=shlex.join(chosen), **words))
     job.prepend("PATH", folder, ":")
 
 

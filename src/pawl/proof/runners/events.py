@@ -23,7 +23,8 @@ def install(job: Job) -> Path:
 
 def describe(job: Job) -> None:
     """Write job.json, after every adapter has prepared the job."""
-    facts = {"only": job.only, "without": job.without, "added": job.added}
+    names = {str(file): names for file, names in job.names.items()}
+    facts = {"only": job.only, "names": names, "titles": job.title_pattern, "without": job.without, "added": job.added}
     (job.scratch / "job.json").write_text(json.dumps(facts, default=str))
 
 

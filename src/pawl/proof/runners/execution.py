@@ -36,7 +36,9 @@ class Execution(NamedTuple):
     exit_code: int | None  # given where there is no report, and this is all that the tests can be judged by
 
 
-def execute(shell: Shell, command: Command, only: list[str], without: list[str], timeout: float) -> Execution:
+def execute(
+    shell: Shell, command: Command, only: list[str], ids: list[str], without: list[str], timeout: float
+) -> Execution:
     runners = command.runners or [junit]
     with tempfile.TemporaryDirectory(prefix="tests-", dir=shell.tmp, ignore_cleanup_errors=True) as scratch:
         root = command.root
@@ -50,6 +52,8 @@ def execute(shell: Shell, command: Command, only: list[str], without: list[str],
             [root / path for path in only],
             left,
         )
+        for path, name in map(split_id, ids):
+            job.names.setdefault(root / path, []).append(name)
         for runner in runners:
             runner.prepare(job)
         events.describe(job)

@@ -13,6 +13,7 @@ from pawl.proof.runners.go_source import declared, files_with_tests, module_of, 
 from pawl.proof.runners.job import NEVER_RAN, UNFINISHED, Case, Job
 
 STARTED_BY = r"(^| )go test( |$)"
+FILTER = "each file"
 OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 COMPILE_ERROR = re.compile(r"^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: .*(?:\n\t.*)*", re.MULTILINE)
 
@@ -24,10 +25,16 @@ def prepare(job: Job) -> None:
         flags.append(f"-overlay={_overlay(job)}")
     if job.only:
         files = [file for place in job.only for file in files_with_tests(place)]
-        flags.append(f"-run=^({'|'.join(name for file in files for name in declared(file))})$")
+        flags.append(f"-run=^({'|'.join(name for file in files for name in _chosen(job, file))})$")
         if files and all(module_of(file) == job.folder for file in files) and job.command.startswith("go test"):
             swaps["./..."] = sorted({str(file.parent) for file in files})
     job.intercept("go", flags, swaps)
+
+
+def _chosen(job: Job, file: Path) -> list[str]:
+    """A subtest is run with the whole of its function."""
+    named = {name.partition("/")[0] for name in job.names.get(file, ())}
+    return [test for test in declared(file) if test in named or not named]
 
 
 def _overlay(job: Job) -> Path:

@@ -8,11 +8,15 @@ from pawl.proof.runners import events, jvm
 from pawl.proof.runners.job import Case, Job
 
 STARTED_BY = r"(^|[ /])gradlew? (.* )?\S*(\b(test|check|build)|Test)( |$)"
+FILTER = "each file"
 PROGRAM = re.compile(r"(?<![^\s/;&|(])gradlew?(?= )")
 
 
 def prepare(job: Job) -> None:
-    (job.scratch / "gradle.json").write_text(json.dumps({"only": jvm.classes(job), "without": jvm.left_out(job)}))
+    classes = jvm.classes(job)
+    tests = [f"*{name}*.{method}*" for name, methods in classes for method in methods or [""]] if job.names else []
+    facts = {"only": [name for name, _ in classes], "tests": tests, "without": jvm.left_out(job)}
+    (job.scratch / "gradle.json").write_text(json.dumps(facts))
     flags = shlex.join(["--no-daemon", "--continue", "--init-script", str(events.install(job) / "for_gradle.gradle")])
     job.command = PROGRAM.sub(lambda program: f"{program[0]} {flags}", job.command)
 

@@ -17,9 +17,17 @@ COMPILE_ERROR = re.compile(  # as Maven or javac prints it, with the quoted line
 SIGNATURE = re.compile(r"(?<=\w)[({][\w.,$\[\] ]*[)}](?=\[|$)")  # `adds(int)[1]`, which each version spells its own way
 
 
-def classes(job: Job) -> list[str]:
-    """The names of the classes to run. Empty for all, which is also how a folder is run."""
-    return [] if any(path.is_dir() for path in job.only) else [re.sub(r"\W", "_", path.stem) for path in job.only]
+def classes(job: Job) -> list[tuple[str, list[str]]]:
+    """The classes to run, each with its methods or none for all. Empty for all, which is also how a folder is run."""
+    if any(path.is_dir() for path in job.only):
+        return []
+    return [(re.sub(r"\W", "_", path.stem), _methods(job.names.get(path, []))) for path in job.only]
+
+
+def _methods(names: list[str]) -> list[str]:
+    """None if a test goes by a display name, which no filter takes."""
+    methods = sorted({name.partition("[")[0].rpartition("::")[2] for name in names})
+    return methods if all(re.fullmatch(r"[a-z_]\w*", method, re.ASCII) for method in methods) else []
 
 
 def left_out(job: Job) -> list[str]:

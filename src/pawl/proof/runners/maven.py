@@ -6,6 +6,7 @@ from pawl.proof.runners import jvm
 from pawl.proof.runners.job import Case, Job
 
 STARTED_BY = r"(^|[ /])mvnw? (.* )?(test|integration-test|verify|package|install)( |$)"
+FILTER = "each file"
 PROPERTIES = (
     "maven.test.failure.ignore=true",  # the report is the verdict, and the next module must run too
     "surefire.skipAfterFailureCount=0",
@@ -27,10 +28,10 @@ exec "${{JAVA_HOME:+$JAVA_HOME/bin/}}javac" "$@"
 
 def prepare(job: Job) -> None:
     properties = list(PROPERTIES)
-    if names := jvm.classes(job):
-        # Surefire would run a Failsafe class that it is given by name. The star takes in nested classes.
-        unit = ",".join(f"{name}*" for name in names if not name.endswith("IT"))
-        integration = ",".join(f"{name}*" for name in names if name.endswith("IT"))
+    if classes := jvm.classes(job):
+        # Surefire would run a Failsafe class that it is given by name.
+        unit = ",".join(_pattern(name, methods) for name, methods in classes if not name.endswith("IT"))
+        integration = ",".join(_pattern(name, methods) for name, methods in classes if name.endswith("IT"))
         properties += [f"test={unit or 'NoClass'}", f"it.test={integration or 'NoClass'}"]
     if files := jvm.left_out(job):
         patterns = " ".join(f"-e {shlex.quote(file)}" for file in files)
@@ -39,6 +40,11 @@ def prepare(job: Job) -> None:
         )
         properties += ["maven.compiler.fork=true", f"maven.compiler.executable={compiler}"]
     job.prepend("MAVEN_OPTS", " ".join(f"-D{each}" for each in properties), " ")
+
+
+def _pattern(name: str, methods: list[str]) -> str:
+    """The stars take in nested classes, and the cases of a parameterised test."""
+    return f"{name}*#{'+'.join(f'{method}*' for method in methods)}" if methods else f"{name}*"
 
 
 def read(job: Job, log: str, code: int) -> list[Case] | None:

@@ -7,6 +7,7 @@ from pawl.proof.runners import events
 from pawl.proof.runners.job import Case, Job
 
 STARTED_BY = r"(^|[ /]|-m)py\.?test( |$)"
+FILTER = "each file"
 
 
 def prepare(job: Job) -> None:

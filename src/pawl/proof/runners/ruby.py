@@ -7,6 +7,7 @@ from pawl.proof.runners.job import Case, Job
 from pawl.workspace.packages.reading import file_matches
 
 STARTED_BY = r"(^|[ /])(rspec|minitest|rails test|rake( \S*(test|spec)\S*|$)|ruby .*test\S*)( |$)"
+FILTER = "each file"
 
 
 def applies(folder: Path) -> bool:

@@ -5,6 +5,7 @@ from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.pytest import keep_python_path
 
 STARTED_BY = r"(-m ?unittest|(manage\.py|django-admin|-m ?django) test|python[\d.]* (\S*/)?(run)?tests?\.py)( |$)"
+FILTER = "each file"
 
 
 def prepare(job: Job) -> None:

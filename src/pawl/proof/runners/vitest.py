@@ -5,6 +5,7 @@ from pawl.proof.runners.job import Case, Job
 from pawl.proof.runners.node import preload
 
 STARTED_BY = r"(^|[ /])vitest(\.mjs)?( |$)"
+FILTER = "all files"
 
 
 def prepare(job: Job) -> None:

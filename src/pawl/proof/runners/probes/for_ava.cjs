@@ -3,9 +3,11 @@ const { ChildProcess } = require("node:child_process");
 const { relative } = require("node:path");
 const { inspect } = require("node:util");
 const { Worker, isMainThread } = require("node:worker_threads");
-const { exitQuietly, only, openReport, restoreEnvironment, started, without } = require("./report.cjs");
+const { exitQuietly, namesIn, only, openReport, restoreEnvironment, started, without } = require("./report.cjs");
 
 const pattern = (place) => relative(".", place).replace(/[()[\]{}*?!+@]/g, "\\$&");
+// Not every version can escape a character in a title, so a star stands for those that have a meaning.
+const match = (name) => ["", "[*", "::*"].map((rest) => `--match=${name.replace(/[*!\\"']+/g, "*")}${rest}`);
 const describe = ({ err = {} }) => {
   const details = (err.formattedDetails ?? err.values ?? []).map(({ label, formatted }) => `${label}\n${formatted}`);
   return [err.message, ...details, err.stack ?? inspect(err)].join("\n");
@@ -15,6 +17,7 @@ if (isMainThread && started("(ava|ava/cli|ava/entrypoints/cli)")) {
   restoreEnvironment();
   exitQuietly();
   process.argv.push("--no-fail-fast", ...only.map(pattern), ...without.map((place) => `!${pattern(place)}`));
+  if (!process.argv.some((word) => /^(-m|--match)/.test(word))) process.argv.push(...only.flatMap(namesIn).flatMap(match));
   const tell = openReport("ava");
 
   function hear(worker, event) {

@@ -1,5 +1,5 @@
 // Adds to jest's arguments: the job's files, no stopping early, and our reporter.
-const { anyOf, only, openReport, restoreEnvironment, started, takeArguments, without } = require("./report.cjs");
+const { anyOf, only, openReport, restoreEnvironment, started, takeArguments, titleFilter, without } = require("./report.cjs");
 
 if (started("jest")) {
   restoreEnvironment();
@@ -7,6 +7,6 @@ if (started("jest")) {
   const pattern = "^(?=/)" + (without.length ? `(?!${anyOf(without)})` : "") + (only.length ? anyOf(only) : "");
   const reporters = ["--reporters=default", `--reporters=${__dirname}/jest_reporter.cjs`];
   const flags = ["--bail=0", "--passWithNoTests", "--testLocationInResults", ...reporters];
-  process.argv.push(...(only.length || without.length ? [pattern] : []), ...own, ...flags);
+  process.argv.push(...(only.length || without.length ? [pattern] : []), ...own, ...titleFilter(own), ...flags);
   process.on("exit", (code) => code || openReport("jest")); // with no tests, jest starts no reporter
 }

@@ -2,7 +2,7 @@
 const { realpathSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { inspect } = require("node:util");
-const { exitQuietly, leftOut, openReport, restoreEnvironment, script, wanted } = require("./report.cjs");
+const { exitQuietly, isNamed, leftOut, openReport, restoreEnvironment, script, wanted } = require("./report.cjs");
 
 // Given flags for node, mocha starts a second process, from the last of these.
 const home = /(^|\/)(_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.js)?)$/.test(script)
@@ -77,6 +77,7 @@ if (home) {
 
   function select(suite) {
     suite.tests = suite.tests.filter((test) => wanted(test.file) && !leftOut(test.file, titles(test)));
+    suite.tests = suite.tests.filter((test) => isNamed(test.file, titles(test)));
     for (const test of suite.tests) report(test, "waiting");
     suite.suites.forEach(select);
   }

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from .report import JOB, SCRATCH, Report, left_out, restore_environment
+from .report import JOB, SCRATCH, Report, is_named, left_out, restore_environment
 
 OTHER_RUNNERS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs", ".java", ".kt")
 
@@ -62,7 +62,7 @@ class Watcher:
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         """Before other plugins, so that a test which one of them drops in silence is missed."""
         self.tests = {item: _place(item) for item in items}
-        items[:] = [item for item in items if not left_out(*self.tests[item])]
+        items[:] = [item for item in items if is_named(*self.tests[item]) and not left_out(*self.tests[item])]
         for item in items:
             self.report.tell(*self.tests[item], "waiting")
 

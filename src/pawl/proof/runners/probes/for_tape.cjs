@@ -3,7 +3,7 @@ const { existsSync, realpathSync } = require("node:fs");
 const Module = require("node:module");
 const { dirname, isAbsolute } = require("node:path");
 const { inspect } = require("node:util");
-const { exitQuietly, leftOut, openReport, restoreEnvironment, script, started, wanted } = require("./report.cjs");
+const { exitQuietly, isNamed, leftOut, openReport, restoreEnvironment, script, started, wanted } = require("./report.cjs");
 
 if (started("tape", script)) {
   restoreEnvironment();
@@ -62,7 +62,7 @@ if (started("tape", script)) {
   const { prototype } = require(`${bin}/../lib/results`);
   const push = prototype.push;
   prototype.push = function (test) {
-    if (!wanted(current) || leftOut(current, [test.name])) return;
+    if (!wanted(current) || !isNamed(current, [test.name]) || leftOut(current, [test.name])) return;
     tell(current, [test.name], "waiting");
     watch(test, current, [test.name]);
     push.call(this, test);

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from typing import Any
 
-from .report import JOB, SCRATCH, Report, left_out, restore_environment, within
+from .report import JOB, SCRATCH, Report, is_named, left_out, restore_environment, within
 
 Runner: Any = unittest.TextTestRunner
 plain_run = Runner.run
@@ -104,7 +104,7 @@ def _place(test: Any) -> tuple[str, str]:
 
 def _wanted(file: str, name: str) -> bool:
     chosen = not JOB["only"] or any(within(file, place) or within(place, file) for place in JOB["only"])
-    return chosen and not left_out(file, name)
+    return chosen and is_named(file, name) and not left_out(file, name)
 
 
 def _on_subclass(subclass: Any) -> None:

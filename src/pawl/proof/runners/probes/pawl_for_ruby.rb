@@ -21,6 +21,20 @@ module PawlProbe
       !left_out && (job["only"].empty? || job["only"].any? { |place| within?(file, place) })
     end
 
+    def named?(file, name)
+      names = job["names"][File.expand_path(file)]
+      !names || names.any? { |whole| name == whole || name.start_with?("#{whole}::", "#{whole}[") }
+    end
+
+    # An example with no words of its own gets some only once it has run, so it goes by its position.
+    def place(example)
+      (@places ||= {}.compare_by_identity)[example] ||= begin
+        own = example.metadata[:description].to_s
+        groups = example.example_group.parent_groups.reverse.map(&:description)
+        [example.metadata[:rerun_file_path], [*groups, own.empty? ? example.metadata[:scoped_id] : own].join("::")]
+      end
+    end
+
     # A test that starts a runner of its own must not find the probe in it.
     def start
       job
@@ -44,7 +58,7 @@ module PawlProbe
 
   module MinitestClass
     def runnable_methods
-      super.select { |name| PawlProbe.wanted?(*pawl_place(name)) }
+      super.select { |name| PawlProbe.wanted?(*pawl_place(name)) && PawlProbe.named?(*pawl_place(name)) }
            .each { |name| PawlProbe.tell(*pawl_place(name), "waiting") }
     end
 
@@ -78,19 +92,26 @@ module PawlProbe
     end
   end
 
+  module RSpecFilter
+    def prune(*)
+      super.select { |example| PawlProbe.named?(*PawlProbe.place(example)) }
+    end
+  end
+
   module RSpecReporter
     { example_started: "running", example_passed: "passed", example_pending: "skipped", example_failed: "failed" }
       .each do |event, state|
         define_method(event) do |example|
           error = example.exception
           lines = error ? ["#{error.class}: #{error.message}", *error.backtrace.to_a.grep_v(%r{/lib/rspec/}).first(10)] : []
-          PawlProbe.tell(*pawl_place(example), state, lines.join("\n"))
+          PawlProbe.tell(*PawlProbe.place(example), state, lines.join("\n"))
           super(example)
         end
       end
 
     def start(*)
-      RSpec.world.all_examples.each { |example| PawlProbe.tell(*pawl_place(example), "waiting") }
+      places = RSpec.world.all_examples.map { |example| PawlProbe.place(example) }
+      places.each { |place| PawlProbe.tell(*place, "waiting") if PawlProbe.named?(*place) }
       super
     end
 
@@ -98,15 +119,6 @@ module PawlProbe
       file = context[TEST_FILE]
       PawlProbe.tell(file, "", "loading", "#{error.class}: #{error.message}") if file
       super
-    end
-
-    # An example with no words of its own gets some only once it has run, so it goes by its position.
-    def pawl_place(example)
-      (@pawl_places ||= {}.compare_by_identity)[example] ||= begin
-        own = example.metadata[:description].to_s
-        groups = example.example_group.parent_groups.reverse.map(&:description)
-        [example.metadata[:rerun_file_path], [*groups, own.empty? ? example.metadata[:scoped_id] : own].join("::")]
-      end
     end
   end
 
@@ -116,6 +128,7 @@ module PawlProbe
     when "Minitest" then point.self.singleton_class.prepend(MinitestRun)
     when "Minitest::Test" then point.self.prepend(MinitestTest).singleton_class.prepend(MinitestClass)
     when "RSpec::Core::Configuration" then point.self.prepend(RSpecConfiguration)
+    when "RSpec::Core::FilterManager" then point.self.prepend(RSpecFilter)
     when "RSpec::Core::Reporter" then point.self.prepend(RSpecReporter)
     end
   end.enable

@@ -12,6 +12,19 @@ exports.wanted = (file) =>
   (!job.only.length || job.only.some((place) => within(file, place))) &&
   !exports.without.some((place) => within(file, place));
 
+exports.namesIn = (file) => job.names[file] ?? [];
+
+// Whether the job asks for this test, for a group around it, or for a subtest of it.
+exports.isNamed = (file, titles) => {
+  const own = titles.join("::");
+  const isPart = (name, whole) => name === whole || name.startsWith(`${whole}::`) || name.startsWith(`${whole}[`);
+  return job.names[file]?.some((name) => isPart(own, name) || isPart(name, own)) ?? true;
+};
+
+// The flag by which jest and vitest run the named tests. The command's own filter stands.
+exports.titleFilter = (own) =>
+  job.titles && !own.some((word) => /^(-t|--test-?name-?pattern)/i.test(word)) ? [`--testNamePattern=${job.titles}`] : [];
+
 exports.leftOut = (file, names = []) =>
   job.without.some(([place, name]) => within(file, place) && (!name || `${names.join("::")}::`.startsWith(`${name}::`)));
 

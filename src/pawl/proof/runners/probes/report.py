@@ -25,11 +25,18 @@ def within(file: object, place: str) -> bool:
     return f"{file}/".startswith(f"{place}/")
 
 
+def is_named(file: str, name: str) -> bool:
+    """Whether the job asks for this test, as far as names go. What stands for a whole file has no name."""
+    names = JOB["names"].get(file)
+    return not (names and name) or any(_is_part(name, whole) for whole in names)
+
+
 def left_out(file: object, name: str = "") -> bool:
-    return any(
-        within(file, place) and (part in ("", name) or name.startswith((part + "::", part + "[")))
-        for place, part in JOB["without"]
-    )
+    return any(within(file, place) and (not whole or _is_part(name, whole)) for place, whole in JOB["without"])
+
+
+def _is_part(name: str, whole: str) -> bool:
+    return name == whole or name.startswith((whole + "::", whole + "["))
 
 
 def restore_environment() -> None:
