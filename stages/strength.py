@@ -15,6 +15,7 @@ from pawl import (
     Skip,
     ToolContext,
     Verdict,
+    covers,
     is_of_tests,
     is_test_setup,
     overlap,
@@ -29,7 +30,7 @@ after = "untested"
 SECONDS = 120  # for the whole stage
 BREAKS = 8  # twice as many are prepared, since some will not compile
 WEAK_BELOW = 0.2  # the share caught
-FEWEST_BREAKS = 3  # when time runs out, fewer breaks than this say too little for a flag
+FEWEST_BREAKS = 3  # when time runs out, fewer breaks than this say too little to call the evidence weak
 NOT_THE_PRODUCT = re.compile(r"(^|/)(_?examples?|docs?|bench(es|marks?)?|vendor|\.[^/]+)/|\.(d\.ts|min\.js|pb\.go)$")
 # A check has only its output to tell that the code never ran.
 BUILD_ERROR = re.compile(
@@ -70,6 +71,8 @@ def prove(ctx: ToolContext, candidate: Candidate) -> list[Verdict]:
     with candidate.shell() as shell:  # one for all the runs, so that compilers rebuild only what changed
         tally = _measure(candidate, shell, chosen)
     found = Found(strength=str(tally))
+    if tally.out_of_time and not tally.is_weak:
+        return [found, Flag("out_of_time", f"Strength: {tally}. Name fewer or quicker tests as evidence.")]
     if not tally.is_weak:
         return [found] if tally.tried else [found, Skip()]
     if not tally.caught and any(candidate.checkout.compiler.reads(mutation.path) for mutation in chosen):
@@ -91,10 +94,13 @@ def _measure(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation]) -> 
     """The first run has every break switched off. What fails even then is reading the source, and is not counted."""
     started = time.monotonic()
     deadline = started + SECONDS
-    control = _run(candidate, shell, chosen, None, SECONDS)
+    evidence = _evidence(candidate)
+    _write(candidate, shell, chosen, None)
+    control = _run(candidate, shell, evidence, SECONDS)
     limit = 2 * (time.monotonic() - started) + 5  # a run that takes longer is taken for an endless loop
     passing = {item for item, outcome in control.outcomes.items() if outcome == "passed"}
-    passing = {item for item in passing if any(overlap(item, own) for own in _evidence(candidate))}
+    evidence = [test for item in evidence for test in _added_to(candidate, item, passing) or [item]]
+    passing = {item for item in passing if any(overlap(item, own) for own in evidence)}
     if control.timed_out:
         return Tally(out_of_time=True)
     if not passing:
@@ -103,8 +109,9 @@ def _measure(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation]) -> 
     for mutation in chosen:
         if tally.tried == BREAKS:
             break
+        _write(candidate, shell, chosen, mutation)
         left = deadline - time.monotonic()
-        results = _run(candidate, shell, chosen, mutation, min(limit, left)) if left > 0 else Results(timed_out=True)
+        results = _run(candidate, shell, evidence, min(limit, left)) if left > 0 else Results(timed_out=True)
         if results.timed_out and left < limit:
             tally.out_of_time = True
             break
@@ -120,17 +127,27 @@ def _evidence(candidate: Candidate) -> list[str]:
     return [*candidate.runner.tests(feature), *([CHECK + feature.check] if feature.check else [])]
 
 
-def _run(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation], on: Mutation | None, limit: float) -> Results:
+def _added_to(candidate: Candidate, item: str, passing: set[str]) -> list[str]:
+    """The new tests in a file that had others. Such a file is evidence as a whole when it could not load while red."""
+    old = {test for test in candidate.before.passed if covers(item, test)}
+    is_extended = old and candidate.changes.get(item) == "M"
+    return sorted(test for test in passing - old if covers(item, test)) if is_extended else []
+
+
+def _write(candidate: Candidate, shell: Shell, chosen: Sequence[Mutation], on: Mutation | None) -> None:
     """No work is being tracked during a proof, so after a kill these files are overwritten and never saved."""
-    repo, proof = candidate.repo, candidate.runner
+    repo = candidate.repo
     shell.stop()  # a server that the last run left would still have the old code
     candidate.reset()  # which also removes the last run's bytecode, and whatever it wrote
     candidate.bench.touched()
     for path in {mutation.path for mutation in chosen}:
         own = [mutation for mutation in chosen if mutation.path == path]
         (candidate.root / path).write_bytes(written(repo.content(candidate.tree, path), own, on))
+
+
+def _run(candidate: Candidate, shell: Shell, evidence: list[str], limit: float) -> Results:
     started = time.monotonic()
-    results = proof.within(limit).run_items(shell, _evidence(candidate))
+    results = candidate.runner.within(limit).run_items(shell, evidence)
     if any(item.startswith(CHECK) for item in results.failures):  # a check that timed out is reported as failed
         results.timed_out |= time.monotonic() - started >= limit
     return results

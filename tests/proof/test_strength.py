@@ -57,6 +57,20 @@ def test_a_check_that_writes_bytecode_sees_every_break(make_host):
 
 
 @slow
+@pytest.mark.parametrize("loads", [True, False], ids=["ids", "a file that could not load"])
+def test_tests_added_to_a_file_are_run_on_each_break_without_its_others(make_host, tmp_path, loads):
+    log, path = tmp_path / "runs", "tests/test_old.py"
+    old = unit_test(f"open({str(log)!r}, 'a').write(str('if 1' in open('sums.py').read()))")
+    added = "".join(f"\n    def test_{n}(self):\n        assert add({n}, 3) == {n + 3}\n" for n in range(6))
+    added += "" if loads else "\n\nfrom sums import NEW\n"
+    host = make_host(feature("add", evidence=[]), files={path: old}, strength=True, mode="off")
+    turns = [write(path, old + added), claim(evidence=[path]), *solve(ADD + "NEW = add\n")]
+    assert outcome(host, turns)[0] == "1 of 1 breaks caught"
+    assert host.listed()["add"]["evidence"] == ([f"{path}::Test::test_{n}" for n in range(6)] if loads else [path])
+    assert "False" in log.read_text() and "True" not in log.read_text()
+
+
+@slow
 def test_an_endless_loop_is_caught(make_host):
     looping = (
         "def add(a, b):\n    while b:\n        a, b = -~a, ~-b\n    while a is None:\n        pass\n    return a\n"
@@ -65,13 +79,14 @@ def test_an_endless_loop_is_caught(make_host):
 
 
 @slow
-def test_with_no_time_nothing_is_claimed_or_flagged(make_host):
+def test_with_no_time_nothing_is_claimed_and_the_commit_is_flagged(make_host):
     host = make_host(strength=True)
     host.cli("kit", "eject", "strength")
     host.put(
         {".pawl/stages/strength.py": host.read(".pawl/stages/strength.py").replace("SECONDS = 120", "SECONDS = 0.001")}
     )
-    assert outcome(host, solve()) == ("not measured, as time ran out", [])
+    assert outcome(host, solve()) == ("not measured, as time ran out", ["out_of_time"])
+    assert "out_of_time" in host.git("log", "-1", "--format=%(trailers:key=Flagged)")
 
 
 @slow

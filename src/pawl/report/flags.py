@@ -11,6 +11,7 @@ SEVERE = (
     "held_out",
     "behaviour_changed",
     "weak_tests",
+    "out_of_time",
     "tests_changed",
 )
 MILD = ("dependency", "flaky", "assumed")  # any flag that is in neither list comes between the two
