@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from pawl.proof.candidate import Candidate as Candidate
     from pawl.proof.edits import ASSERTION as ASSERTION
     from pawl.proof.evidence import CHECK as CHECK
+    from pawl.proof.guarantees import regression as regression
     from pawl.proof.held_out import HeldOut as HeldOut
     from pawl.proof.outline import is_source as is_source
     from pawl.proof.protection import is_of_tests as is_of_tests
@@ -95,6 +96,7 @@ _EXPORTS = {
     "proof.candidate": ("Candidate",),
     "proof.edits": ("ASSERTION",),
     "proof.evidence": ("CHECK",),
+    "proof.guarantees": ("regression",),
     "proof.held_out": ("HeldOut",),
     "proof.outline": ("is_source",),
     "proof.protection": ("is_of_tests", "is_test_setup", "opened_by"),

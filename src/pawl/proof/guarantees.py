@@ -149,7 +149,12 @@ def _blame(candidate: Candidate, after: Survey) -> Iterator[Verdict]:
         yield Flag("flaky", f"Not counted, as they fail without this feature too: {some(sorted(excused))}")
     if broken := [id for id in lost if id not in excused]:
         detail = after.failures.get(broken[0]) or after.failures.get(split_id(broken[0])[0]) or "It no longer runs."
-        yield Deny(f"The evidence passes, but this breaks {some(broken)}.\n{detail}\n{_if_meant(candidate)}")
+        yield regression(candidate, broken, detail)
+
+
+def regression(candidate: Candidate, broken: list[str], output: str) -> Deny:
+    """The rejection of work that breaks these tests, with the first one's output."""
+    return Deny(f"The evidence passes, but this breaks {some(broken)}.\n{output}\n{_if_meant(candidate)}")
 
 
 def _if_meant(candidate: Candidate) -> str:
