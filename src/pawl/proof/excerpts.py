@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
+from posixpath import basename, splitext
 from typing import NamedTuple
 
 from pawl.core.text import decode
@@ -44,16 +45,16 @@ def find(repo: Repo, description: str, evidence: Sequence[str], failure: str, bu
     weights.update(dict.fromkeys(WORD.findall("\n".join(map(files.text, tests))), 2))
     weights = Counter(dict(weights.most_common(MOST_WORDS)))
     mentioned = set(re.findall(r"[\w./-]*\w", description))
-    named = [path for path in paths if {path, PurePosixPath(path).name} & mentioned][:MOST_SOURCES]
+    named = [path for path in paths if path in mentioned or basename(path) in mentioned][:MOST_SOURCES]
     if UPGRADE.search(description):
         named += [path for path in paths if is_manifest(path) and "/" not in path and not LOCK.search(path)]
     reached = [path for path in reached_sources(repo, evidence, failure) if is_source(path)] if evidence else []
-    names = _defined(files, weights, [*named, *reached])
+    names = _defined(files, list(filter(is_source, paths)), weights, [*named, *reached])
     sources = [part for path, own in names.items() for part in files.parts(path, files.defining(path, own))]
 
     stems = {PurePosixPath(path).stem for path in names}
     used = {name for own in names.values() for name in own} or stems
-    users = [path for path in _grep(repo, "|".join(map(re.escape, used))) if is_test_file(path)] if used else []
+    users = _grep(repo, "|".join(map(re.escape, used)), list(filter(is_test_file, paths))) if used else []
     covering = {path: files.using(path, used) for path in users[:MOST_OPENED]}
     ranked = sorted(
         covering, key=lambda path: (stems.isdisjoint(_subjects(path)), -sum(len(each.lines) for each in covering[path]))
@@ -69,13 +70,19 @@ def find(repo: Repo, description: str, evidence: Sequence[str], failure: str, bu
 
 def reached_sources(repo: Repo, tests: Sequence[str], failure: str) -> list[str]:
     """The sources that the tests fail in, or else those that they import. A missing Python module counts."""
-    sources = [path for path in repo.paths("ls-files") if not is_test_file(path) and "conftest" not in path]
-    found = [path for path in sources if path in failure and re.search(rf"(?<![\w.-]){re.escape(path)}\b", failure)]
+    paths = repo.paths("ls-files")
+
+    def sources(candidates: Iterable[str]) -> list[str]:
+        return [path for path in candidates if not is_test_file(path) and "conftest" not in path]
+
+    named = sources(path for path in paths if path in failure)
+    found = [path for path in named if re.search(rf"(?<![\w.-]){re.escape(path)}\b", failure)]
     found += [f"{name.replace('.', '/')}.py" for name in re.findall(r"No module named '([\w.]+)'", failure)]
     for test in [split_id(test)[0] for test in tests] if not found else ():
         imported = [part for match in IMPORT.findall(text_of(repo, test)) for part in match if part]
         stems = {re.split(r"[./:]", re.sub(r"\.[cm]?[jt]sx?$", "", name))[-1] for name in imported}
-        found += [path for path in sources if PurePosixPath(path).stem in stems or path == test.replace("_test.", ".")]
+        subject = test.replace("_test.", ".")
+        found += sources(path for path in paths if splitext(basename(path))[0] in stems or path == subject)
     return list(dict.fromkeys(found))[:MOST_SOURCES]
 
 
@@ -148,10 +155,12 @@ def _defines_test(definition: Definition, test_name: str) -> bool:
     return definition.names[-1] in (test_name.rpartition("::")[2], re.split(r"[\[/]", test_name)[0].rpartition("::")[2])
 
 
-def _defined(files: _Files, weights: Mapping[str, int], favoured: Sequence[str]) -> dict[str, list[str]]:
+def _defined(
+    files: _Files, sources: Sequence[str], weights: Mapping[str, int], favoured: Sequence[str]
+) -> dict[str, list[str]]:
     """The likeliest sources, each with the words that it defines. A word that many files define counts for less."""
     declared = rf"({KEYWORDS}|const|let|var)\*? (\([^)]*\) )?({'|'.join(weights)})"
-    found = [path for path in _grep(files.repo, declared) if is_source(path) and not is_of_tests(path)]
+    found = [path for path in _grep(files.repo, declared, sources) if not is_of_tests(path)]
     words = sorted(weights, key=lambda word: -weights[word])
     defined = {
         path: list(dict.fromkeys(each.names[-1] for each in files.defining(path, words)))
@@ -166,8 +175,13 @@ def _defined(files: _Files, weights: Mapping[str, int], favoured: Sequence[str])
     return {path: defined[path] for path in best if scores[path] >= max(1, scores[best[0]] / 4)}
 
 
-def _grep(repo: Repo, pattern: str) -> list[str]:
-    return repo.git("grep", "-lIwEz", "-e", pattern, check=False).split("\0")[:-1]
+def _grep(repo: Repo, pattern: str, paths: Sequence[str]) -> list[str]:
+    """Those of `paths` that match. They may be too many to name, so git is given their top folders and suffixes."""
+    kinds = {(path[: path.find("/") + 1], path.rpartition(".")[2]) for path in paths}
+    specs = {re.sub(r"[^A-Za-z\d/._-]+", "*", f"{folder}*{suffix}") for folder, suffix in kinds}
+    found = repo.git("grep", "-lIwEz", "-e", pattern, "--", *specs, check=False).split("\0") if specs else []
+    wanted = set(paths)
+    return [path for path in found if path in wanted]
 
 
 def _joined(excerpts: Sequence[Excerpt]) -> list[Excerpt]:

@@ -46,7 +46,7 @@ def unreported(proof: EvidenceRunner, survey: Survey, paths: Sequence[str]) -> l
 
 
 def _holds_tests(proof: EvidenceRunner, path: str) -> bool:
-    folders = PurePosixPath(path).parts[:-1]
+    folders = path.split("/")[:-1]
     is_sample = path.partition("/")[0] in NOT_PROJECTS or not DATA_FOLDERS.isdisjoint(folders)
     if is_sample or not is_test_file(path) or not (proof.root / path).is_file():
         return False

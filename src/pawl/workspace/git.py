@@ -177,7 +177,8 @@ class Repo:
     def entries(self, tree: str) -> dict[str, str]:
         """Each file of a tree, with its mode, type and hash."""
         lines = (line.partition("\t") for line in _fields(self.read_objects([tree], "ls-tree", "-z", "-r", tree)))
-        return {self.relative(path): entry for entry, _, path in lines}
+        entries = {path: entry for entry, _, path in lines}
+        return {self.relative(path): entry for path, entry in entries.items()} if self.prefix else entries
 
     def content(self, tree: str, path: str) -> bytes:
         """Empty if the tree has no such file."""
