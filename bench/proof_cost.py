@@ -170,7 +170,7 @@ class Trial:
         return {
             "set_up": first_request - started,
             "own": ended - first_request,
-            "checks": sum(each["seconds"] for each in spans if each["kind"] == "check") if spans else None,
+            "checks": sum(each["seconds"] for each in spans if each["kind"] in ("check", "format")) if spans else None,
             "estimate": preview["proof_minutes"] * 60,
             "first_launches": self.launches()[:before],
             "launches": self.launches()[before:],
@@ -193,7 +193,7 @@ def table(name, results, features):
     suite = median(time for each in results.values() for time in whole(each["first_launches"] + each["launches"]))
     rows = {
         "Pawl's own time a feature": lambda each: of_suite(each["own"]),
-        "Of that, the project's checks": lambda each: of_suite(each["checks"]),
+        "Of that, checks and formatters": lambda each: of_suite(each["checks"]),
         "The dry run's estimate of it": lambda each: of_suite(each["estimate"]),
         "Test launches a feature": lambda each: f"{len(each['launches']) / features:g}",
         "Of those, the whole suite": lambda each: f"{len(whole(each['launches'])) / features:g}",

@@ -98,7 +98,7 @@ def test_each_second_goes_to_the_innermost_part():
 
 
 def test_the_estimate_goes_by_earlier_features_with_todays_suite(tmp_path):
-    times = ProofTimes(suite_seconds=100, checks_seconds=10, short_run_seconds=2, check_rounds=6, short_runs=20)
+    times = ProofTimes(suite_seconds=100, short_run_seconds=2, short_runs=20, checks_seconds=60)
     assert own_time(tmp_path, 2, times)["seconds"] == 200 + 60 + 40
     (tmp_path / "runs").mkdir()
     recorded(tmp_path / "runs/1.jsonl")

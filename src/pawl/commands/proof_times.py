@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pawl.core.spans import Durations
+from pawl.features.current import stored_at
 from pawl.features.feature import Feature
 from pawl.proof.bench import Bench
 from pawl.proof.checks import checked_before
+from pawl.proof.formatting import format_paths
+from pawl.workspace.checks.tools import as_list
 from pawl.workspace.places import state_dir
 
 # Short test runs, by key of agent.yaml. Held-out tests run for their writer and in the proof, and so do those of
@@ -17,24 +20,29 @@ SHORT_RUNS = {"held_out": 3, "strength": 5}
 
 class ProofTimes(NamedTuple):
     suite_seconds: float
-    checks_seconds: float  # all of the project's checks, once
     short_run_seconds: float  # one test, with a new sandbox
-    check_rounds: int  # these two are for all of the features, if each passes at once
-    short_runs: int
+    short_runs: int  # these two are for all of the features, if each passes at once
+    checks_seconds: float  # with the formatters
 
 
 def measure(bench: Bench, features: Sequence[Feature]) -> ProofTimes:
     runner, settings = bench.runner(), bench.checkout.settings
     checked_before(bench.checkout, bench.base)
+    list_path = stored_at(bench.checkout.root, settings["feature_list"])
+    format_paths(bench.checkout, bench.base, bench.checkout.repo.tree(bench.base), [list_path])
     known = Durations(state_dir(bench.checkout.user.root))
     rounds = runs = 0
     for feature in features:
         is_written, is_red = runner.needs_tests(feature), feature.traits.needs_red
         rounds += 1 + is_written + (is_red and bool(settings["held_out"]))
-        runs += 2 if is_written else runner.is_runnable(feature)  # new tests are seen red first
+        runs += (
+            3 if is_written else runner.is_runnable(feature)
+        )  # new tests are seen red, and their file's old ones run
         runs += sum(number for key, number in SHORT_RUNS.items() if is_red and settings[key])
     checks = sum(known.of("check", command) for command in runner.checks)
-    return ProofTimes(bench.before.seconds, checks, _short_run(bench, features[0]), rounds, runs)
+    formatters = sum(known.of("format", command) for command in as_list(settings["format"]))
+    seconds = rounds * checks + (rounds + len(features)) * formatters  # landing formats the list
+    return ProofTimes(bench.before.seconds, _short_run(bench, features[0]), runs, seconds)
 
 
 def _short_run(bench: Bench, feature: Feature) -> float:

@@ -197,8 +197,8 @@ class Span(Event):
     """A timed part of a run. It belongs to no session, and names no test."""
 
     id: str
-    kind: str  # start, setup, baseline, attempt, session, stage, check, suite, tests, landing or hooks
-    name: str  # of a stage or a phase, or a check's command
+    kind: str  # start, setup, baseline, attempt, session, claim, stage, check, format, suite, tests, landing or hooks
+    name: str  # of a stage or a phase, or the command of a check or a formatter
     feature: str
     parent: str  # the id of the span that it is part of
     start: float  # by the clock of the machine that ran it

@@ -13,11 +13,11 @@ from pawl.core.events import RunEnded, Span, SpanEnded, SpanStarted
 from pawl.core.journal import Journal
 from pawl.core.text import write_atomic
 
-REPEATABLE = ("suite", "check")  # the kinds whose last duration says how long the next will take
+REPEATABLE = ("suite", "check", "format")  # the kinds whose last duration says how long the next will take
 
 
 class Durations:
-    """How long the suite and each check took last. With no folder they are not kept between runs."""
+    """How long the suite, each check and each formatter took last. With no folder they are not kept between runs."""
 
     def __init__(self, state: Path | None) -> None:
         self._path = state / "durations.json" if state else None

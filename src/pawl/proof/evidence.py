@@ -178,7 +178,9 @@ class EvidenceRunner:
 
     def _why_check_fails(self, shell: Shell, command: str) -> str:
         down = offer_app(shell, command)
-        if not (done := shell.run(command, self.settings["test_timeout"])).code:
+        with span("check", command):
+            done = shell.run(command, self.settings["test_timeout"])
+        if not done.code:
             return ""
         how = "timed out" if done.timed_out else f"exited with {done.code}"
         return with_cause(f"`{command}` {how}:\n{clip(done.output.strip(), MAX_OUTPUT)}", down)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pawl.core.hooks import Found, Note, Verdict
+from pawl.core.spans import span
 from pawl.core.text import some
 from pawl.proof.candidate import Candidate
 from pawl.proof.checks import shell_for
@@ -56,9 +57,12 @@ def run_formatter(shell: Shell, command: str, paths: Collection[str], timeout: f
     """One that Pawl knows runs over the project, since most ignore their own exclusions for a file that is named."""
     known = [tool for tool in named_in(command) if tool.program != "pre-commit"]
     if TAKES_NO_PATH.search(command) or (known and _names_a_path(shell.root, command)):
-        return shell.run(command, timeout)
-    arguments = ["."] if known else [f"./{path}" if path.startswith("-") else path for path in sorted(paths)]
-    return shell.run(f"{command.rstrip()} {shlex.join(arguments)}", timeout)
+        line = command
+    else:
+        arguments = ["."] if known else [f"./{path}" if path.startswith("-") else path for path in sorted(paths)]
+        line = f"{command.rstrip()} {shlex.join(arguments)}"
+    with span("format", command):  # without the paths, which may be those of held-out tests
+        return shell.run(line, timeout)
 
 
 def _names_a_path(root: Path, command: str) -> bool:

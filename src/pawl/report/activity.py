@@ -11,18 +11,19 @@ LABELS = {
     "setup": "init.sh and installs",
     "baseline": "baseline",
     "attempt": "preparing sessions",
+    "claim": "judging claims",
     "landing": "landing",
     "hooks": "commit hooks",
     "suite": "the whole suite",
     "tests": "some tests",
 }
-CONTAINERS = ("start", "attempt", "session")  # they say nothing once something runs inside them
+CONTAINERS = ("start", "attempt", "session", "claim")  # they say nothing once something runs inside them
 
 
 def label(span: Span) -> str:
     if span.kind == "session":
         return ROLES.get(span.name, one_line(span.name))
-    if span.kind == "check":
+    if span.kind in ("check", "format"):
         return f"`{one_line(span.name, 60)}`"
     return f"stage {one_line(span.name)}" if span.kind == "stage" else LABELS.get(span.kind, span.kind)
 

@@ -23,11 +23,11 @@ def own_time(state: Path, features: int, times: ProofTimes) -> dict[str, Any]:
         share, runs = features / sample, [run for part in measured for run in part.runs]
         suites = [run.seconds for run in runs if run.kind == "suite"]
         suite_runs, short_runs = len(suites) * share, (len(runs) - len(suites)) * share
-        checks = sum(part.seconds for part in measured if part.span.kind == "check") * share
+        checks = sum(part.seconds for part in measured if part.span.kind in ("check", "format")) * share
         rest = (sum(part.seconds for part in measured) - sum(suites)) * share - checks
     else:
         suite_runs, short_runs = features, times.short_runs
-        checks, rest = times.check_rounds * times.checks_seconds, short_runs * times.short_run_seconds
+        checks, rest = times.checks_seconds, short_runs * times.short_run_seconds
     return {
         "seconds": round(suite_runs * times.suite_seconds + checks + rest, 1),
         "checks_seconds": round(checks, 1),
@@ -39,7 +39,7 @@ def own_time(state: Path, features: int, times: ProofTimes) -> dict[str, Any]:
 
 def own_time_lines(found: dict[str, Any], suite_seconds: float) -> Iterator[str]:
     runs = f"{count(found['suite_runs'], 'run')} of it and {count(found['short_runs'], 'short test run')}"
-    checks = f", and {duration(found['checks_seconds'])} of the project's checks" if found["checks_seconds"] else ""
+    checks = f", and {duration(found['checks_seconds'])} of checks and formatters" if found["checks_seconds"] else ""
     yield f"The suite takes {suite_seconds} s. Expect {runs}{checks}."
     sample = found["measured_features"]
     basis = f"going by the last {count(sample, 'feature')}" if sample else "if each feature passes at once"

@@ -146,7 +146,7 @@ class Progress:
                 return f"{event.session.strip()}: {ROLES.get(event.role, 'working')}"
             case e.SpanStarted() if event.expected >= SLOW:
                 return _about(event, f"running {label(event)}, which took {duration(event.expected)} last time")
-            case e.SpanEnded(kind="setup" | "suite" | "check" | "hooks") if event.seconds >= SLOW:
+            case e.SpanEnded(kind="setup" | "suite" | "check" | "format" | "hooks") if event.seconds >= SLOW:
                 return _about(event, f"{label(event)} took {duration(event.seconds)}")
             case e.ModelFailed() if event.wait:
                 return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s."

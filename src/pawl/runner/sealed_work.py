@@ -6,6 +6,7 @@ from dataclasses import replace
 from pawl.core.events import Guarded, SessionEnded, SessionStarted
 from pawl.core.hooks import Context, Deny, Note
 from pawl.core.redact import find_secrets
+from pawl.core.spans import span
 from pawl.core.text import clip
 from pawl.proof.edits import edits
 from pawl.proof.held_out import HeldOut
@@ -51,6 +52,7 @@ class SealedWork(Work):
         )
         return self.briefed(assignment, brief, replace(self.feature, may_change=(), replaces=()))
 
+    @span("claim")
     def judge(self, ctx: Context, claim: Claim) -> Verdicts:
         files = self._files()
         originals = self._originals(files)

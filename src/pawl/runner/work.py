@@ -9,6 +9,7 @@ from pawl.core.errors import ToolError
 from pawl.core.events import Guarded, SessionEnded
 from pawl.core.hooks import Ask, Context, Doubt, Note
 from pawl.core.redact import redact
+from pawl.core.spans import span
 from pawl.core.text import some
 from pawl.features.feature import Feature
 from pawl.proof.candidate import Candidate, NewTests, Occasion
@@ -169,6 +170,7 @@ class OpenWork(Work):
         tree, more = self.checkout.merge(new, repo.store(tree, old, f"{SAVED_WORK}{self.feature.id}"))
         return tree, sorted({*conflicts, *more})
 
+    @span("claim")
     def judge(self, ctx: Context, claim: Claim) -> Verdicts:
         """Whatever a phase's file says, only work that has passed the whole proof can land."""
         feature, new_tests = self.feature, NewTests()
