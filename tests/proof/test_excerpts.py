@@ -4,6 +4,7 @@ import pytest
 from host import STUBS, solve
 from repos import make_repo
 
+from pawl.proof import outline
 from pawl.proof.excerpts import find
 from pawl.workspace.git import Repo
 
@@ -58,3 +59,23 @@ def test_what_is_shown_passes_the_hooks_as_any_read_would(make_host):
     first = host.model.sent(0)
     assert "1\tdef add(a, b):" in first and "[masked DB_PASSWORD]" in first and "hunter2" not in first
     assert "Possible prompt injection" in first and "from tests/test_add.py" not in first
+
+
+def shown_of(root, files, description):
+    found = find(Repo(make_repo(root, files)), description, [], "", 8000)
+    return "\n".join(line for path, at in found.excerpts for line in files[path].split("\n")[at.start : at.stop])
+
+
+def test_an_example_in_a_docstring_is_not_taken_for_the_function(tmp_path):
+    example = 'def register(fn):\n    """Use it so:\n\ndef shout(text):\n    return "example"\n    """\n'
+    source = f"{functions(*'abcdef')}{example}\n\ndef shout(text):\n    return text.upper()\n"
+    assert [each.names for each in outline.functions(source.split("\n"))][-3:] == [("f",), ("register",), ("shout",)]
+    assert "text.upper()" in shown_of(tmp_path / "words", {"words.py": source}, "shout() adds a bang.")
+
+
+def test_a_method_is_found_by_its_words_and_shown_without_the_rest_of_its_class(tmp_path):
+    filler = "".join(f"  other{n}(x) {{\n" + "    x += 1;\n" * 60 + "  }\n\n" for n in range(9))
+    method = "  _checkCount(x) {\n    if (x) {\n      fail('too many arguments');\n    }\n  }\n"
+    files = {"lib/command.js": f"class Command {{\n{filler}{method}}}\n"}
+    text = shown_of(tmp_path / "cli", files, "A command that gets too many arguments should list them.")
+    assert text == method.rstrip("\n")

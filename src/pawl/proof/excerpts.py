@@ -2,26 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from posixpath import basename, splitext
 from typing import NamedTuple
 
 from pawl.core.text import decode
-from pawl.proof.outline import KEYWORDS, Definition, definitions, is_source
+from pawl.proof.outline import KEYWORDS, Definition, definitions, functions, is_source
 from pawl.proof.protection import is_of_tests
+from pawl.proof.relevance import Function, likeliest, weigh
 from pawl.proof.results import split_id
 from pawl.proof.suite import is_test_file
 from pawl.workspace.git import Repo
 from pawl.workspace.packages.ecosystems import is_manifest
 
 SMALL, LONGEST_HEAD = 4000, 1200  # characters: of a file that is shown whole, and of the imports of one that is not
-MOST_WORDS, MOST_OPENED, MOST_SOURCES = 150, 30, 3
+TINY = 1500  # characters
+MOST_WORDS, MOST_OPENED, MOST_SOURCES, MOST_EXAMPLES = 150, 30, 3, 3
 IMPORT = re.compile(
     r"""^\s*(?:from|import|use) +([\w.:]+)(?: +import +(\w+))?|(?:from +|require\()['"]([^'"]+)""", re.M
 )
-WORD = re.compile(r"[A-Za-z_]\w{2,}")
-CODE_WORD = re.compile(r"`([\w.]+)|(\w+)\(|(\w*(?:[a-z][A-Z]|_)\w*)")  # quoted, called, or in camel or snake case
 UPGRADE = re.compile(r"\b(bump|upgrade|downgrade|pin|dependency|dependencies)\b", re.IGNORECASE)
 LOCK = re.compile(r"lock|\.sum$")
 
@@ -39,27 +39,28 @@ class Findings(NamedTuple):
 def find(repo: Repo, description: str, evidence: Sequence[str], failure: str, budget: int) -> Findings:
     """The excerpts hold `budget` characters at most. Without evidence, a file of tests is shown to add to."""
     paths, files = repo.paths("ls-files"), _Files(repo)
-    tests = [part for test in evidence for part in files.of_test(*split_id(test))]
-    weights = Counter(dict.fromkeys(WORD.findall(description), 1))
-    weights.update(dict.fromkeys(WORD.findall(" ".join(map("".join, CODE_WORD.findall(description)))), 4))
-    weights.update(dict.fromkeys(WORD.findall("\n".join(map(files.text, tests))), 2))
-    weights = Counter(dict(weights.most_common(MOST_WORDS)))
+    tests = [part for test in evidence for part in files.of_test(*split_id(test), failure)]
     mentioned = set(re.findall(r"[\w./-]*\w", description))
     named = [path for path in paths if path in mentioned or basename(path) in mentioned][:MOST_SOURCES]
     if UPGRADE.search(description):
         named += [path for path in paths if is_manifest(path) and "/" not in path and not LOCK.search(path)]
     reached = [path for path in reached_sources(repo, evidence, failure) if is_source(path)] if evidence else []
-    names = _defined(files, list(filter(is_source, paths)), weights, [*named, *reached])
-    sources = [part for path, own in names.items() for part in files.parts(path, files.defining(path, own))]
+    likely = _likely(files, list(filter(is_source, paths)), description, evidence, failure, [*named, *reached])
+    sources = [Excerpt(each.path, each.definition.lines) for each in likely]
+    sources[:1] = files.parts(likely[0].path, [likely[0].definition]) if likely else []
+    tiny = [path for path in reached[:1] if len(text_of(repo, path)) <= TINY]  # where a new function may belong
+    sources += [part for path in [*named, *(tiny if likely else reached)] for part in files.parts(path, [])]
 
-    stems = {PurePosixPath(path).stem for path in names}
-    used = {name for own in names.values() for name in own} or stems
-    users = _grep(repo, "|".join(map(re.escape, used)), list(filter(is_test_file, paths))) if used else []
+    stems = {PurePosixPath(path).stem for path in [each.path for each in likely[:1]] or [*named, *reached]}
+    used = {each.name for each in likely[:1]} or stems
+    users = list(_grep(repo, "|".join(map(re.escape, used)), list(filter(is_test_file, paths)))) if used else []
     covering = {path: files.using(path, used) for path in users[:MOST_OPENED]}
     ranked = sorted(
         covering, key=lambda path: (stems.isdisjoint(_subjects(path)), -sum(len(each.lines) for each in covering[path]))
     )
-    nearest = [part for path in ranked[:1] if not evidence for part in files.parts(path, covering[path])]
+    nearest = [
+        part for path in ranked[:1] if not evidence for part in files.parts(path, covering[path][:MOST_EXAMPLES])
+    ]
     ids = ["::".join([path, *each.names]) for path in ranked for each in covering[path] or [Definition((), range(0))]]
 
     chosen = files.fit(tests, budget // 3)
@@ -109,10 +110,10 @@ class _Files:
     def size(self, excerpt: Excerpt) -> int:
         return len(self.text(excerpt)) + 5 * len(excerpt.lines)  # each line is shown with its number
 
-    def defining(self, path: str, names: Sequence[str]) -> list[Definition]:
-        """In the order of `names`."""
+    def innermost(self, path: str) -> list[Definition]:
         found = definitions(self.lines(path))
-        return [each for name in names for each in found if each.names[-1] == name]
+        outer = {each.names[:-1] for each in found}
+        return [each for each in found if each.names not in outer]
 
     def using(self, path: str, names: Iterable[str]) -> list[Definition]:
         """The innermost definitions that mention one of `names`."""
@@ -121,10 +122,14 @@ class _Files:
         outer = {each.names[:-1] for each in found}
         return [each for each in found if each.names not in outer]
 
-    def of_test(self, path: str, name: str) -> list[Excerpt]:
-        return self.parts(
-            path, [each for each in definitions(self.lines(path)) if not name or _defines_test(each, name)]
-        )
+    def tests(self, path: str, name: str, failure: str) -> list[Definition]:
+        """With no `name`, those that `failure` mentions, or else all."""
+        if name:
+            return [each for each in definitions(self.lines(path)) if _defines_test(each, name)]
+        return [each for each in self.innermost(path) if each.names[-1] in failure] or definitions(self.lines(path))
+
+    def of_test(self, path: str, name: str, failure: str) -> list[Excerpt]:
+        return self.parts(path, self.tests(path, name, failure))
 
     def parts(self, path: str, wanted: Sequence[Definition]) -> list[Excerpt]:
         """The whole of a small file. Of another, the wanted definitions and what comes before its first one."""
@@ -155,33 +160,42 @@ def _defines_test(definition: Definition, test_name: str) -> bool:
     return definition.names[-1] in (test_name.rpartition("::")[2], re.split(r"[\[/]", test_name)[0].rpartition("::")[2])
 
 
-def _defined(
-    files: _Files, sources: Sequence[str], weights: Mapping[str, int], favoured: Sequence[str]
-) -> dict[str, list[str]]:
-    """The likeliest sources, each with the words that it defines. A word that many files define counts for less."""
-    declared = rf"({KEYWORDS}|const|let|var)\*? (\([^)]*\) )?({'|'.join(weights)})"
-    found = [path for path in _grep(files.repo, declared, sources) if not is_of_tests(path)]
-    words = sorted(weights, key=lambda word: -weights[word])
-    defined = {
-        path: list(dict.fromkeys(each.names[-1] for each in files.defining(path, words)))
-        for path in [*favoured, *found[:MOST_OPENED]]
-    }
-    homes = Counter(name for names in defined.values() for name in names)
-    scores = {
-        path: (5 if path in favoured else 0) + sum(weights[name] / homes[name] ** 2 for name in names)
-        for path, names in defined.items()
-    }
-    best = sorted(scores, key=lambda path: -scores[path])[:MOST_SOURCES]
-    return {path: defined[path] for path in best if scores[path] >= max(1, scores[best[0]] / 4)}
+def _likely(
+    files: _Files, sources: list[str], description: str, evidence: Sequence[str], failure: str, pointed_to: list[str]
+) -> list[Function]:
+    """Only some files are opened: those that the feature points to, and those that define the most of its words."""
+    tests = [
+        Excerpt(path, each.lines) for path, name in map(split_id, evidence) for each in files.tests(path, name, failure)
+    ]
+    paths = list(dict.fromkeys(split_id(test)[0] for test in evidence))
+    every_test = [Excerpt(path, each.lines) for path in paths for each in files.innermost(path)]
+    others = [files.text(each) for each in every_test if each not in tests]
+    weights = weigh(description, "\n".join(map(files.text, tests)), others)
+    code = _defining(files.repo, sources, sorted(weights, key=lambda word: -weights[word])[:MOST_WORDS])
+    subjects = {name for path in paths for name in _subjects(path)}
+    favoured = [*pointed_to, *(path for path in code if PurePosixPath(path).stem in subjects)]
+    candidates = [
+        Function(path, each, files.text(Excerpt(path, each.lines)))
+        for path in dict.fromkeys([*filter(is_source, favoured), *code[:MOST_OPENED]])
+        for each in functions(files.lines(path))
+    ]
+    return likeliest(candidates, weights, favoured)
 
 
-def _grep(repo: Repo, pattern: str, paths: Sequence[str]) -> list[str]:
-    """Those of `paths` that match. They may be too many to name, so git is given their top folders and suffixes."""
+def _defining(repo: Repo, sources: Sequence[str], words: Sequence[str]) -> list[str]:
+    """The sources in which `words` follow a keyword, or open a line as a method does. Those with most come first."""
+    declared = rf"(({KEYWORDS}|const|let|var)\*? (\([^)]*\) )?|^[[:space:]]+(async )?)({'|'.join(words)})"
+    counts = _grep(repo, declared, sources if words else [], "--ignore-case")
+    return [path for path, _ in counts.most_common() if not is_of_tests(path)]
+
+
+def _grep(repo: Repo, pattern: str, paths: Sequence[str], *options: str) -> Counter[str]:
+    """The matching lines of each path. These may be too many to name, so git gets their top folders and suffixes."""
     kinds = {(path[: path.find("/") + 1], path.rpartition(".")[2]) for path in paths}
     specs = {re.sub(r"[^A-Za-z\d/._-]+", "*", f"{folder}*{suffix}") for folder, suffix in kinds}
-    found = repo.git("grep", "-lIwEz", "-e", pattern, "--", *specs, check=False).split("\0") if specs else []
+    found = repo.git("grep", "-cIwEz", *options, "-e", pattern, "--", *specs, check=False) if specs else ""
     wanted = set(paths)
-    return [path for path in found if path in wanted]
+    return Counter({path: int(count) for path, count in re.findall(r"(.*)\0(\d+)", found) if path in wanted})
 
 
 def _joined(excerpts: Sequence[Excerpt]) -> list[Excerpt]:

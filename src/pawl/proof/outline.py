@@ -14,6 +14,12 @@ HEADER = re.compile(
        | \s*(?:describe|suite|it|test)\b(?:\.\w+(?:\(.*?\))?)*?\(\s*(?:'(.+?)'|"(.+?)"|`(.+?)`)""",
     re.VERBOSE,
 )
+METHOD = re.compile(  # of a language that has no keyword for one
+    r"\s+(?!(?:if|for|while|switch|catch|return|else|new|await)\b)(?:[\w<>\[\]]+ )*#?(\w+)\([^()]*\)[^(){};=]*\{\s*$"
+)
+LONG_STRING = re.compile(r"(\"\"\"|''').*?\1", re.DOTALL)
+BODY_LINE = f"\n{' ' * 80}..."  # stands in for a line of a string, however that is indented
+CLASS = re.compile(rf"\s*{MODIFIERS}(?:abstract )?(?:class|trait|interface|mod) ")
 PREAMBLE = ("@", "#", "//", "/*")  # decorators, attributes and comments belong to the definition below them
 CLOSERS = (")", "]", "}")
 
@@ -27,12 +33,28 @@ def is_source(path: str) -> bool:
     return bool(SOURCE.search(path))
 
 
-def definitions(lines: Sequence[str]) -> list[Definition]:
+def functions(lines: Sequence[str]) -> list[Definition]:
+    """The outermost definitions, with each class's methods in place of the class. An example in a docstring is none."""
+    code = LONG_STRING.sub(lambda string: '""' + BODY_LINE * string[0].count("\n"), "\n".join(lines)).split("\n")
+    found = definitions(code, methods=True)
+    outer = {each.names[:-1] for each in found}
+    classes: set[tuple[str, ...]] = {()}
+    for each in found:
+        if each.names in outer and each.names[:-1] in classes and CLASS.match(_header(code, each)):
+            classes.add(each.names)
+    return [each for each in found if each.names not in classes and each.names[:-1] in classes]
+
+
+def _header(lines: Sequence[str], definition: Definition) -> str:
+    return next((lines[number] for number in definition.lines if HEADER.match(lines[number][:300])), "")
+
+
+def definitions(lines: Sequence[str], methods: bool = False) -> list[Definition]:
     """In the order of the file, so each comes before those inside it."""
     found: list[Definition] = []
     around: list[Definition] = []
     for number, line in enumerate(lines):
-        if header := HEADER.match(line[:300]):
+        if header := HEADER.match(line[:300]) or (methods and METHOD.match(line[:300])):
             around = [outer for outer in around if number in outer.lines]
             names = (*(around[-1].names if around else ()), next(filter(None, header.groups())))
             found.append(Definition(names, range(_start(lines, number), _end(lines, number))))
