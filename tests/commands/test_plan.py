@@ -58,13 +58,16 @@ def test_a_bad_plan_goes_back_and_adds_nothing(make_host):
 @pytest.mark.slow
 def test_the_planners_evidence_is_written_by_the_tests_session_and_marked_as_the_models(make_host):
     old = {"sums.py": "def add(a, b):\n    return 0\n", "tests/test_old.py": unit_test("assert add(1, 1) == 0")}
-    host = make_host(feature("old", status="done"), files=old)
-    fields = {"evidence": ["tests/test_sum.py"], "check": "grep -q + sums.py", "replaces": ["tests/test_old.py"]}
+    kept = unit_test("assert callable(add)")
+    host = make_host(feature("old", status="done"), files=old | {"tests/test_sums.py": kept})
+    evidence = ["tests/test_sums.py::Test::test_sum"]
+    fields = {"evidence": evidence, "check": "grep -q + sums.py", "replaces": ["tests/test_old.py"]}
     host.script([propose(SUM | fields)])
     shown = host.cli("plan", "Arithmetic.").stdout
     assert "check: grep -q + sums.py" in shown and "replaces: tests/test_old.py" in shown
     assert fields.items() <= host.listed()["sum"].items()
-    result = host.run([write("tests/test_sum.py", unit_test("assert add(1, 2) == 3")), claim(), *solve(BOTH)])
+    extended = f"{kept}\n    def test_sum(self):\n        assert add(1, 2) == 3\n"
+    result = host.run([write("tests/test_sums.py", extended), claim(), *solve(BOTH)])
     assert result.exit_code == 0, result.stderr
     assert host.listed()["sum"]["pawl"]["evidence_by"] == "model" and host.statuses()["sum"] == "done"
 
