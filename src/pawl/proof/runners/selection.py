@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pawl.proof.results import covers, overlap, split_id
+from pawl.proof.results import SEVERITY, IdIndex, covers, split_id
 from pawl.proof.runners.execution import Execution, execute
 from pawl.proof.runners.job import Case
 from pawl.proof.runners.recognise import Command
@@ -33,17 +33,18 @@ def execute_selected(
     first = execute(shell, command, [path for path in only if path not in rest], ids, without, timeout)
     if first.timed_out or any(case.stops == "build" and case.id not in without for case in first.cases):
         return first  # the caller runs it again, without what was in the way
-    unseen = [] if _code_is_broken(first.cases, named) else [id for id in ids if not _was_run(id, first.cases)]
+    unseen = [] if _code_is_broken(first.cases, named) else _not_run(ids, first.cases)
     rest += sorted({split_id(id)[0] for id in unseen})
     if not rest:
         return first
     second = execute(shell, command, rest, [], without, timeout)
-    return _merged(first, second, [id for id in ids if id not in unseen], rest)
+    return _merged(first, second, sorted({*ids} - {*unseen}), rest)
 
 
-def _was_run(id: str, cases: list[Case]) -> bool:
-    own = {case.outcome for case in cases if covers(id, case.id)}
-    return own == {"passed"} or any(case.outcome == "failed" and overlap(id, case.id) for case in cases)
+def _not_run(ids: list[str], cases: list[Case]) -> list[str]:
+    """Those that neither failed nor passed in full."""
+    passed, skipped, failed = (IdIndex(case.id for case in cases if case.outcome == each) for each in SEVERITY)
+    return [id for id in ids if not failed.overlaps(id) and (skipped.inside(id) or not passed.inside(id))]
 
 
 def _code_is_broken(cases: list[Case], test_files: set[str]) -> bool:
@@ -53,12 +54,9 @@ def _code_is_broken(cases: list[Case], test_files: set[str]) -> bool:
 
 def _merged(first: Execution, second: Execution, answered: list[str], rest: list[str]) -> Execution:
     """The first run speaks for the ids that it `answered`, and the second for all else in `rest`."""
-
-    def is_answered(case: Case) -> bool:
-        return any(overlap(id, case.id) for id in answered)
-
-    cases = [case for case in first.cases if is_answered(case) or not any(covers(path, case.id) for path in rest)]
-    cases += [case for case in second.cases if "::" not in case.id or not is_answered(case)]
+    known, rerun = IdIndex(answered), IdIndex(rest)
+    cases = [case for case in first.cases if known.overlaps(case.id) or not rerun.around(case.id)]
+    cases += [case for case in second.cases if "::" not in case.id or not known.overlaps(case.id)]
     return second._replace(
         cases=cases,
         output=f"{first.output}\n{second.output}" if answered else second.output,
