@@ -164,3 +164,16 @@ def test_an_empty_summary_is_asked_for_again_and_then_done_without(make_host, mo
     asked = [request for n, request in enumerate(host.model.requests) if "nearly full" in host.model.sent(n)]
     assert [request.get("tool_choice") for request in asked[:2]] == [None, {"type": "none"}]
     assert result.exit_code == 0 and "wrote no summary" in result.stderr
+
+
+def test_calls_share_one_connection(make_host, monkeypatch):
+    send, clients = wire.Handler._send, []
+
+    def noting(self, turn, kind, text):
+        if kind == "text/event-stream":
+            clients.append(self.client_address)
+        send(self, turn, kind, text)
+
+    monkeypatch.setattr(wire.Handler, "_send", noting)
+    assert make_host().run(solve()).exit_code == 0
+    assert len(clients) == 2 and len(set(clients)) == 1

@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,7 @@ def validate(tool: Tool, call: Call, field: str = "reasoning") -> dict[str, Any]
 def invoke(tool: Tool, call: Call, ctx: object) -> Result:
     """Run the tool. Whatever goes wrong in it is a ToolError, for the model to read."""
     arguments = validate(tool, call)
-    wanted = inspect.signature(tool.function).parameters.get("ctx")
+    wanted = _parameters(tool.function).get("ctx")
     first = [ctx] if wanted and wanted.kind is wanted.POSITIONAL_ONLY else []  # which frees the name for an argument
     if wanted and not first:
         arguments["ctx"] = ctx
@@ -142,8 +142,13 @@ def _faults(schema: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
 
 
 def _own_reasoning(tool: Tool, call: Call) -> dict[str, str]:
-    declared = tool.schema.get("properties", {}) if tool.schema else inspect.signature(tool.function).parameters
+    declared = tool.schema.get("properties", {}) if tool.schema else _parameters(tool.function)
     return {"reasoning": call.reasoning} if "reasoning" in declared else {}
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function).parameters
 
 
 def _field(parameter: str) -> str:

@@ -1,5 +1,6 @@
 """The Messages API through Anthropic's SDK, whoever serves it."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pawl.models.conversation import Block
@@ -41,6 +42,8 @@ class MessagesProvider(SdkProvider[Client]):
         try:
             with self.post(body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]) as events:
                 assemble(events, message)
+                with suppress(anthropic.APIError, httpx2.HTTPError, ValueError):  # the reply is whole already
+                    list(events)  # or the connection is dropped, and each call pays for a TLS handshake
         except anthropic.APIStatusError as error:
             raise classify(error, self.login, message) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:

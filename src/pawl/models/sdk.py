@@ -1,9 +1,10 @@
 """What every provider shares: a model's limits and price, and one client, made when it is first needed."""
 
+import gc
 import threading
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +21,12 @@ Client = TypeVar("Client", bound=AbstractContextManager[Any])
 STALL_SECONDS = 180.0  # of silence on a stream; the service pings while the model thinks
 QUIET_STALL_SECONDS = 900.0  # a CPU says nothing while it reads the prompt, nor OpenAI while its model reasons
 LOCAL_MAX_TOKENS = 1_024
+
+
+@cache
+def _freeze_imports(sdk: str) -> None:
+    """Once for each SDK. Its classes last as long as the process, yet each full collection would walk them all."""
+    gc.freeze()
 
 
 class SdkProvider(ABC, Generic[Client]):
@@ -56,6 +63,7 @@ class SdkProvider(ABC, Generic[Client]):
                 # The SDK's own retries would be calls that the ledger never saw.
                 self._client = self.connect(max_retries=0, timeout=timeout)
                 self._resources.enter_context(self._client)
+                _freeze_imports(self.sdk)
             return self._client
 
     def close(self) -> None:

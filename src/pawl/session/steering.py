@@ -47,7 +47,7 @@ def _waiting(runtime: Runtime, feature: str) -> list[inbox.Item]:
 def message_notes(kit: Kit, journal: Journal, feature: str) -> list[Note]:
     """Those that this run has taken from the inbox."""
     notes = []
-    for each in [each for each in journal.all(Received) if (each.kind, each.feature) == ("message", feature)]:
+    for each in [each for each in journal.all(Received, "") if (each.kind, each.feature) == ("message", feature)]:
         sent = time.strftime("%H:%M:%S", time.localtime(each.time))
         notes.append(Note(kit.prompt("user_message", time=sent, text=each.text), f"message:{each.id}"))
     return notes

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import chain
 from pathlib import Path
 
 LISTS = ("feature_list.json", "prd.json", ".taskmaster/tasks/tasks.json")
@@ -28,7 +29,7 @@ def sidecar_of(path: Path) -> Path | None:
 
 def top_of(folder: Path) -> Path:
     """The top of the work tree around `folder`. Outside a repository, `folder`."""
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    return next((each for each in chain([folder], folder.parents) if os.path.exists(f"{each}/.git")), folder)
 
 
 def up_to_top(folder: Path) -> list[Path]:
@@ -38,7 +39,7 @@ def up_to_top(folder: Path) -> list[Path]:
 
 def prefix_of(root: Path) -> str:
     """The path from the top of the work tree to `root`, such as `services/api/`. Empty at the top."""
-    return "".join(f"{part}/" for part in root.relative_to(top_of(root)).parts)
+    return "".join(f"{part}/" for part in root.parts[len(top_of(root).parts) :])
 
 
 def git_dir(root: Path) -> Path | None:
