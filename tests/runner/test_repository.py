@@ -40,7 +40,8 @@ def test_a_hook_that_reformats_is_handled(any_host, ending):
 def test_what_a_hook_makes_of_the_work_is_proven_too(any_host):
     host = any_host()
     hook(host, REFORMAT.format("a - b", "git add sums.py"))
-    assert host.finish(solve()).exit_code == 1 and "Not proven" in host.model.told(1)
+    assert host.finish(solve()).exit_code == 1
+    assert "A commit hook changed sums.py, and the result fails. In the whole suite, " in host.model.told(1)
     assert host.statuses() == {"add": "blocked"} and host.read("sums.py") == STUBS and host.clean()
 
 

@@ -123,8 +123,11 @@ def _commit_batch(
     commits = [base]
     for ready in batch:
         commits.append(_commit(run, checkout, commits[-1], ready, flags))
-    if set(run.repo.changes(merged, commits[-1])) - run.list_paths:  # a hook changed the work
-        flags += prove_tree(commits[-1])
+    if by_hooks := sorted(set(run.repo.changes(merged, commits[-1])) - run.list_paths):
+        try:
+            flags += prove_tree(commits[-1])
+        except Rejected as rejection:
+            raise Rejected(f"A commit hook changed {some(by_hooks)}, and the result fails. {rejection}") from None
     return commits[1:], flags
 
 
