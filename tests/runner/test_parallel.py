@@ -122,9 +122,8 @@ def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by
     threading.Thread(target=release, daemon=True).start()
     assert host.run(Scripts(**scripts), "--jobs", "5").exit_code == 1
     assert host.statuses() == {**dict.fromkeys(names, "done"), "bad": "blocked"}
-    landings = [
-        set(line.split()) - {"sums.py", "first.py"} for line in (tmp_path / "proven").read_text().splitlines()[5:]
-    ]
+    checked = [set(line.split()) - {"sums.py", "first.py"} for line in (tmp_path / "proven").read_text().splitlines()]
+    landings = checked[1 + len(names) :]  # the check ran once before any work, and once in each session
     assert landings[:2] == [{"one.py", "two.py", "three.py", "bad.py"}, {"one.py", "two.py"}]
     assert len(host.git("log", "--format=%s", "--grep=^Proof: ").splitlines()) == 4
 

@@ -12,7 +12,7 @@ from itertools import takewhile
 import pytest
 from host import ADD, BOTH, PRICE, alive, bash, claim, solve, wait_until, write
 
-from pawl.core.events import Notice, RunEnded, RunStarted
+from pawl.core.events import FORMAT, Notice, RunEnded, RunStarted
 from pawl.core.journal import Journal
 
 NAP = f"300.{os.getpid()}"
@@ -124,11 +124,11 @@ def test_a_journal_is_private_versioned_and_removed_when_old(make_host):
     host = make_host()
     host.run(solve())
     path = journal_of(host)
-    assert path.stat().st_mode & 0o777 == 0o600 and host.events()[0]["format"] == 1
+    assert path.stat().st_mode & 0o777 == 0o600 and host.events()[0]["format"] == FORMAT
     assert host.cli("clean").exit_code == 0 and path.exists()
-    path.write_text(path.read_text().replace('"format": 1', '"format": 99'))
+    path.write_text(path.read_text().replace(f'"format": {FORMAT}', '"format": 99'))
     assert "newer Pawl" in host.cli("trace").stderr
-    path.write_text(path.read_text().replace('"format": 99', '"format": 1, "from_the_future": true'))
+    path.write_text(path.read_text().replace('"format": 99', f'"format": {FORMAT}, "from_the_future": true'))
     assert host.cli("trace").exit_code == 0
     assert host.cli("clean", "--days", "0").exit_code == 0 and not path.exists()
 
