@@ -114,7 +114,7 @@ def test_an_answer_during_the_run_is_taken_up_at_once_and_uses_no_attempt(make_h
 
 
 @pytest.mark.slow
-def test_each_session_sees_the_answer_and_the_tests_are_looked_at_again(make_host):
+def test_an_answer_goes_to_the_phase_that_asked_and_each_later_session_sees_it(make_host):
     host = make_host(feature("sum", evidence=[]), review=True)
     tests = write("tests/test_sum.py", unit_test("assert add(1, 2) == 3"))
     assert host.run([tests, ASK]).features["sum"]["status"] == "waiting"
@@ -127,10 +127,11 @@ def test_each_session_sees_the_answer_and_the_tests_are_looked_at_again(make_hos
     corrected = write("tests/test_sum.py", unit_test("assert add(1, -2) == -1"))
     held = [write("tests/test_more.py", unit_test("assert add(0, 0) == 0")), claim(evidence=["tests/test_more.py"])]
     verdict = claim(summary=json.dumps({"verdict": "no_objection", "reason": "Fine.", "requirements": []}))
-    assert host.run([corrected, claim(), *held, *solve(), verdict]).exit_code == 0
+    dispute = call("dispute_tests", reason="They miss the sign.")
+    assert host.run([*held, dispute, corrected, claim(), *solve(), verdict]).exit_code == 0
     started = host.events("session_started")
-    assert [each["role"] for each in started] == ["tests", "held_out", "build", "reviewer"]
-    assert all("FIRST" in each["prompt"] and "SECOND" in each["prompt"] for each in started)
+    assert [each["role"] for each in started] == ["held_out", "build", "tests", "build", "reviewer"]
+    assert all("FIRST" in sent and "SECOND" in sent for sent in map(host.model.sent, range(len(host.model.requests))))
     assert "-1" in host.read("tests/test_sum.py") and host.read("draft.py") == "x = 1\n"
 
 
