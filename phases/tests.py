@@ -8,7 +8,10 @@ continues = ("tests",)
 
 
 def wanted(task: Task) -> bool:
-    return task.needs_tests or bool(task.unheard("dispute") or task.draft)
+    """A draft is not taken up once the user has named other evidence in its place."""
+    draft = task.draft
+    is_replaced = draft and draft.stop == "revised" and set(draft.evidence) != set(task.feature.evidence)
+    return task.needs_tests or bool(task.unheard("dispute") or (draft and not is_replaced))
 
 
 def prompt(task: Task) -> Brief:

@@ -92,14 +92,14 @@ def test_the_users_new_evidence_replaces_the_models_tests(make_host, runtimes):
 
 @pytest.mark.slow
 def test_an_edit_made_while_the_commit_is_being_made_still_comes_first(make_host, monkeypatch):
-    host, commit = make_host(), Checkout.commit
+    host, commit = make_host(), Checkout.through_hooks
 
     def commit_and_edit(*arguments):
-        monkeypatch.setattr(Checkout, "commit", commit)
+        monkeypatch.setattr(Checkout, "through_hooks", commit)
         relist(host, feature("add", description="Put b first."))
         return commit(*arguments)
 
-    monkeypatch.setattr(Checkout, "commit", commit_and_edit)
+    monkeypatch.setattr(Checkout, "through_hooks", commit_and_edit)
     result = host.run([*solve(), *solve(ADD.replace("a + b", "b + a"))])
     assert result.exit_code == 0, result.stderr
     assert "Put b first." in host.model.sent(2)
