@@ -167,12 +167,20 @@ def test_the_reviewer_reads_only_proven_work_and_can_send_it_back(make_host):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "replies", [[verdict("flag")], [verdict("send_back")] * 3, []], ids=["doubts", "insists", "fails"]
-)
-def test_what_the_reviewer_cannot_settle_is_flagged_in_the_commit(make_host, replies):
+def test_a_reviewers_doubt_is_flagged_in_the_commit(make_host):
     host = make_host(review=True)
-    assert host.run(Cast(coder=solve() * 3, reviewer=replies)).exit_code == 0
+    assert host.run(Cast(coder=solve(), reviewer=[verdict("flag")])).exit_code == 0
+    assert "Flagged: review" in host.git("show", "-s")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("replies", [[verdict("send_back")] * 3, []], ids=["insists", "fails"])
+def test_what_the_reviewer_cannot_settle_waits_for_a_yes_and_is_flagged(make_host, replies):
+    host = make_host(review=True, rails={"max_attempts": 1})
+    result = host.run(Cast(coder=solve() * 3, reviewer=replies))
+    assert (result.exit_code, result.features["add"]["status"]) == (1, "waiting") and host.read("sums.py") != ADD
+    host.cli("answer", "add", "yes")
+    assert host.run([]).exit_code == 0 and host.read("sums.py") == ADD
     assert "Flagged: review" in host.git("show", "-s")
 
 
