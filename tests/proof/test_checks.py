@@ -5,7 +5,7 @@ import json
 import pytest
 from host import ADD, STUBS, bash, claim, feature, solve, unit_test, write
 
-from pawl.proof.findings import findings_in
+from pawl.proof.findings import findings_in, only_misses_names
 
 LINT = "lint:\n\t! grep -n TODO sums.py\n"
 CI = "on: push\njobs:\n  a:\n    steps:\n    - run: pytest\n    - run: {}\n    - run: sphinx-build -W a b\n"
@@ -24,6 +24,18 @@ OUTPUTS = {
 def test_a_finding_is_the_same_on_another_line(tool):
     (one,), (other,) = (findings_in(OUTPUTS[tool].format(n=n), {".py", ".ts"}) for n in (3, 120))
     assert one[0] == other[0]
+
+
+def test_go_vet_has_one_finding_for_a_package_whose_tests_do_not_compile():
+    lines = [f"vet: {path}:6:5: undefined: {name}" for name, path in enumerate(["a/x_test.go", "a/y_test.go"])]
+    lines += [
+        "vet: b/x_test.go:6:5: undefined: X",
+        "vet: a/x.go:6:5: undefined: X",
+        "a/x_test.go:9:2: unreachable code",
+    ]
+    first, second, *others = (key for key, _ in findings_in("\n".join(lines), {".go"}))
+    assert first == second and len({first, *others}) == 4
+    assert [only_misses_names(line, ["a/x_test.go"]) for line in (lines[0], lines[-1])] == [True, False]
 
 
 def test_findings_below_a_heading_belong_to_its_file():

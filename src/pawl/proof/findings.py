@@ -12,6 +12,7 @@ NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")  # not in a code such as E501
 QUOTED_SOURCE = re.compile(r"[\s>]*\d*\s*[|│]")
 BELOW_A_FILE = re.compile(r"\s*\d+:")  # eslint names each file once, and grep does not name its only one
 FAILED_HOOK = re.compile(r".*\.Failed$")  # of pre-commit
+GO_TEST_ERROR = re.compile(r"^(vet: (?:.*/)?)[^/:]+_test\.go:.*")
 
 
 def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str]]:
@@ -30,7 +31,12 @@ def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str
         elif FAILED_HOOK.match(line) or any(each in extensions for each in EXTENSION.findall(line)):
             found.append(file := line.strip())
         previous = line
-    return [(" ".join(NUMBER.sub("", line).split()), line) for line in found]
+    return [(_comparable(line), line) for line in found]
+
+
+def _comparable(line: str) -> str:
+    """go vet names only the first compile error in a package's tests, so mending one uncovers another that is old."""
+    return " ".join(NUMBER.sub("", GO_TEST_ERROR.sub(r"\1", line)).split())
 
 
 def only_misses_names(output: str, paths: Collection[str]) -> bool:

@@ -105,3 +105,4 @@ plumbing: >-
 missing_name: >-
   .*\b(attr-defined|import-not-found|reportAttributeAccessIssue|reportMissingImports|unresolved-(attribute|import)
        |E0401|E0611|E1101|TS230[57]|TS2339|TS2614|TS2724)\b
+  |.*_test\.go:.*\bundefined\b
