@@ -1,13 +1,19 @@
 """Whoever starts the model's code, it runs in the sandbox. And a test that the sandbox breaks stops the run."""
 
 import os
+import shutil
 import socket
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from host import ADD, solve, unit_test
 from repos import git, make_repo, put
+
+from pawl.workspace.hook_downloads import lend_pre_commit_store
+from pawl.workspace.places import cache_dir
 
 TIDY = "import os, shutil\n\nshutil.rmtree(os.path.expanduser('~/data'), ignore_errors=True)\n"
 RUNS_THE_CODE = "#!/bin/sh\npython -c 'import sums'\n"
@@ -73,6 +79,17 @@ def test_pre_commit_uses_the_hooks_that_the_user_has_downloaded(make_host, tmp_p
     host = make_host(mode="auto", files={".pre-commit-config.yaml": config})
     subprocess.run(["pre-commit", "install", "--install-hooks"], cwd=host.root, check=True, capture_output=True)
     assert host.run(solve(f"{ADD}# hi\n")).exit_code == 0 and host.read("sums.py") == f"{ADD}# HI\n"
+
+
+def test_pre_commit_can_replace_an_environment_that_the_user_made(tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "theirs"))
+    put(tmp_path / "theirs/repo1", {"setup.py": "", "py_env/.install_state_v2": "", "py_env/bin/tool": "kept"})
+    with closing(sqlite3.connect(tmp_path / "theirs/db.db")) as database, database:
+        database.execute("CREATE TABLE repos AS SELECT 1 repo, 2 ref, ? path", [str(tmp_path / "theirs/repo1")])
+    lend_pre_commit_store(own := cache_dir() / "own")
+    assert (own / "repo1/py_env/bin/tool").read_text() == "kept"
+    shutil.rmtree(own / "repo1/py_env")
+    assert (tmp_path / "theirs/repo1/py_env/bin/tool").exists()
 
 
 @pytest.mark.slow

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import sqlite3
+import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -27,7 +29,7 @@ def pre_commit_store() -> Path:
 
 
 def lend_pre_commit_store(own: Path) -> None:
-    """Point the store in `own` to the hooks that the user has installed, read-only. It fetches the others itself."""
+    """Give the store in `own` the hooks that the user has installed. It fetches the others itself."""
     if not (theirs := pre_commit_store() / "db.db").is_file() or (own / "db.db").is_symlink() or own.is_symlink():
         return
     own.mkdir(parents=True, exist_ok=True)
@@ -35,8 +37,22 @@ def lend_pre_commit_store(own: Path) -> None:
         database.execute("ATTACH ? AS theirs", [str(theirs)])
         database.execute("CREATE TABLE IF NOT EXISTS main.repos (repo, ref, path, PRIMARY KEY (repo, ref))")
         for repo, ref, path in database.execute("SELECT repo, ref, path FROM theirs.repos").fetchall():
-            if any(Path(path).glob("*/.install_state_*")):
-                database.execute("INSERT OR REPLACE INTO main.repos VALUES (?, ?, ?)", [repo, ref, path])
+            if environments := {state.parent for state in Path(path).glob("*/.install_state_*")}:
+                _copy_hook(Path(path), environments, copy := own / Path(path).name)
+                database.execute("INSERT OR REPLACE INTO main.repos VALUES (?, ?, ?)", [repo, ref, str(copy)])
         for (path,) in database.execute("SELECT path FROM main.repos").fetchall():
-            if not os.path.isdir(path):  # the user has cleaned their store
+            if not os.path.isdir(path):  # the store has been cleaned
                 database.execute("DELETE FROM main.repos WHERE path = ?", [path])
+
+
+def _copy_hook(hook: Path, environments: set[Path], copy: Path) -> None:
+    """Its environments are links to the user's. A pre-commit on another Python must be able to make its own there."""
+    if os.path.lexists(copy):
+        return
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=cache_dir()) as folder:  # where no sandbox writes
+        new, names = Path(folder, "hook"), [each.name for each in environments]
+        shutil.copytree(hook, new, symlinks=True, ignore=shutil.ignore_patterns(*names))
+        for entry in [entry for environment in environments for entry in environment.iterdir()]:
+            (new / entry.parent.name).mkdir(exist_ok=True)
+            (new / entry.relative_to(hook)).symlink_to(entry)
+        new.rename(copy)
