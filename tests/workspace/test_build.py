@@ -108,9 +108,11 @@ WORKSPACE = {
 }
 
 
-def test_a_workspace_builds_the_packages_that_others_need_in_order(tmp_path):
+def test_a_workspace_builds_the_packages_that_others_need_and_a_change_reaches(tmp_path):
     put(tmp_path, WORKSPACE)
     assert found_commands(tmp_path) == [f"cd ./packages/{name} && npm run build" for name in ("util", "mid")]
+    changed = ("packages/app/a.ts", "packages/mid/a.ts", "packages/util/a.ts", "tsconfig.json")
+    assert [len(found_commands(tmp_path, [tmp_path / path])) for path in changed] == [0, 1, 2, 2]
 
 
 @pytest.mark.slow

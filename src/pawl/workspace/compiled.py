@@ -7,7 +7,7 @@ import csv
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -54,9 +54,13 @@ class Compiler:
         with_python = bool(self._settings["build"]) or ".py" in (self._record.compiled or ())
         return with_python or not path.endswith((".py", ".pyi"))
 
-    def build(self, run: Callable[[str], Completed], with_init: bool) -> str:
-        """Build the tree that is shown. Returns why that failed, if it did."""
-        if not (commands := [*[init_command(self._tree.root)] * with_init, *self.commands]):
+    def build(self, run: Callable[[str], Completed], with_init: bool, built: str = "") -> str:
+        """Build the tree that is shown, over the output of the tree `built`. Returns why that failed, if it did."""
+        root, commands = self._tree.root.resolve(), self.commands
+        if built and self._settings["build"] is None:
+            changed = filter(self.reads, self._tree.repo.changes(built, self._record.tree))
+            commands = found_commands(root, [Path(os.path.normpath(root / path)) for path in changed])
+        if not (commands := [*[init_command(root)] * with_init, *commands]):
             return ""
         self._make_stale(with_init)
         failed = [(command, done) for command in commands if (done := run(command)).code]
@@ -105,12 +109,12 @@ class Compiler:
         return [path.rstrip("/") for path in self._tree.top.paths("ls-files", "--others", "--directory")]
 
 
-def found_commands(root: Path) -> list[str]:
+def found_commands(root: Path, changed: Sequence[Path] | None = None) -> list[str]:
     return [
         build if folder == "." else f"cd {shlex.quote('./' + folder)} && {build}"
         for folder, ecosystems in projects(root).items()
         for each in ecosystems
-        for build in ([each.build] if each.build else workspace_builds(root / folder, each))
+        for build in ([each.build] if each.build else workspace_builds(root / folder, each, changed))
     ]
 
 

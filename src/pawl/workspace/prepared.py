@@ -70,6 +70,7 @@ class PreparedTree(Worktree):
         self._ready: set[str] = set()  # the keys that have been set up in this run
         self._hashes: dict[str, tuple[str, str]] = {}  # of each tree's manifests, and of its sources
         self._build_failures: dict[str, str] = {}  # by key; empty where the whole build passed
+        self._built: dict[str, str] = {}  # by key, the tree that was built with no failure
         self._shared_by = ""  # the key that was built last, if its output is in folders that all keys share
         self._sandboxes: dict[frozenset[str], Sandbox] = {}  # for installs
         self._init_shell: Shell | None = None  # a server that init.sh starts lives as long as this
@@ -206,7 +207,7 @@ class PreparedTree(Worktree):
         self._copy_installed()
         self.compiler.find_commands(self.root)
         self._hashes.clear()  # only now is it known whether the project is compiled
-        self._build(key := self._key(tree or head), has_run_init)
+        self._build(key := self._key(tree or head), has_run_init, original if is_copy else "")
         if key == self._key(self.users_commit) or not key.endswith(SANDBOXED):
             self._is_open = True
             lent = tuple(path for path in self.seeds.lent if not (self.top.root / path).exists())
@@ -243,11 +244,12 @@ class PreparedTree(Worktree):
         super().reset_to(head, tree)
         return True
 
-    def _build(self, key: str, has_run_init: bool) -> None:
+    def _build(self, key: str, has_run_init: bool, original: str) -> None:
         """A failure is only noted, since a red test may be its cause."""
         runs_init = self.compiler.runs_init
-        self._build_failures[key] = self.compiler.build(self._run, runs_init and not has_run_init)
-        if runs_init and has_run_init and not self._build_failures[key]:
+        failed = self.compiler.build(self._run, runs_init and not has_run_init, self._built.get(original, ""))
+        self._build_failures[key], self._built[key] = failed, "" if failed else self.record.tree
+        if runs_init and has_run_init and not failed:
             del self._build_failures[key]  # init.sh may work only outside the sandbox
 
     def _remove_changed_folders(self) -> dict[str, Difference]:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -14,8 +15,11 @@ from pawl.workspace.packages.reading import read_manifest
 BUILT = re.compile(r"\b(dist|lib|build|out)/")
 
 
-def workspace_builds(folder: Path, manager: Ecosystem) -> list[str]:
-    """A command for each package that another one needs, dependencies first. Apps, which none needs, are not built."""
+def workspace_builds(folder: Path, manager: Ecosystem, changed: Sequence[Path] | None = None) -> list[str]:
+    """A command for each package that another one needs, dependencies first. Apps, which none needs, are not built.
+
+    If all the `changed` files lie in packages, only those are built, and the packages that need them.
+    """
     top = (folder / manager.workspace).resolve()
     members = manager.members(top) if manager.language == "node" else set()
     packages = {member: read_manifest(member / "package.json") for member in sorted({top, *members})}
@@ -28,6 +32,11 @@ def workspace_builds(folder: Path, manager: Ecosystem) -> list[str]:
     with suppress(CycleError):
         order = list(TopologicalSorter(needs).static_order())
     needed = {member for listed in needs.values() for member in listed}
+    stale = {next((up for up in path.parents if up in packages), top) for path in changed or ()}
+    while more := {member for member in needed if stale & set(needs[member])} - stale:
+        stale |= more
+    if changed is not None and top not in stale:
+        needed &= stale
     built = [member for member in order if member in needed and _is_built(packages[member])]
     return [f"cd {shlex.quote('./' + os.path.relpath(each, folder))} && {manager.name} run build" for each in built]
 
