@@ -83,7 +83,7 @@ def test_a_request_from_draft_to_merge(hosted, tmp_path):
 
 
 def test_reviews_and_checks(hosted, tmp_path):
-    forge, (base, head) = hosted.forge, push(hosted, tmp_path, "pawl/a")
+    forge, (base, _) = hosted.forge, push(hosted, tmp_path, "pawl/a")
     number = forge.open_request("pawl/a", "main", "Add a", "", False).number
     hosted.comment(number, "Not a review.")
     hosted.review(number, "As a whole.")
@@ -99,6 +99,10 @@ def test_reviews_and_checks(hosted, tmp_path):
     ]
     assert len({each.id for each in reviews + forge.comments(number)}) == 4
 
+    git(tmp_path, "commit", "-q", "--allow-empty", "-m", "More")
+    hosted.push(tmp_path, "pawl/a")
+    head = git(tmp_path, "rev-parse", "HEAD").strip()
+    assert forge.request(number).head == forge.request_from("pawl/a", "main").head == head
     for name, passed in [("lint", False), ("lint", True), ("docs", None), ("types", True), ("style", False)]:
         hosted.set_status(head, name, passed)
     hosted.set_status(head, "tests", False, log="assert 1 == 2")

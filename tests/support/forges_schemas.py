@@ -2,11 +2,13 @@
 
 import functools
 import json
+import re
 from datetime import datetime
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
 from githubkit import GitHub
+from githubkit_schemas.v2022_11_28 import models
 from pydantic import BaseModel, TypeAdapter
 
 VERSION = "2022-11-28"
@@ -28,8 +30,12 @@ def reply_schema(operation, method, path, arguments, query, body):
     """Raises unless GitHub has this operation at this path, with these parameters and this body."""
     group, name = operation.split(".")
     function = getattr(getattr(DESCRIBER.rest(VERSION), group), name)
+    assert query.keys() <= function.__annotations__.keys(), f"{operation} does not take all of {query}"
     call = function(*arguments, **query, **({} if body is None else {"data": body}))
     assert (call.method, call.path) == (method, path), f"{operation} is {call.method} {call.path}"
+    if body is not None:  # githubkit lets unknown fields pass
+        (model,) = re.findall(r"(\w+)Type\b", function.__annotations__["data"])
+        checked(getattr(models, model), body)
     assert call.body == body, f"the schema reads {body} as {call.body}"
     return call.schema
 

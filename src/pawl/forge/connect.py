@@ -26,7 +26,7 @@ def address_of(remote_url: str, settings: Mapping[str, Any]) -> Address:
     short = SCP_LIKE.fullmatch(remote_url)
     url = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else remote_url)
     *above, owner, name = ["", "", *url.path.strip("/").removesuffix(".git").split("/")]
-    host = url.hostname or ""
+    host = "github.com" if url.hostname in ("ssh.github.com", "www.github.com") else url.hostname or ""
     if not (owner and (host or settings["api"])):
         raise PawlError("The remote is not on GitHub or Gitea.", "Point it there, or set `deliver: branch`.")
     kind = settings["kind"] or ("github" if host == "github.com" else "gitea" if os.environ.get("GITEA_TOKEN") else "")

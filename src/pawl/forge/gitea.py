@@ -98,7 +98,7 @@ class Gitea(rest.RestForge):
 
     def jobs(self, commit: str) -> dict[str, int]:
         """The commit's jobs in Actions, by the path of their page, which is all that a status says of its job."""
-        with refusal_ignored(403, 404):  # Gitea lists them since version 1.25
+        with refusal_ignored(403, 404):  # Gitea 1.25 lists runs only for the owner, and earlier ones not at all
             return {
                 urlsplit(job["html_url"]).path: job["id"]
                 for run in self.pages("actions/runs", "workflow_runs", head_sha=commit)
