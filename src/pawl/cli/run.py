@@ -40,6 +40,7 @@ def command(
     """Work through the feature list. This is `make agent`."""
     if dry_run:
         return _preview(only, as_json, overrides(**flags))
+    from pawl.commands.list_merging import register_if_shared
     from pawl.core.redact import redact_json
     from pawl.report.notify import Notifier
     from pawl.report.summary import closing_lines, summarise
@@ -57,6 +58,7 @@ def command(
         options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
         listener, confirm = stack.enter_context(display(as_json))
         root = find_root()
+        register_if_shared(root)
         notifier = stack.enter_context(Notifier(root, listener))
         run, code = run_list(root, options, notifier.hear, notifier.around(confirm), worker)
     summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}

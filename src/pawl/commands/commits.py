@@ -30,14 +30,47 @@ class Commit(NamedTuple):
 
 def history(repo: Repo, revisions: list[str]) -> list[Commit]:
     """Oldest first, without merges, and without any commit that a later one reverts."""
+    commits, kept = log(repo, revisions), []
+    while commits:  # newest first, so that a revert which was itself reverted takes nothing back
+        commit = commits.pop()
+        if reverted := _reverted_by(repo, commit, commits):
+            commits.remove(reverted)
+        else:
+            kept.append(commit)
+    return kept[::-1]
+
+
+def log(repo: Repo, revisions: list[str]) -> list[Commit]:
+    """Oldest first, without merges."""
     options = ("--reverse", "--topo-order", "--no-merges", "--format=%H%n%an%n%ae%n%aI%n%B")
-    kept: dict[str, Commit] = {}
-    for entry in repo.paths("log", *options, *revisions, "--"):
-        hash, *author, message = entry.split("\n", 4)
-        reverts = re.search(r"(?m)^This reverts commit (\w+)", message)
-        if not (reverts and kept.pop(reverts[1], None)):
-            kept[hash] = Commit(hash, dict(zip(AUTHOR, author, strict=True)), *split_trailers(message))
-    return list(kept.values())
+    entries = (entry.split("\n", 4) for entry in repo.paths("log", *options, *revisions, "--"))
+    return [
+        Commit(hash, dict(zip(AUTHOR, author, strict=True)), *split_trailers(message))
+        for hash, *author, message in entries
+    ]
+
+
+def _reverted_by(repo: Repo, commit: Commit, earlier: list[Commit]) -> Commit | None:
+    """A rebase changes the hash that a revert names. Its subject and its files then tell which commit it meant."""
+    if not (named := re.search(r"(?m)^This reverts commit ([0-9a-f]{7,})", commit.message)):
+        return None
+    if found := next((each for each in earlier if each.hash.startswith(named[1])), None):
+        return found
+    quoted = re.search(r'"(.+)"', commit.subject)
+    if not quoted or (repo.resolve(f"{named[1]}^0") and repo.is_ancestor(named[1], commit.hash)):
+        return None
+    alike = [each for each in reversed(earlier) if each.subject.startswith(quoted[1])]  # a long subject is cut short
+    paths = _changed(repo, commit)
+    alike = [each for each in alike if paths & _changed(repo, each)]
+    return max(alike, key=lambda each: (each.subject == quoted[1], paths <= _changed(repo, each)), default=None)
+
+
+def _changed(repo: Repo, commit: Commit) -> set[str]:
+    return set(repo.changes(parent_tree(repo, commit), commit.hash))
+
+
+def parent_tree(repo: Repo, commit: Commit) -> str:
+    return repo.tree(repo.resolve(f"{commit.hash}^"))
 
 
 def split_trailers(message: str) -> tuple[str, dict[str, list[str]]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pawl.commands import list_merging
 from pawl.core.errors import PawlError
 from pawl.features.current import current_list
 from pawl.features.entry import is_reference
@@ -20,7 +21,9 @@ def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
     for item in fields["evidence"]:
         if not is_reference(item, root):
             raise PawlError(f"`{item}` is not a test id or a path.", "Give a command as --check instead.")
-    return _open(root).add([fields])[0]
+    name = Kit(root).settings["feature_list"]
+    list_merging.register(root, name)
+    return FeatureList(root / name).add([fields])[0]
 
 
 def reopen(root: Path, ids: Sequence[str], note: str | None = None) -> None:

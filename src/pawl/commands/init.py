@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from pawl.commands import claude_setup, links
+from pawl.commands import claude_setup, links, list_merging
 from pawl.commands.blocks import MARK, with_block
 from pawl.commands.init_script import install_lines
 from pawl.commands.init_services import propose
@@ -69,6 +69,7 @@ def drop_in(folder: Path | None, claude: bool = True, here: bool = False) -> Dro
     private = (common_git_dir(root) or root / ".git") / "pawl"
     private.mkdir(mode=0o700, exist_ok=True)
     write_atomic(private / "python", os.fsencode(sys.executable))
+    list_merging.register(root, listed)
     others = [name for name in find_lists(root) if name != os.path.normpath(listed)]
     return DropIn(root, outcomes, target, listed, others, _tags(root, listed))
 

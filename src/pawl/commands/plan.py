@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pawl.commands import list_merging
 from pawl.commands.ask import Answer, answer
 from pawl.commands.ask_workspace import open_copy
 from pawl.commands.plan_pictures import GoalPictures, goal_for
@@ -143,6 +144,7 @@ def _assignment(runtime: Runtime, goal: str, file: Path | None, ask: Ask | None)
         text = "\n\n".join([goal, *_answers(ctx)])
         copy = root / ".pawl/specs" / f"{_digest(text + pictures.paragraph())}.md"
         spec = file if file and file.is_relative_to(root) and text == goal and pictures.are_in_place() else copy
+        list_merging.register(root, kit.settings["feature_list"])
         listed = FeatureList(root / kit.settings["feature_list"])
         ids = listed.add([{**entry, "spec": str(spec.relative_to(root))} for entry in entries])
         if not spec.exists():

@@ -1,18 +1,24 @@
-"""`pawl export --pr`: pushing the branch and opening its pull request with GitHub's `gh`."""
+"""`pawl export --pr`: pushing the branch and opening or updating its pull request with GitHub's `gh`."""
 
+import hashlib
+import json
 import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from pawl.commands.commits import Commit
 from pawl.commands.export import Export
+from pawl.commands.export_branch import push_remote
 from pawl.core.errors import PawlError
 from pawl.core.redact import redact
 from pawl.workspace.git import Repo
 
 LONGEST_TITLE, LONGEST_BODY = 120, 60_000  # characters; GitHub refuses a body over 65,536
 AGAIN = "The branch is kept. Mend that, and run the same command again."
+# Pawl's part of a request's body. It starts with a digest of the title, which shows whether a person has changed that.
+OURS = re.compile(r"<!-- pawl (\w+) -->.*<!-- /pawl -->", re.DOTALL)
 
 
 def check_ready(root: Path) -> None:
@@ -22,18 +28,49 @@ def check_ready(root: Path) -> None:
 
 
 def open_pull_request(root: Path, done: Export) -> str:
-    """Returns its address."""
+    """Or update the one that is open. Returns its address."""
     repo = Repo(root)
-    remote = _push_remote(repo)
+    remote, ref = _push_remote(repo), f"refs/heads/{done.branch.name}"
+    lease = [f"--force-with-lease={ref}:{done.branch.pushed}"] if done.branch.pushed else []
     # Not through Repo: this push is the user's own, with their pre-push hook and their terminal for a passphrase.
-    push = ["git", "push", "--quiet", "--", remote, f"refs/heads/{done.branch}"]
-    if subprocess.run(push, cwd=root).returncode:
-        raise PawlError(f"git could not push {done.branch} to {remote}.", AGAIN)
-    command = ["gh", "pr", "create", *_target(repo, done, remote), f"--title={title(done.commits)}", "--body-file=-"]
-    opened = subprocess.run(command, cwd=root, input=body(done.commits).encode(errors="replace"), capture_output=True)
-    if opened.returncode:
-        raise PawlError(f"gh could not open the pull request: {opened.stderr.decode(errors='replace').strip()}", AGAIN)
-    return opened.stdout.decode(errors="replace").strip()
+    if subprocess.run(["git", "push", "--quiet", *lease, "--", remote, ref], cwd=root).returncode:
+        fix = f"If someone has changed it there, run `git fetch --prune {remote}`. {AGAIN}"
+        raise PawlError(f"git could not push {done.branch.name} to {remote}.", fix)
+    target, heading = _target(repo, done, remote), title(done.commits)
+    text = f"<!-- pawl {_digest(heading)} -->\n\n{body(done.commits)}\n\n<!-- /pawl -->"
+    if not (request := _open_request(root, target)):
+        return _gh(root, "create", *_options(target), f"--title={heading}", "--body-file=-", stdin=text)
+    old = OURS.search(request["body"])
+    retitle = [f"--title={heading}"] if old and old[1] == _digest(request["title"]) else []
+    text = request["body"].replace(old[0], text) if old else f"{request['body']}\n\n{text}"
+    _gh(root, "edit", request["url"], *retitle, "--body-file=-", stdin=text)
+    return str(request["url"])
+
+
+def _open_request(root: Path, target: dict[str, str]) -> dict[str, Any] | None:
+    """Other people's forks can have a branch of the same name."""
+    owner, _, branch = target["head"].rpartition(":")
+    fields = "--json=url,title,body,isCrossRepository,headRepositoryOwner"
+    for request in json.loads(_gh(root, "list", *_options(target | {"head": branch}), "--state=open", fields)):
+        theirs = (request["headRepositoryOwner"] or {}).get("login", "?") if request["isCrossRepository"] else ""
+        if theirs.lower() == owner.lower():
+            return dict(request)
+    return None
+
+
+def _gh(root: Path, *arguments: str, stdin: str = "") -> str:
+    ran = subprocess.run(["gh", "pr", *arguments], cwd=root, input=stdin.encode(errors="replace"), capture_output=True)
+    if ran.returncode:
+        raise PawlError(f"`gh pr {arguments[0]}` failed: {ran.stderr.decode(errors='replace').strip()}", AGAIN)
+    return ran.stdout.decode(errors="replace").strip()
+
+
+def _options(values: dict[str, str]) -> list[str]:
+    return [f"--{name}={value}" for name, value in values.items()]
+
+
+def _digest(heading: str) -> str:
+    return hashlib.sha256(heading.encode(errors="replace")).hexdigest()[:8]
 
 
 def title(commits: list[Commit]) -> str:
@@ -65,25 +102,21 @@ def _text(text: str) -> str:
 
 
 def _push_remote(repo: Repo) -> str:
-    remotes = repo.git("remote").split()
-    if len(remotes) == 1:
-        return remotes[0]
-    for name in (repo.git("config", "remote.pushDefault", check=False), "origin"):
-        if name in remotes:
-            return name
-    raise PawlError("There is no remote to push to.", "Add one called origin, or set git's remote.pushDefault.")
+    if not (remote := push_remote(repo)):
+        raise PawlError("There is no remote to push to.", "Add one called origin, or set git's remote.pushDefault.")
+    return remote
 
 
-def _target(repo: Repo, done: Export, remote: str) -> list[str]:
+def _target(repo: Repo, done: Export, remote: str) -> dict[str, str]:
     """gh's options for the two branches. If the base is on another remote, the branch was pushed to a fork."""
-    full = repo.git("rev-parse", "--symbolic-full-name", done.onto)
+    full, branch = repo.git("rev-parse", "--symbolic-full-name", done.onto), done.branch.name
     if full.startswith("refs/heads/"):
-        return [f"--head={done.branch}", f"--base={full.removeprefix('refs/heads/')}"]
+        return {"head": branch, "base": full.removeprefix("refs/heads/")}
     if not full.startswith("refs/remotes/"):
-        return [f"--head={done.branch}"]  # gh takes the default branch
+        return {"head": branch}  # gh takes the default branch
     theirs, _, base = full.removeprefix("refs/remotes/").partition("/")
     if theirs == remote:
-        return [f"--head={done.branch}", f"--base={base}"]
+        return {"head": branch, "base": base}
     upstream, fork = (repo.git("config", f"remote.{name}.url") for name in (theirs, remote))
     owner = re.split("[/:]", fork.rstrip("/"))[-2]
-    return [f"--repo={upstream}", f"--head={owner}:{done.branch}", f"--base={base}"]
+    return {"repo": upstream, "head": f"{owner}:{branch}", "base": base}

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pawl.commands import claude_setup, links
+from pawl.commands import claude_setup, links, list_merging
 from pawl.commands.blocks import WITH_BLOCKS, without_block
 from pawl.commands.init import SCHEMA_LINKS, list_name, read_or_empty, starting_files
 from pawl.core.text import write_atomic
@@ -24,6 +24,7 @@ def uninstall(root: Path) -> dict[str, str]:
     }
     outcomes[claude_setup.LINKS] = "removed" if claude_setup.unlink_skills(root) else ""
     outcomes[".pawl/schemas/*"] = "removed" if links.unlink(root, [root / name for name in SCHEMA_LINKS]) else ""
+    list_merging.unregister(root, list_name(root))
     untouched, repo = starting_files(root, list_name(root)), Repo(root)
     to_be_added = repo.paths("diff-files", "--name-only", "--relative", "--diff-filter=A")
     for name in [name for name in dict.fromkeys([*untouched, *OURS_ALONE]) if (root / name).is_file()]:

@@ -60,6 +60,13 @@ class FeatureList:
     def replace_entries(self, entries: list[dict[str, Any]]) -> None:
         self._save(self._file.with_entries(entries))
 
+    def put(self, id: str, raw: dict[str, Any]) -> None:
+        """Replace one entry, or append it. The text of the others stays as it is."""
+        if id in self._places:
+            self._save(self._file.with_entry(self._places[id], raw))
+        else:
+            self.replace_entries([*self._file.entries, raw])
+
     def find(self, id: str) -> Feature | None:
         return self.features[self._places[id]] if id in self._places else None
 

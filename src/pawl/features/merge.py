@@ -20,6 +20,16 @@ def merged(base: FeatureList, pawls: FeatureList, users: FeatureList) -> Feature
     return result
 
 
+def carried(base: Entry | None, proven: Entry, theirs: Entry | None) -> dict[str, Any]:
+    """A proven entry, for another branch's list. What only that branch has changed since `base` stands."""
+    if not (base and theirs):
+        return proven.raw
+    progress = {entry.keys[field] for entry in (proven, theirs) for field in PROGRESS if field in entry.keys}
+    taken = progress | {key for key in (*base.raw, *proven.raw) if base.raw.get(key) != proven.raw.get(key)}
+    result = theirs.raw | {key: value for key, value in proven.raw.items() if key in taken}
+    return {key: value for key, value in result.items() if key in proven.raw or key not in taken}
+
+
 def _merged(base: Entry | None, ours: Entry, theirs: Entry) -> dict[str, Any]:
     """Where both changed a field the user's version stands, except that proven work is done."""
     old = (base or theirs).raw

@@ -1,6 +1,6 @@
 """Which features a command is about."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pawl.core.errors import PawlError
 from pawl.features.feature import Feature
@@ -23,3 +23,12 @@ def todo(features: FeatureList, only: Sequence[str] = ()) -> list[Feature]:
 
 def waits_for(features: FeatureList, feature: Feature) -> list[str]:
     return [id for id in feature.depends_on if features.get(id).status != "done"]
+
+
+def with_dependencies(features: FeatureList, ids: Collection[str]) -> list[Feature]:
+    """In the order of work: those of these ids that the list has, and all that they depend on."""
+    wanted = set(ids)
+    for feature in reversed(features.in_order()):
+        if feature.id in wanted:
+            wanted.update(feature.depends_on)
+    return [each for each in features.in_order() if each.id in wanted]

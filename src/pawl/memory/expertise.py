@@ -1,12 +1,15 @@
 """Mental models: YAML files of `expertise:` entries, each tied to the files that it describes.
 
-A new topic gets a file of its own, so two branches that learn different things merge cleanly.
+A new topic gets a file of its own, so two branches that learn different things merge cleanly. Where both write on one
+topic, git keeps the lines of both. So the notes come last and each other field has one line, and a field may repeat.
 """
 
 import re
+import sys
+from functools import partial
 from pathlib import Path
 from textwrap import indent
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
@@ -53,10 +56,16 @@ def read(root: Path, path: Path) -> list[Entry]:
 
 def write(root: Path, entry: Entry) -> None:
     """Put `entry` in its file, or with no notes take it out. The file's other entries and comments stay as they are."""
+    same = [each for each in read(root, entry.path) if files.plain(each.topic) == files.plain(entry.topic)]
+    for _ in same[1:]:  # a merge can leave a topic twice
+        _write_first(root, entry._replace(notes=""))
+    _write_first(root, entry)
+
+
+def _write_first(root: Path, entry: Entry) -> None:
     text = files.read(root, entry.path)
     nodes = _nodes(text, entry.path)
-    fields = {"topic": entry.topic, "notes": entry.notes, "files": entry.files, "last_updated": entry.last_updated}
-    dumped = yaml.dump({k: v for k, v in fields.items() if v}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    dumped = _dumped(entry)
     before = [_entry(node, text, entry.path) for node in nodes]
     at = next((n for n, old in enumerate(before) if files.plain(old.topic) == files.plain(entry.topic)), len(nodes))
     wanted = [*before[:at], *([entry] if entry.notes else []), *before[at + 1 :]]
@@ -78,6 +87,15 @@ def write(root: Path, entry: Entry) -> None:
     if not intact:
         raise PawlError(f"{entry.path} cannot be updated safely.", "Start each of its entries with `- topic:`.")
     files.write(root, entry.path, "" if text.strip() == "expertise:" else text)
+
+
+def _dumped(entry: Entry) -> str:
+    dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+    fields = {"topic": entry.topic, "last_updated": entry.last_updated}
+    head = dump({key: value for key, value in fields.items() if value})
+    rests_on = f"files: {dump(entry.files, default_flow_style=True)}" if entry.files else ""
+    notes = dump(entry.notes, default_style="|").removesuffix("...\n")
+    return f"{head}{rests_on}notes: {notes}"
 
 
 def _nodes(text: str, path: Path) -> list[yaml.Node]:
@@ -108,20 +126,27 @@ def _fields(node: yaml.Node, path: Path) -> dict[str, yaml.Node]:
 
 
 def _entry(node: yaml.Node, text: str, path: Path) -> Entry:
-    fields = _fields(node, path) if isinstance(node, yaml.MappingNode) else {}
+    fields: dict[str, list[yaml.Node]] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        fields.setdefault(str(key.value).lower(), []).append(value)
+    where = f"{path}:{node.start_mark.line + 1}"
     if "topic" not in fields or "notes" not in fields:
-        raise PawlError(f"{path}:{node.start_mark.line + 1}: an entry lacks its topic or notes.", SHAPE)
-    rests_on = fields.get("files")
-    if isinstance(rests_on, yaml.MappingNode):
-        hashes = {str(name.value): str(digest.value) for name, digest in rests_on.value}
-    elif isinstance(rests_on, yaml.SequenceNode):
-        hashes = {str(name.value): "" for name in rests_on.value}
-    else:
-        hashes = {name.strip(): "" for name in rests_on.value.split(",") if name.strip()} if rests_on else {}
-    day = _prose(fields["last_updated"]) if "last_updated" in fields else ""
-    notes = [_prose(fields["notes"]) + _after_hash(fields["notes"], text)]
-    notes += [f"{key}: {_prose(value)}" for key, value in fields.items() if key not in FIELDS]
-    return Entry(_prose(fields["topic"]), "\n".join(notes), day, hashes, path)
+        raise PawlError(f"{where}: an entry lacks its topic or notes.", SHAPE)
+    if len(fields["topic"]) > 1:
+        raise PawlError(f"{where}: a key is given twice.", "Start each entry with `- `.")
+    hashes = {name: digest for each in fields.get("files", ()) for name, digest in _hashes(each).items()}
+    day = max(map(_prose, fields.get("last_updated", ())), default="")
+    notes = [_prose(each) + _after_hash(each, text) for each in fields["notes"]]
+    notes += [f"{key}: {_prose(each)}" for key, values in fields.items() if key not in FIELDS for each in values]
+    return Entry(_prose(fields["topic"][0]), "\n".join(dict.fromkeys(notes)), day, hashes, path)
+
+
+def _hashes(node: yaml.Node) -> dict[str, str]:
+    if isinstance(node, yaml.MappingNode):
+        return {str(name.value): str(digest.value) for name, digest in node.value}
+    if isinstance(node, yaml.SequenceNode):
+        return {str(name.value): "" for name in node.value}
+    return {name.strip(): "" for name in node.value.split(",") if name.strip()}
 
 
 def _prose(node: yaml.Node) -> str:
@@ -145,8 +170,3 @@ def _last_line(node: yaml.Node) -> int:
     if isinstance(node, yaml.CollectionNode) and not node.flow_style:
         return _last_line(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
     return int(node.end_mark.line + (node.end_mark.column > 0))
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)

@@ -11,6 +11,9 @@ from pawl.core.text import read_text, write_atomic
 
 FOLDER = ".pawl/memory"
 USERS = "read-only"
+ATTRIBUTES = ".gitattributes"
+# git keeps both sides' lines where two branches have written on one topic. The user's own files merge as usual.
+MERGE_RULES = ("MEMORY.md merge=union", "*/*.md merge=union", "*/*.yaml merge=union", f"{USERS}/* !merge")
 CONFLICT = re.compile(r"^<{7} [\s\S]*^>{7} ", re.M)
 
 
@@ -34,6 +37,14 @@ def write(root: Path, path: Path, text: str) -> None:
         write_atomic(path, text.encode(errors="replace"))
     else:
         path.unlink(missing_ok=True)
+
+
+def let_branches_merge(root: Path) -> None:
+    """Lines that the user has put in the file come last, and so have the last word."""
+    path = root / FOLDER / ATTRIBUTES
+    lines = read(root, path).splitlines()
+    if missing := [rule for rule in MERGE_RULES if rule not in lines]:
+        write(root, path, "".join(f"{line}\n" for line in (*missing, *lines)))
 
 
 def plain(topic: str) -> str:

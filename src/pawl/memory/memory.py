@@ -11,7 +11,7 @@ from pawl.core.text import clip
 from pawl.memory import expertise, history
 from pawl.memory import notes as notebook
 from pawl.memory.expertise import Entry, Stale
-from pawl.memory.files import FOLDER, USERS, fingerprint, plain, read, slug
+from pawl.memory.files import FOLDER, USERS, fingerprint, let_branches_merge, plain, read, slug
 from pawl.memory.search import rank
 
 READ_ONLY = (f"/{FOLDER}/{USERS}",)
@@ -58,9 +58,12 @@ class Memory:
             raise ToolError(f"{topic!r} is the user's read-only expertise. If it is wrong, say so in your summary.")
         hashes = self._hashes(files)
         try:
-            return self._note(kind, topic, notes, hashes) if kind else self._learn(topic, notes, hashes)
+            said = self._note(kind, topic, notes, hashes) if kind else self._learn(topic, notes, hashes)
         except PawlError as error:
             raise ToolError(f"Nothing was saved: {error.problem} Leave that file for the user to mend.") from None
+        if notes:
+            self._try(let_branches_merge, self.root)
+        return said
 
     def search(self, query: str) -> str:
         found = [(entry.topic, self.show(entry)) for owner in (USERS, self.agent) for entry in self.entries(owner)]

@@ -35,6 +35,4 @@ def write(root: Path, kind: str, topic: str, text: str) -> Path:
         lines.append(f"- [{title}]({name}): {gist[:100]}{'...' if len(gist) > 100 else ''}")
     files.write(root, folder / name, text and f"# {topic}\n\n{text}\n")
     files.write(root, folder / INDEX, "".join(f"{line}\n" for line in lines))
-    if text and not (folder / ".gitattributes").exists():
-        files.write(root, folder / ".gitattributes", f"{INDEX} merge=union\n")  # branches may each add lines
     return folder / name

@@ -250,6 +250,14 @@ class Repo:
                 raise Conflict(sorted(set(unmerged) or named or paths)) from None
             return self._checked(tree, index.git("write-tree"), paths)
 
+    def merge_text(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        """Where the two sides conflict, the lines of both are kept."""
+        with tempfile.TemporaryDirectory(prefix="pawl-merge-") as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, data in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(data)
+            return self.raw("merge-file", "--stdout", "--union", *map(str, files))
+
     def store(self, tree: str, parent: str, message: str) -> str:
         """A commit for Pawl's own use. It needs no identity and no signing key."""
         parents = ["-p", parent] if parent else []

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
+TEXT_MERGE = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"  # as a merge driver
 # Settings that would change what git prints for Pawl to read, or what it does with Pawl's files.
 FIXED_SETTINGS = (
     "apply.ignoreWhitespace=no",
@@ -22,6 +23,7 @@ FIXED_SETTINGS = (
     "index.skipHash=false",  # `feature.manyFiles` sets it, and git then loses the second file of a split index
     "log.follow=false",
     "log.showSignature=false",  # or git prints each verification amid what `--format` asks for
+    f"merge.pawl.driver={TEXT_MERGE}",  # the list's driver is for the user's merges
     "status.showUntrackedFiles=normal",
     "submodule.recurse=false",
 )
