@@ -148,7 +148,7 @@ class Run:
             self.inputs.paths.clear()
             self.user_head = self.inputs_commit
             target = self.status_commit if final and not self._status_refusal else self.last_feature
-            if self.branch.fast_forward(self.inputs_commit, target):
+            if target == self.inputs_commit or self.branch.fast_forward(self.inputs_commit, target):
                 self.user_head = self.inputs_commit = target
                 if target != self.status_commit:  # so that what has been handed over is not taken to be waiting
                     self.branch.park(self.status_commit, target)

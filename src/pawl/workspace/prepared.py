@@ -69,6 +69,7 @@ class PreparedTree(Worktree):
         self._is_open = False  # whether it has been set up in this run
         self._ready: set[str] = set()  # the keys that have been set up in this run
         self._hashes: dict[str, tuple[str, str]] = {}  # of each tree's manifests, and of its sources
+        self._manifests: dict[str, str] = {}  # the first of those, by the tree's id
         self._build_failures: dict[str, str] = {}  # by key; empty where the whole build passed
         self._built: dict[str, str] = {}  # by key, the tree that was built with no failure
         self._shared_by = ""  # the key that was built last, if its output is in folders that all keys share
@@ -160,7 +161,9 @@ class PreparedTree(Worktree):
         for each in {tree, self.users_commit} - self._hashes.keys():
             entries = self.repo.entries(each) if self.compiler.is_needed else {}
             read = {path: entry for path, entry in entries.items() if self.compiler.reads(path)}
-            self._hashes[each] = _hash(manifests(self.top, each)), _hash(read)
+            if (id := self.top.tree(each)) not in self._manifests:
+                self._manifests[id] = _hash(manifests(self.top, id))
+            self._hashes[each] = self._manifests[id], _hash(read)
         (packages, sources), users = self._hashes[tree], self._hashes[self.users_commit]
         is_users = self._is_trusted and (packages, sources) == users
         inside = is_sandboxed(self.settings.sandbox) and not is_users
