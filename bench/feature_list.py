@@ -23,12 +23,24 @@ SHAPES = {
     },
 }
 
-for name, entry in SHAPES.items():
+PHASES = "".join(
+    f"## Phase {phase + 1}\n\n" + "".join(f"- [ ] T{phase}{n:04} Do thing {n}\n" for n in range(2500))
+    for phase in range(4)
+)
+LISTS = {
+    **{
+        name: ("feature_list.json", json.dumps({"features": [entry(n) for n in range(10_000)]}, indent=2))
+        for name, entry in SHAPES.items()
+    },
+    "Markdown, in four phases": ("tasks.md", PHASES),
+}
+
+for name, (file, text) in LISTS.items():
     loads, updates = [], []
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "feature_list.json")
+        path = Path(folder, file)
         for _ in range(5):
-            path.write_text(json.dumps({"features": [entry(n) for n in range(10_000)]}, indent=2))
+            path.write_text(text)
             start = time.process_time()
             features = FeatureList(path)
             loaded = time.process_time()
