@@ -34,7 +34,7 @@ def measure(bench: Bench, features: Sequence[Feature]) -> ProofTimes:
     rounds = runs = 0
     for feature in features:
         is_written, is_red = runner.needs_tests(feature), feature.traits.needs_red
-        rounds += 1 + is_written + (is_red and bool(settings["held_out"]))
+        rounds += 1 + is_written + 2 * (is_red and bool(settings["held_out"]))  # as those are written, and as they land
         runs += (
             3 if is_written else runner.is_runnable(feature)
         )  # new tests are seen red, and their file's old ones run
