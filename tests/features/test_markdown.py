@@ -306,7 +306,7 @@ def test_a_checklist_goes_through_a_run_with_edits_retry_verify_and_export(make_
     assert host.cli("verify").stdout.count("holds") == 2
     assert host.cli("verify", "--commits").exit_code == 0
     assert host.cli("export", "ready", "--onto", base).exit_code == 0
-    assert host.git("diff", "--name-only", base, "ready").split() == ["sums.py", "tests/test_new.py"]
+    assert host.git("diff", "--name-only", base, "ready").split() == [name, sidecar, "sums.py", "tests/test_new.py"]
 
 
 @pytest.mark.slow

@@ -46,6 +46,18 @@ def test_additions_and_notes_on_one_topic_merge(tmp_path, name, text):
     assert "pawl" not in (mine / ".git/config").read_text() and not (mine / ".git/info/attributes").exists()
 
 
+def test_a_rebase_passes_the_earlier_states_of_a_feature_that_was_squashed(tmp_path):
+    origin, mine = clones(tmp_path, "list.json", JSON)
+    add(mine, "new", "New.")
+    commit(mine)
+    FeatureList(mine / "list.json").update("new", status="done", notes={"evidence_by": "model"})
+    commit(mine)
+    put(origin, {"list.json": (mine / "list.json").read_text()})
+    commit(origin, "Squashed")
+    git(mine, "pull", "-q", "--rebase")
+    assert git(mine, "rev-parse", "HEAD") == git(origin, "rev-parse", "HEAD")
+
+
 def test_two_features_with_one_id_are_left_as_a_conflict(tmp_path):
     origin, mine = clones(tmp_path, "list.json", JSON)
     for root in (origin, mine):

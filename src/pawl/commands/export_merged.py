@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pawl.commands.commits import Commit
 from pawl.features.current import list_at
-from pawl.features.upstream import finishes
+from pawl.features.merge import is_finished
 from pawl.workspace.git import Repo
 
 # The share of a change's lines that the base must have changed too: by themselves, or beside the change's subject.
@@ -50,9 +50,8 @@ def _list_says_so(repo: Repo, base: str, name: str, change: Change, earlier: Seq
         return False
     fork = repo.tree(repo.git("merge-base", change.commit.hash, base, check=False))
     before = [fork, *(each.commit.hash for each in earlier if each.id == change.id)]
-    return finishes(list_at(repo, name, base), feature) and not any(
-        finishes(list_at(repo, name, each), feature) for each in before
-    )
+    now, *then = (is_finished(feature, list_at(repo, name, each).find(change.id)) for each in (base, *before))
+    return now and not any(then)
 
 
 def _lines_say_so(repo: Repo, base: str, change: Change, lines: set[Line], replaced: set[Line]) -> bool:

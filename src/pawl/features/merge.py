@@ -3,6 +3,7 @@
 from typing import Any
 
 from pawl.features.entry import Entry
+from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
 
 PROGRESS = ("status", "passes", "pawl")  # the fields that say how far a feature is
@@ -28,6 +29,13 @@ def carried(base: Entry | None, proven: Entry, theirs: Entry | None) -> dict[str
     taken = progress | {key for key in (*base.raw, *proven.raw) if base.raw.get(key) != proven.raw.get(key)}
     result = theirs.raw | {key: value for key, value in proven.raw.items() if key in taken}
     return {key: value for key, value in result.items() if key in proven.raw or key not in taken}
+
+
+def is_finished(feature: Feature, by: Feature | None) -> bool:
+    """Whether `by`, another list's version, is done with all its words. Answers and rejections are among those."""
+    if not by or by.status != "done":
+        return False
+    return set(feature.description.split("\n\n")) <= set(by.description.split("\n\n"))
 
 
 def _merged(base: Entry | None, ours: Entry, theirs: Entry) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from pawl.core.errors import PawlError
 from pawl.features.entry import BadField, Entry
 from pawl.features.feature_list import FeatureList
 from pawl.features.list_file import ListFile
+from pawl.features.merge import PROGRESS, is_finished
 from pawl.workspace.places import sidecar_of
 
 ABSENT = object()
@@ -52,11 +54,28 @@ def _json(base: ListFile, ours: ListFile, theirs: ListFile) -> bytes:
     is_reordered = [id for id in other if id in old] != [id for id in old if id in other]
     if is_reordered or _frame(theirs) not in (_frame(base), _frame(ours)):
         raise Clash
-    merged = {id: _merged(*(each.get(id, ABSENT) for each in (old, own, other))) for id in own | other}
+    merged = {id: _entry(ours.path, *(each.get(id, ABSENT) for each in (old, own, other))) for id in own | other}
     for index, id in enumerate(own):  # one at a time, so that the text of the others stays as it is
         if merged[id] is not ABSENT and merged[id] != own[id]:
             ours = ListFile(ours.path, *ours.with_entry(index, merged[id]))
     return ours.with_entries([raw for raw in merged.values() if raw is not ABSENT])[0]
+
+
+def _entry(path: Path, base: Any, ours: Any, theirs: Any) -> Any:
+    """After a squash merge, one side has the finished feature and the other each of its earlier states."""
+    try:
+        return _merged(base, ours, theirs)
+    except Clash:
+        if ABSENT not in (ours, theirs):
+            for one, other in permutations(Entry(raw, path.parent) for raw in (ours, theirs)):
+                if _as_planned(one) == _as_planned(other) and is_finished(other.feature(""), by=one.feature("")):
+                    return one.raw
+        raise
+
+
+def _as_planned(entry: Entry) -> dict[str, Any]:
+    recorded = [entry.keys.get(field) for field in (*PROGRESS, "evidence")]
+    return {key: value for key, value in entry.raw.items() if key not in recorded}
 
 
 def _merged(base: Any, ours: Any, theirs: Any) -> Any:

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from pawl.core.errors import PawlError
 from pawl.features.current import list_at
-from pawl.features.feature import Feature
 from pawl.features.feature_list import FeatureList
+from pawl.features.merge import is_finished
 from pawl.workspace.git import Repo
 
 BASES = ("@{upstream}", "origin/HEAD", "origin/main", "origin/master")
@@ -21,14 +21,7 @@ def finished_upstream(repo: Repo, name: str, features: FeatureList) -> dict[str,
             theirs, common = list_at(repo, name, base), list_at(repo, name, fork)
             branch = repo.git("rev-parse", "--abbrev-ref", base)
             for each in features.features:
-                if each.status != "done" and finishes(theirs, each) and not finishes(common, each):
+                is_new = is_finished(each, theirs.find(each.id)) and not is_finished(each, common.find(each.id))
+                if is_new and each.status != "done":
                     found.setdefault(each.id, branch)
     return found
-
-
-def finishes(listed: FeatureList, feature: Feature) -> bool:
-    """Whether `listed` has the feature done, with all its words. Answers and rejections are among those."""
-    theirs = listed.find(feature.id)
-    if not theirs or theirs.status != "done":
-        return False
-    return set(feature.description.split("\n\n")) <= set(theirs.description.split("\n\n"))

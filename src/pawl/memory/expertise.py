@@ -94,7 +94,7 @@ def _dumped(entry: Entry) -> str:
     fields = {"topic": entry.topic, "last_updated": entry.last_updated}
     head = dump({key: value for key, value in fields.items() if value})
     rests_on = f"files: {dump(entry.files, default_flow_style=True)}" if entry.files else ""
-    notes = dump(entry.notes, default_style="|").removesuffix("...\n")
+    notes = str(dump(entry.notes, default_style="|")).removesuffix("...\n")
     return f"{head}{rests_on}notes: {notes}"
 
 
