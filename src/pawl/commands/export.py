@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pawl.commands import list_merging
 from pawl.commands.commits import Commit, branch_tips, history
 from pawl.commands.export_branch import ExportBranch
 from pawl.commands.export_copy import Copier, copy_features
@@ -33,6 +34,7 @@ def export(
     done = prepare(root, name, onto, only)
     flags = prove_export(done.copier, done.tip, done.differs, tell) if done.differs else []
     done.branch.move_to(done.tip)
+    list_merging.register(root, done.copier.name)  # for the pull that follows the merge
     return done._replace(commits=[*done.commits[:-1], _flagged(done.commits[-1], flags)])
 
 
