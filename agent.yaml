@@ -34,6 +34,15 @@ hooks: {}
 notify: null
 mcp_servers: {}
 language_servers: {}
+deliver: branch
+forge:
+  kind: null
+  api: null
+  base: null
+  label: null
+  max_open: 5
+  max_rounds: 5
+  max_cost_usd: 10
 safety_rails:
   max_steps: 60
   max_test_cycles: 12

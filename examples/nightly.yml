@@ -1,4 +1,4 @@
-# A nightly run that ends in a pull request. Copy it to .github/workflows/, and see docs/running.md.
+# Labelled issues and the list become pull requests. Copy this to .github/workflows/, and see docs/pull-requests.md.
 name: Pawl
 
 on:
@@ -6,41 +6,25 @@ on:
     - cron: "17 1 * * *" # UTC
   workflow_dispatch:
 
-concurrency: pawl
-
 permissions:
   contents: write
   pull-requests: write
+  issues: write
+  actions: read
+  checks: read
+  statuses: read
 
 env:
-  BRANCH: pawl/nightly
   MAX_COST: 10 # US dollars a night
 
 jobs:
-  # Another run would pay again for the features that wait in the last pull request.
-  waiting:
-    runs-on: ubuntu-24.04
-    outputs:
-      open: ${{ steps.count.outputs.open }}
-    steps:
-      - name: Count open pull requests
-        id: count
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          open=$(gh pr list --repo "$GITHUB_REPOSITORY" --head "$BRANCH" --json isCrossRepository \
-            --jq 'map(select(.isCrossRepository | not)) | length')
-          echo "open=$open" >>"$GITHUB_OUTPUT"
-
   build:
-    needs: waiting
-    if: needs.waiting.outputs.open == '0'
     runs-on: ubuntu-24.04
     timeout-minutes: 350
     steps:
       - uses: actions/checkout@v6
         with:
-          fetch-depth: 0 # sessions are told the recent history
+          fetch-depth: 0
           persist-credentials: false # no token in the tree while the model is there
 
       - name: Install Pawl and its sandbox
@@ -55,28 +39,26 @@ jobs:
 
       # Install here what init.sh expects to find, such as uv, Node or Go.
 
-      - name: Work through the list
+      - name: Read the forge, and work
         id: work
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GH_TOKEN: ${{ secrets.PAWL_TOKEN || github.token }}
         run: |
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-          git switch --create "$BRANCH"
           code=0
           # SIGTERM makes Pawl clean up, in time for the steps below.
           timeout --foreground --preserve-status 320m pawl run --max-cost "$MAX_COST" || code=$?
           # A blocked feature, a ceiling or the time limit is news for the report, not a failure of the job.
           case $code in 0 | 1 | 3 | 143) ;; *) exit "$code" ;; esac
 
-      - name: Write the report
-        id: report
+      - name: Write the report, and keep any work that was not pushed
         if: ${{ !cancelled() && steps.work.outcome != 'skipped' }}
         run: |
           compgen -G ".git/pawl/runs/*.jsonl" >/dev/null || exit 0 # there was nothing to do
           pawl report --output "$RUNNER_TEMP/pawl/report.html"
-          pawl report --output "$RUNNER_TEMP/pawl/report.md"
-          cat "$RUNNER_TEMP/pawl/report.md" >>"$GITHUB_STEP_SUMMARY"
+          pawl report --markdown >>"$GITHUB_STEP_SUMMARY"
           if [ -n "$(git for-each-ref refs/pawl/saved)" ]; then
             git bundle create "$RUNNER_TEMP/pawl/saved.bundle" --glob=refs/pawl/saved "^$GITHUB_SHA"
           fi
@@ -87,14 +69,3 @@ jobs:
           name: pawl-report
           path: ${{ runner.temp }}/pawl
           if-no-files-found: ignore
-
-      - name: Open a pull request
-        if: ${{ !cancelled() && steps.report.outcome == 'success' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          [ -f "$RUNNER_TEMP/pawl/report.md" ] && [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ] || exit 0
-          gh auth setup-git
-          git push --force --no-verify origin "$BRANCH"
-          gh pr create --base "$GITHUB_REF_NAME" --head "$BRANCH" \
-            --title "Pawl's run of $(date +%F)" --body-file "$RUNNER_TEMP/pawl/report.md"

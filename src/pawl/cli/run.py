@@ -42,9 +42,12 @@ def command(
         return _preview(only, as_json, overrides(**flags))
     from pawl.commands.list_merging import register_if_shared
     from pawl.core.redact import redact_json
+    from pawl.kit.load import Kit
+    from pawl.report.board import with_requests
     from pawl.report.notify import Notifier
     from pawl.report.summary import closing_lines, summarise
-    from pawl.runner.loop import Worker, in_a_checkout, run_list
+    from pawl.runner.branch_run import BranchRun
+    from pawl.runner.loop import Delivery, Worker, in_a_checkout, run_list
     from pawl.runner.run import Options
 
     with ExitStack() as stack:
@@ -56,12 +59,22 @@ def command(
             worker = partial(on_a_worker, client)
             jobs = jobs or sum(client.nthreads().values())
         options = Options(overrides(**flags), only, new, jobs or 1, worktree, remote=bool(cluster))
-        listener, confirm = stack.enter_context(display(as_json))
         root = find_root()
         register_if_shared(root)
+        delivery: Delivery = BranchRun
+        if (kit := Kit(root, options.overrides)).settings["deliver"] == "pull_request" and not worktree:
+            from pawl.delivery.request_run import RequestRun
+            from pawl.delivery.sync import sync
+            from pawl.delivery.tracker import Tracker
+
+            sync(tracker := Tracker(kit, warn))
+            delivery = partial(RequestRun, tracker)
+        listener, confirm = stack.enter_context(display(as_json))
         notifier = stack.enter_context(Notifier(root, listener))
-        run, code = run_list(root, options, notifier.hear, notifier.around(confirm), worker)
-    summary = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
+        run, code = run_list(root, options, notifier.hear, notifier.around(confirm), worker, delivery)
+    summary: dict[str, Any] = summarise(run.journal, run.asked_for()) | {"branch": run.holder()}
+    if delivery is not BranchRun:
+        summary["features"] = with_requests(summary["features"], root)[: len(summary["features"])]
     if as_json:
         show_json(redact_json(summary))
     else:

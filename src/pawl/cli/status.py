@@ -14,18 +14,20 @@ def command(as_json: bool) -> None:
     from pawl.features.current import current_list
     from pawl.kit.settings_cache import cached_settings
     from pawl.report.activity import activities
-    from pawl.report.board import about, next_step, row_of
+    from pawl.report.board import about, next_step, row_of, with_requests
     from pawl.report.flags import look_first
     from pawl.workspace.under_way import open_spans, under_way
 
     root = find_root()
-    name = cached_settings(root)[0]["feature_list"]
+    settings = cached_settings(root)[0]
+    name = settings["feature_list"]
     listed = current_list(root, name)
     if any(each.question for each in listed.features):  # only then is the inbox worth importing
         from pawl.session.answers import answered_list
 
         listed = answered_list(root, name)
     rows = [row_of(each) for each in listed.features]
+    rows = with_requests(rows, root) if settings["deliver"] == "pull_request" else rows
     busy = under_way(root)
     rows = [row | {"status": "in_progress"} if row["id"] in busy and row["status"] != "done" else row for row in rows]
     doing = activities(open_spans(root), time.time())

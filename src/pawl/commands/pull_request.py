@@ -13,6 +13,7 @@ from pawl.commands.export import Export
 from pawl.commands.export_branch import push_remote
 from pawl.core.errors import PawlError
 from pawl.core.redact import redact
+from pawl.forge.markdown import escaped
 from pawl.workspace.git import Repo
 
 LONGEST_TITLE, LONGEST_BODY = 120, 60_000  # characters; GitHub refuses a body over 65,536
@@ -83,22 +84,15 @@ def title(commits: list[Commit]) -> str:
 def body(commits: list[Commit]) -> str:
     """A section for each feature or, if those do not fit, a line."""
     whole = "\n\n".join(map(_section, commits))
-    return redact(whole if len(whole) <= LONGEST_BODY else "\n".join(f"- {_text(each.subject)}" for each in commits))
+    return redact(whole if len(whole) <= LONGEST_BODY else "\n".join(f"- {escaped(each.subject)}" for each in commits))
 
 
 def _section(commit: Commit) -> str:
     labels = {"Evidence": "Shown by", "Check": "Checked with", "Test-Change": "Changed test", "Flagged": "Flagged"}
     labels["Reason"] = "Why"
-    facts = [f"- {label}: {_text(value)}" for key, label in labels.items() for value in commit.trailers.get(key, ())]
-    paragraphs = [_text(paragraph) for paragraph in commit.message.split("\n\n")[1:]]
-    return "\n\n".join(filter(None, [f"### {_text(commit.subject)}", *paragraphs, "\n".join(facts)]))
-
-
-def _text(text: str) -> str:
-    """On one line, and escaped outside its code spans, so that it is no link, markup or mention of a person."""
-    line = " ".join(text.split())
-    line = re.sub(r"(`[^`]+`)|([\\`*_\[\]<>~&]|^[#+-])", lambda found: found[1] or f"\\{found[2]}", line)
-    return re.sub(r"((?<!\\)`[^`]+`)|(?<!\w)(@[\w/-]+)", lambda found: found[1] or f"`{found[2]}`", line)
+    facts = [f"- {label}: {escaped(value)}" for key, label in labels.items() for value in commit.trailers.get(key, ())]
+    paragraphs = [escaped(paragraph) for paragraph in commit.message.split("\n\n")[1:]]
+    return "\n\n".join(filter(None, [f"### {escaped(commit.subject)}", *paragraphs, "\n".join(facts)]))
 
 
 def _push_remote(repo: Repo) -> str:

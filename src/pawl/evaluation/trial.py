@@ -24,8 +24,9 @@ from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.kit.nearest import nearest
 from pawl.models.local.server import Server
+from pawl.runner.branch_run import BranchRun
 from pawl.runner.loop import carry_out
-from pawl.runner.run import Options, Run
+from pawl.runner.run import Options
 from pawl.session.runtime import Runtime
 from pawl.testing import ScriptedModel
 from pawl.testing.script_file import read_script
@@ -85,7 +86,7 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
     if scenario.feature:
         withheld = held_out_paths(workspace, kit.settings["feature_list"])
         with Checkouts(Repo(workspace), kit.settings, scratch / "checkouts", withheld=withheld) as checkouts:
-            if not (run := Run(runtime, Options(), checkouts)).todo():
+            if not (run := BranchRun(runtime, Options(), checkouts)).todo():
                 raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
             carry_out(run)
     else:

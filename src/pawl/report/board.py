@@ -1,10 +1,13 @@
 """A feature's row in a listing. `pawl status` needs only this, so it imports nothing of the journal."""
 
+import json
 import shlex
+from pathlib import Path
 from typing import Any
 
 from pawl.features.feature import Feature
 from pawl.report.words import one_line
+from pawl.workspace.places import requests_file
 
 # What moves a blocked feature, by the word that its reason starts with.
 NEXT_STEPS = {
@@ -15,6 +18,8 @@ NEXT_STEPS = {
     "cost_cap": "Split it or raise `max_feature_cost_usd`, then `pawl retry {id}`.",
     "cut_short": "Raise `max_output_tokens` or lower `effort`, then `pawl retry {id}`.",
     "refused": "Check its description, then `pawl retry {id}`.",
+    "closed": "Open it again on the forge, if you still want it.",
+    "lifetime": "Raise that setting, then `pawl run --feature {id}`.",
     "hook": "See which hook in `pawl trace --guard`, then `pawl retry {id}`.",
 }
 OTHERWISE = 'Point the way with `pawl retry {id} --note "what to do"`.'
@@ -38,13 +43,21 @@ def row_of(feature: Feature) -> dict[str, Any]:
         "reasons": feature.reasons,
         "assumptions": feature.assumptions,
         "depends_on": list(feature.depends_on),
+        "pull_request": None,
     }
+
+
+def with_requests(rows: list[dict[str, Any]], root: Path) -> list[dict[str, Any]]:
+    """With what the forge said when it was last read. Issues have rows too, though no list has them."""
+    known = json.loads(file.read_text()) if (file := requests_file(root)).exists() else {}
+    own = {row["id"]: row for row in rows}
+    return [(own.get(id) or row_of(Feature(id))) | known.get(id, {}) for id in dict.fromkeys([*own, *known])]
 
 
 def about(row: dict[str, Any], undone: set[str]) -> str:
     waits = [id for id in row["depends_on"] if id in undone]
     remarks = [
-        (row["commit"] or "")[:8],
+        row["pull_request"] or (row["commit"] or "")[:8],
         row["proof"],
         row["evidence_by"] and "evidence written by the model",
         row["question"] and f"asks: {one_line(row['question'], 200)}",

@@ -73,10 +73,12 @@ def closing_lines(summary: dict[str, Any]) -> Iterator[str]:
         if steps:
             yield f"{'':<8} {' '.join(steps)}"
     counts = f"{len(rows) - len(undone)} of {len(rows)} done"
+    if in_review := sum(row["status"] == "in_review" for row in rows):
+        counts += f", {in_review} in review"
     scripted = " (scripted model: nothing was really spent)" if summary["scripted"] else ""
     bill = f"{summary['steps']} steps, {summary['minutes']:.1f} minutes, ${summary['cost_usd']:.4f}{scripted}"
     yield f"{counts}. {bill}." if summary["run"] else f"{counts}. Nothing is open."
-    if any(row["status"] == "waiting" for row in rows):
+    if any(row["status"] == "waiting" and not row["pull_request"] for row in rows):
         yield '`pawl questions` shows each question in full. Use `pawl answer ID "..."`, and run again.'
     if any(row["status"] == "done" and row["commit"] and row["proof"] != "already satisfied" for row in rows):
         yield "`pawl review` walks through the commits, to accept or reject each."

@@ -40,7 +40,7 @@ def split_changes(root: Path, settings: Settings, changed: Iterable[str]) -> tup
     own.update(os.path.normpath(kit) for kit in settings["kits"] if (root / kit).is_dir())
     if any(path.name != "README.md" for path in root.glob("skills/**/*.md")):  # else it is the project's own code
         own.add("skills")
-    own |= _named(root, settings, [each for each in FeatureList(root / name).features if each.status != "done"])
+    own |= named_files(root, settings, [each for each in FeatureList(root / name).features if each.status != "done"])
     paths = [path for path in changed if not is_litter(root, path)]
     return [path for path in paths if inside(path, own)], [path for path in paths if not inside(path, own)]
 
@@ -85,7 +85,7 @@ class Inputs:
                 return self.commit(())
             known = list_at(self._repo, name, self._unchanged())
             edited = [each for each in FeatureList(root / name, *contents).features if _is_new(each, known)]
-            named = _named(root, self._settings, edited)
+            named = named_files(root, self._settings, edited)
             return self.commit(
                 [*changed, *(each for each in (self._repo.status()[0] if named else ()) if inside(each, named))]
             )
@@ -140,7 +140,7 @@ def _is_new(feature: Feature, known: FeatureList) -> bool:
     return not old or (old.evidence, old.spec) != (feature.evidence, feature.spec)
 
 
-def _named(root: Path, settings: Settings, features: Sequence[Feature]) -> set[str]:
+def named_files(root: Path, settings: Settings, features: Sequence[Feature]) -> set[str]:
     """The tests and specs of these features."""
     proof = EvidenceRunner(root, settings)
     tests = {split_id(test)[0] for feature in features for test in proof.tests(feature)}

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from pawl.features.current import held_out_paths
 from pawl.kit.load import Kit
 from pawl.runner import preflight
 from pawl.runner.attempt import Attempt, Result, attempt
-from pawl.runner.following import follow_user, watch_user
+from pawl.runner.branch_run import BranchRun
+from pawl.runner.following import watch_user
 from pawl.runner.head_start import head_start
 from pawl.runner.jobs import Jobs
 from pawl.runner.record import record_run
@@ -32,6 +33,7 @@ from pawl.workspace.places import state_dir
 from pawl.workspace.under_way import OpenSpans, show_under_way
 
 Worker = Callable[[Run, Attempt], Result]  # makes an attempt somewhere, and is called from several threads at once
+Delivery = Callable[[Runtime, Options, Checkouts], Run]
 
 
 def in_a_checkout(run: Run, planned: Attempt) -> Result:
@@ -39,7 +41,12 @@ def in_a_checkout(run: Run, planned: Attempt) -> Result:
 
 
 def run_list(
-    root: Path, options: Options, listener: Listener, confirm: Confirm | None = None, worker: Worker = in_a_checkout
+    root: Path,
+    options: Options,
+    listener: Listener,
+    confirm: Confirm | None = None,
+    worker: Worker = in_a_checkout,
+    delivery: Delivery = BranchRun,
 ) -> tuple[Run, int]:
     """`pawl run`. Returns the run as it ended, and its exit code."""
     started = time.time()
@@ -51,7 +58,7 @@ def run_list(
         runtime = Runtime.of(Kit(root, options.overrides), journal, confirm)
         withheld = held_out_paths(root, runtime.kit.settings["feature_list"])
         with Checkouts(Repo(root), runtime.kit.settings, withheld=withheld) as checkouts:
-            run = Run(runtime, options, checkouts)
+            run = delivery(runtime, options, checkouts)
             return run, carry_out(run, worker)
 
 
@@ -59,7 +66,7 @@ def carry_out(run: Run, worker: Worker = in_a_checkout) -> int:
     todo = run.todo()
     if todo:
         preflight.check(run, todo)
-    elif not run.journal.events and (run.options.worktree or not run.branch.waiting()):
+    elif not run.journal.events and not run.has_work():
         return run.exit_code()
     ids = [feature.id for feature in todo]
     run.journal.listeners.append(OpenSpans(run.repo.root).hear)
@@ -68,37 +75,42 @@ def carry_out(run: Run, worker: Worker = in_a_checkout) -> int:
 
 
 def work(run: Run, worker: Worker) -> int:
-    with span("start"):
-        preflight.begin(run)
-    try:
-        with Jobs(run.options.jobs, run.runtime.cancelled) as jobs:
-            while True:
-                has_news = watch_user(run)
-                follow_user(run)  # reads their branch and their list again
-                take_answers(run)
-                take_stops(run)
-                follow_revisions(run, jobs.attempts)
-                _start_attempts(run, jobs, worker)
-                if not jobs.attempts:
-                    break
-                run.branch_lock.release()
-                try:
-                    results = jobs.wait(has_news)
-                finally:
-                    run.branch_lock.acquire()
-                follow_user(run)
-                settle(run, results)
-                stop_on_refusals(run)
-        for message in inbox.waiting(run.repo.root, "message"):
-            run.journal.notice(f"A message waits for {message.feature or 'the next session'}: {message.text[:100]}")
-        run.publish(final=True)  # here, unlike in `close`, a fault counts
-    except (PawlError, OSError) as error:
-        raise fault(error) from None
-    finally:
-        with suppress(PawlError, OSError):  # what stopped the run is the error to show
-            show_under_way(run.repo.root, [])
-            run.close()
+    with closing(run.bases()) as bases:
+        for _ in bases:
+            with span("start"):
+                preflight.begin(run)
+            try:
+                _build(run, worker)
+                run.close()
+            except BaseException as error:
+                with suppress(PawlError, OSError):  # what stopped the run is the error to show
+                    show_under_way(run.repo.root, [])
+                    run.close()
+                raise fault(error) if isinstance(error, PawlError | OSError) else error from None
+    for message in inbox.waiting(run.repo.root, "message"):
+        run.journal.notice(f"A message waits for {message.feature or 'the next session'}: {message.text[:100]}")
     return run.exit_code()
+
+
+def _build(run: Run, worker: Worker) -> None:
+    with Jobs(run.options.jobs, run.runtime.cancelled) as jobs:
+        while True:
+            has_news = watch_user(run)
+            run.follow()
+            take_answers(run)
+            take_stops(run)
+            follow_revisions(run, jobs.attempts)
+            _start_attempts(run, jobs, worker)
+            if not jobs.attempts:
+                return
+            run.branch_lock.release()
+            try:
+                results = jobs.wait(has_news)
+            finally:
+                run.branch_lock.acquire()
+            run.follow()
+            settle(run, results)
+            stop_on_refusals(run)
 
 
 def _start_attempts(run: Run, jobs: Jobs, worker: Worker) -> None:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from pawl.core import events as e
 from pawl.core.errors import PawlError
 from pawl.core.text import some
 from pawl.engines.readiness import check_model
@@ -16,13 +15,11 @@ from pawl.proof.gaps import check_gaps
 from pawl.proof.results import split_id
 from pawl.proof.sandbox_gaps import check_sandbox
 from pawl.proof.suite import NO_COMMAND
-from pawl.runner.commit_hooks import check_hooks
-from pawl.runner.following import follow_user
 from pawl.runner.inputs import split_changes
 from pawl.runner.ladder import check_rungs, ladder_warnings
 from pawl.runner.phase import check_kit
 from pawl.runner.run import Run
-from pawl.workspace.checkout import HOOKS, Checkout
+from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.sandbox.backends import find_backend
 from pawl.workspace.untracked import inside
@@ -47,26 +44,12 @@ def check(run: Run, todo: Sequence[Feature]) -> None:
 
 
 def begin(run: Run) -> None:
-    """Commit the plan, and see what passes in a checkout."""
+    """See what passes in a checkout."""
     journal = run.journal
-    _record_landed(run)
-    changed, ignored = run.repo.status()
-    plan, others = split_changes(run.repo.root, run.settings, changed)
-    private = {entry.rstrip("/") for entry in ignored}  # after `git rm --cached`, a file is both changed and ignored
-    taken = [path for path in plan if not inside(path, private)] if run.branch.is_shown() else []
-    if left_out := [path for path in (*others, *plan) if path not in taken]:
-        journal.notice(f"Your uncommitted work stays as it is, and is left out of the run: {some(left_out, 20)}")
-    start = run.inputs.commit(taken)
-    if run.repo.has_hook(*HOOKS):
-        with run.checkouts.lease(start) as checkout:
-            check_hooks(checkout, start)
-    follow_user(run, start)
     if not (todo := run.todo()):
         return
     for warning in ladder_warnings(run.runtime):
         journal.notice(warning)
-    if not run.branch.ref:
-        journal.notice("HEAD is detached: the commits will be on no branch until you `git switch -c NAME`.")
     for feature in todo:
         if skipped := [id for id in feature.depends_on if run.features.get(id).status == "skipped"]:
             journal.notice(f"{feature.id} waits for {skipped[0]}, which is skipped: `pawl retry` reopens it.")
@@ -145,12 +128,3 @@ def check_test_command(proof: EvidenceRunner, todo: Sequence[Feature]) -> None:
 def check_report(survey: Survey, todo: Sequence[Feature]) -> None:
     if survey.problem and not any(each.traits.sets_up for each in todo):
         raise PawlError(survey.problem, "`pawl doctor` checks the set-up without spending anything.")
-
-
-def _record_landed(run: Run) -> None:
-    """Ask git, not the journal, whether a commit landed: a kill can come between the two."""
-    recorded = {ended.commit for ended in run.journal.all(e.FeatureEnded)}
-    tips = list(filter(None, [run.branch.parked(), run.branch.head()]))
-    for intent in [each for each in run.journal.all(e.Committing) if each.commit and each.commit not in recorded]:
-        if run.repo.resolve(f"{intent.commit}^0") and any(run.repo.is_ancestor(intent.commit, tip) for tip in tips):
-            run.journal.write(e.FeatureEnded(intent.feature, "done", commit=intent.commit))

@@ -77,6 +77,12 @@ class Checkouts:
         lends = can_mount(self._settings.sandbox)
         return find_seeds(self.user, lends, self._withheld) if self._seeded else Seeds(self.user.top.root)
 
+    def work_for(self, branch: str) -> None:
+        """Name the branch that commit hooks see, which is the user's until then."""
+        self._branch = branch
+        for checkout in self._all.values():
+            checkout.branch = branch
+
     @contextmanager
     def lease(self, commit: str, holder: str = "") -> Iterator[Checkout]:
         """A checkout that holds `commit` and is set up for it: the one that `holder` had last, if that is free."""

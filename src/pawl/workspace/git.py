@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -258,15 +258,20 @@ class Repo:
                 file.write_bytes(data)
             return self.raw("merge-file", "--stdout", "--union", *map(str, files))
 
-    def store(self, tree: str, parent: str, message: str) -> str:
-        """A commit for Pawl's own use. It needs no identity and no signing key."""
-        parents = ["-p", parent] if parent else []
+    def store(self, tree: str, parent: str, message: str, others: Iterable[str] = ()) -> str:
+        """A commit for Pawl's own use. It needs no identity and no signing key. `others` are further parents."""
+        parents = [word for each in (parent, *others) if each for word in ("-p", each)]
         return self.git("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=OUR_IDENTITY)
 
-    def commit_tree(self, tree: str, parent: str, message: str, author: Mapping[str, str] = {}) -> str:
+    def commit_tree(
+        self, tree: str, parent: str, message: str, author: Mapping[str, str] = {}, others: Iterable[str] = ()
+    ) -> str:
         """A commit of the user's, signed if they sign theirs."""
         signs = self.git("config", "--bool", "commit.gpgsign", check=False) == "true"
-        options = [*(["--gpg-sign"] if signs else []), *(["-p", parent] if parent else [])]
+        options = [
+            *(["--gpg-sign"] if signs else []),
+            *(word for each in (parent, *others) if each for word in ("-p", each)),
+        ]
         try:
             return self.git("commit-tree", *options, tree, stdin=message.strip() + "\n", env=author)
         except GitError as error:

@@ -102,3 +102,8 @@ def builtin_kit() -> Path:
     """The kit that ships with Pawl: inside the package when installed, the repository's root in a checkout."""
     package = Path(__file__).parent.parent
     return package / "builtin" if (package / "builtin").is_dir() else package.parent.parent
+
+
+def requests_file(root: Path) -> Path:
+    """Each feature's pull request and status, as the forge last gave them."""
+    return state_dir(root) / "requests.json"

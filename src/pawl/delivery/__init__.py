@@ -1,0 +1,1 @@
+"""`deliver: pull_request`: a branch and a request for each feature."""

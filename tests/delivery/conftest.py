@@ -1,0 +1,1 @@
+from forges import hosted  # noqa: F401
