@@ -7,7 +7,7 @@ from host import ADD, BOTH, FILES, STUBS, bash, claim, feature, solve, unit_test
 from scripts import Scripts, assert_tidy
 
 from pawl.core.settings import Sandbox
-from pawl.proof import bench
+from pawl.proof import bench, checks
 from pawl.testing import call, say
 from pawl.workspace.shell import can_mount
 
@@ -170,3 +170,11 @@ def test_the_next_features_tests_are_written_beside_a_slow_suite(make_host, tmp_
     assert host.run(scripts).exit_code == 0 and host.read(path) == old + one + two
     assert "Resolve the conflict markers" in scripts.heard["two"][2] and "one.py" in scripts.heard["two"][2]
     assert_tidy(host)
+
+
+@pytest.mark.slow
+def test_a_slow_check_runs_in_the_proof_and_not_on_new_tests_alone(make_host, tmp_path, monkeypatch):
+    monkeypatch.setattr(checks, "SLOW_CHECK", 0)
+    host = make_host(feature("sum", evidence=[]), check=f"ls tests | grep -c sum >> {tmp_path}/runs; true", mode="off")
+    tests = [write("tests/test_sum.py", unit_test("assert add(1, 2) == 3")), claim(evidence=["tests/test_sum.py"])]
+    assert host.run([*tests, *solve()]).exit_code == 0 and (tmp_path / "runs").read_text().split() == ["0", "1"]

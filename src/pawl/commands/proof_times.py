@@ -8,7 +8,7 @@ from pawl.core.spans import Durations
 from pawl.features.current import stored_at
 from pawl.features.feature import Feature
 from pawl.proof.bench import Bench
-from pawl.proof.checks import checked_before
+from pawl.proof.checks import checked_before, quick_checks
 from pawl.proof.formatting import format_paths
 from pawl.workspace.checks.tools import as_list
 from pawl.workspace.places import state_dir
@@ -31,17 +31,18 @@ def measure(bench: Bench, features: Sequence[Feature]) -> ProofTimes:
     list_path = stored_at(bench.checkout.root, settings["feature_list"])
     format_paths(bench.checkout, bench.base, bench.checkout.repo.tree(bench.base), [list_path])
     known = Durations(state_dir(bench.checkout.user.root))
-    rounds = runs = 0
+    early = late = runs = 0
     for feature in features:
         is_written, is_red = runner.needs_tests(feature), feature.traits.needs_red
-        rounds += 1 + is_written + 2 * (is_red and bool(settings["held_out"]))  # as those are written, and as they land
-        runs += (
-            3 if is_written else runner.is_runnable(feature)
-        )  # new tests are seen red, and their file's old ones run
+        has_held_out = is_red and bool(settings["held_out"])
+        early += is_written + has_held_out  # rounds of checks, as tests are written
+        late += 1 + has_held_out  # in the proof, and as held-out tests land
+        runs += 3 if is_written else runner.is_runnable(feature)  # new tests are seen red, and their neighbours run
         runs += sum(number for key, number in SHORT_RUNS.items() if is_red and settings[key])
     checks = sum(known.of("check", command) for command in runner.checks)
     formatters = sum(known.of("format", command) for command in as_list(settings["format"]))
-    seconds = rounds * checks + (rounds + len(features)) * formatters  # landing formats the list
+    quick = sum(known.of("check", command) for command in quick_checks(bench.checkout))
+    seconds = early * quick + late * checks + (early + late + len(features)) * formatters  # landing formats the list
     return ProofTimes(bench.before.seconds, _short_run(bench, features[0]), runs, seconds)
 
 

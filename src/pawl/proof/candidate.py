@@ -14,7 +14,7 @@ from pawl.features.feature import Feature
 from pawl.features.spec_pictures import is_picture, mockups
 from pawl.proof.baseline import Baseline
 from pawl.proof.bench import Bench
-from pawl.proof.checks import objections
+from pawl.proof.checks import objections, quick_checks
 from pawl.proof.edits import edits
 from pawl.proof.evidence import PATH, EvidenceRunner, Survey
 from pawl.proof.held_out import HeldOut
@@ -223,11 +223,11 @@ class Candidate:
 
     def failed_checks(self, tree: str) -> list[str]:
         """What the project's checks have against a tree, and did not have before the work."""
-        if not self.runner.checks:
+        if not (commands := quick_checks(self.checkout) if self.occasion == "tests" else self.runner.checks):
             return []
         self.set_up(tree)
         self.bench.touched()
-        return objections(self.checkout, self.base, tree, again=not self.trusts_earlier_runs)
+        return objections(self.checkout, commands, self.base, tree, again=not self.trusts_earlier_runs)
 
     def unreliable(self, ids: list[str]) -> set[str]:
         """Those of `ids` that fail without the work too, if only sometimes."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pawl.core.redact import printable
-from pawl.core.spans import span
+from pawl.core.spans import Durations, span
 from pawl.core.text import clip, decode, write_atomic
 from pawl.proof.evidence import MAX_OUTPUT, EvidenceRunner
 from pawl.proof.findings import findings_in
@@ -21,6 +21,7 @@ from pawl.workspace.private_repository import private_repository
 from pawl.workspace.shell import Shell
 
 MOST_READ = 20_000_000  # bytes of a check's output
+SLOW_CHECK = 10  # seconds
 
 
 class Checked(NamedTuple):
@@ -29,10 +30,16 @@ class Checked(NamedTuple):
     findings: Sequence[tuple[str, str]] = ()
 
 
-def objections(checkout: Checkout, base: str, tree: str, again: bool = False) -> list[str]:
+def quick_checks(checkout: Checkout) -> list[str]:
+    """Those that new tests are put through at once. The proof runs them all."""
+    known = Durations(state_dir(checkout.user.root))
+    return [command for command in as_list(checkout.settings["check"]) if known.of("check", command) < SLOW_CHECK]
+
+
+def objections(checkout: Checkout, commands: Sequence[str], base: str, tree: str, again: bool = False) -> list[str]:
     """What each check has against `tree` that it does not have against `base`. The checkout is overwritten."""
     found, tree = [], _with_nothing_hidden(checkout, base, tree)
-    for command in as_list(checkout.settings["check"]):
+    for command in commands:
         if (now := _run(checkout, base, tree, command)).failure:
             found.append(_worse(_on_base(checkout, base, command, again), now, _renamed(checkout, base, tree)))
     return list(filter(None, found))

@@ -12,6 +12,7 @@ from pawl.kit.load import Kit
 from pawl.kit.modules import describe
 from pawl.kit.ordered import in_order
 from pawl.proof.bench import Bench
+from pawl.proof.checks import quick_checks
 from pawl.proof.evidence import CHECK, EvidenceRunner
 from pawl.proof.excerpts import reached_sources
 from pawl.proof.findings import only_misses_names
@@ -105,7 +106,7 @@ class Task:
         with runner.shell() as shell:
             for command in filterfalse(uses_pre_commit, as_list(self.settings["format"])):
                 run_formatter(shell, command, files, self.settings["test_timeout"])
-            checks = [CHECK + command for command in filterfalse(uses_pre_commit, runner.checks)]
+            checks = [CHECK + command for command in filterfalse(uses_pre_commit, quick_checks(self._bench.checkout))]
             said = runner.run_items(shell, checks).failures.values()
         about_them = [text for text in said if any(path in text for path in files)]
         return "\n".join(text for text in about_them if not only_misses_names(text, files))
