@@ -36,6 +36,7 @@ def test_an_issue_becomes_a_merged_request_with_a_kill_in_each_round(make_team):
     assert "adds two numbers" in seen and "HIDDEN" not in seen and not any(t in seen for t in people.env.values())
     assert host.clean() and host.git("rev-parse", "HEAD") == main
 
+    people.set_status(request.head, "never ends", None)
     people.set_status(request.head, "docs", False, log="error: add has no docstring")
     team.kill_a_run()
     documented = f'"""Sums."""\n{ADD}'

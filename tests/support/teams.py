@@ -14,7 +14,7 @@ def builds(name="add", test="assert add(2, 3) == 5", code=ADD, path="sums.py"):
 
 class Team:
     def __init__(self, make_host, hosted, *features, forge=None, **options):
-        settings = {"label": "agent", **hosted.settings, **(forge or {})}
+        settings = {"label": "agent", **(hosted.settings if hosted.kind == "github" else {}), **(forge or {})}
         self.host, self.hosted = make_host(*features, deliver="pull_request", forge=settings, **options), hosted
         self.home, self.clones = self.host.root, 0  # the maintainer's own clone
         if not features:

@@ -30,6 +30,7 @@ class RequestRun(Run):
             raise PawlError(f"There is no feature `{min(unknown)}`.", "`pawl status` lists them.")
         self._claim: Claim | None = None
         self._round: Round | None = None
+        self._pushed: dict[str, str] = {}  # the runner's commit, and what it became
         self._had: set[tuple[str, str]] = set()  # a run gives a feature each kind of round once
 
     def asked_for(self) -> list[Feature]:
@@ -79,13 +80,16 @@ class RequestRun(Run):
         progress = self.store.read(self._round.id)
         ticket, pushed = outcomes.landed(self, self.tracker, self._claim.ticket, self._round, commit, progress)
         self._end_round(ticket, pushed)
-        self.journal.write(Rewritten({commit: pushed}))
+        self._pushed = {commit: pushed}
         super().advance(commit)
 
     def park(self) -> None:
         """A round's end is pushed as it closes."""
 
     def close(self) -> None:
+        if self._pushed:
+            self.journal.write(Rewritten(self._pushed))
+            self._pushed = {}
         if self._claim and self._round:
             feature, progress = self.features.get(self._round.id), self.store.read(self._round.id)
             self._end_round(*outcomes.stopped(self.tracker, self._claim.ticket, self._round, feature, progress))

@@ -18,6 +18,7 @@ from pawl.features.feedback import Feedback, feedback_note
 from pawl.proof.protection import is_of_tests
 from pawl.runner import progress as records
 from pawl.runner.inputs import named_files
+from pawl.runner.messages import PLAN
 from pawl.runner.progress import BUILD, TESTS, Output, Progress
 from pawl.runner.store import saved_refs
 from pawl.workspace.git import Conflict
@@ -71,6 +72,8 @@ def lay_out(tracker: Tracker, feature: Feature, ticket: Ticket, target: str) -> 
     tip, onto = _tip(tracker, ticket), tracker.remote.tip(target)
     parent = onto if kind == "rebase" else tip or onto
     listed = list_at(repo, name, parent)
+    if kind == "build" and ticket.issue:
+        feature = replace(feature, description=f"{feature.description}\n\n{tracker.kit.prompt('issue_already')}")
     id = _add_entry(listed, _mend_entry(tracker, feature, ticket) if kind == "mend" else _entry(feature))
     notes: Json = {"questions": list(ticket.questions)} if ticket.questions else {}
     if kind == "build" and ticket.orders:
@@ -82,7 +85,7 @@ def lay_out(tracker: Tracker, feature: Feature, ticket: Ticket, target: str) -> 
     tree = with_list(repo, repo.with_files(parent, [*lent, *own]), name, listed)
     for leak in leaks(repo, parent, repo.with_files(parent, own)):
         raise PawlError(f"{leak.path} has a secret ({leak.names}), and would be pushed.", "Take it out.")
-    start = parent if tree == repo.tree(parent) else repo.store(tree, parent, "The plan")
+    start = parent if tree == repo.tree(parent) else repo.store(tree, parent, PLAN)
     fork = onto if parent == onto else fork_of(tracker, ticket, tip, target)
     return Round(kind, id, target, fork, tip, parent, start, lent, listed)
 

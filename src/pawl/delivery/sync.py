@@ -116,11 +116,10 @@ def _with_comments(tracker: Tracker, ticket: Ticket, comments: Sequence[Comment]
 
 
 def _with_failures(tracker: Tracker, ticket: Ticket) -> Ticket:
-    """Once all checks have ended. One that fails on the base too is not this feature's to mend."""
+    """A check that fails on the base too is not this feature's to mend. None is waited for, since one may never run."""
     forge, tip = tracker.forge, tracker.remote.tip(tracker.remote.branch_of(ticket.id))
-    checks = forge.checks(tip) if tip and tip not in ticket.heard else []
-    failed = [each for each in checks if each.state == "failed"]
-    if not failed or any(each.state == "running" for each in checks):
+    checks = [each for each in (forge.checks(tip) if tip else ()) if f"{tip} {each.name}" not in ticket.heard]
+    if not (failed := [each for each in checks if each.state == "failed"]):
         return ticket
     on_base = forge.checks(tracker.remote.tip(ticket.base) or ticket.fork)
     excused = {_job_name(each.name) for each in on_base if each.state == "failed"}
@@ -128,8 +127,9 @@ def _with_failures(tracker: Tracker, ticket: Ticket) -> Ticket:
         tracker.tell(f"{ticket.id}: {failed[0].name} fails, as it does on {ticket.base}.")
         return ticket
     logs = [f"{each.name}: {each.summary}\n{relevant_part(forge.log(each))}".strip() for each in own[:3]]
-    failures = clip(for_terminal("\n\n".join(logs)), LONGEST_TEXT)
-    return replace(ticket, status="pending", failures=failures, heard=[*ticket.heard, tip])
+    failures = clip(for_terminal("\n\n".join([ticket.failures, *logs]).strip()), LONGEST_TEXT)
+    heard = [*ticket.heard, *(f"{tip} {each.name}" for each in own)]
+    return replace(ticket, status="pending", failures=failures, heard=heard)
 
 
 def _job_name(check: str) -> str:

@@ -61,7 +61,7 @@ def about(row: dict[str, Any], undone: set[str]) -> str:
         row["proof"],
         row["evidence_by"] and "evidence written by the model",
         row["question"] and f"asks: {one_line(row['question'], 200)}",
-        row["reason"] or (not row["question"] and row["status"] != "done" and row["stop"]),
+        row["reason"] or (not row["question"] and row["status"] not in ("done", "in_review") and row["stop"]),
         row["rejected"] and not row["reason"] and f"rejected: {row['rejected'].splitlines()[0]}",
         waits and f"waits for {', '.join(waits)}",
         row["status"] != "done" and row["assumptions"] and f"the planner assumed: {' '.join(row['assumptions'])}",
