@@ -51,6 +51,7 @@ def test_an_issue_becomes_a_merged_request_with_a_kill_in_each_round(make_team):
     assert "Take digits as text" in host.model.sent(0) and "STRANGER" not in json.dumps(host.model.requests)
     assert len(said := team.said(request.number)) == 2 and "`tests/test_for_text.py`" in said[1]
 
+    assert f"{id}-fix-2" in host.cli("report", "--markdown").stdout
     people.squash_merge(request.number)
     result = team.run()
     assert (result.exit_code, result.features[id]["status"], host.model.requests) == (0, "done", [])

@@ -92,6 +92,7 @@ def build_cards(journal: Journal, features: Sequence[Feature]) -> dict[str, Card
     """By id, in the list's order. A feature that has since left the list keeps its card."""
     listed = {feature.id: feature for feature in features}
     named = [id for start in journal.all(e.RunStarted) for id in start.features]
+    named += [attempt.feature for attempt in journal.all(e.AttemptStarted)]  # a pull request's later rounds
     cards = {}
     for number, id in enumerate(dict.fromkeys([*listed, *named]), 1):
         feature = listed.get(id) or Feature(id)
