@@ -69,7 +69,7 @@ def own_count(root, env):
     test = yaml.safe_load((root / "agent.yaml").read_text()).get("test")
     if not isinstance(test, str):
         return None
-    done = run(["sh", "-c", f'./init.sh && PATH="$PWD/.venv/bin:$PATH" && {test}'], root, env | {"NO_COLOR": "1"})
+    done = run(["sh", "-c", f'./init.sh && PATH="$PWD/.venv/bin:$PATH" && {test}'], root, env)
     output = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
     counts = (re.finditer(pattern, output, re.MULTILINE) for pattern in TOTALS)
     return next(filter(None, (sum(int(match[match.lastindex]) for match in found) for found in counts)), None)
