@@ -67,7 +67,7 @@ def test_what_planner_test_writer_and_builder_admit_reaches_the_reviewer_and_eve
     assert "evidence" in stages
     assert not {"check", "reviewer", "strength", "held_out"} & set(stages)
     assert host.cli("export", "out", "--onto", "HEAD~2").exit_code == 0
-    assert host.git("show", "-s", "--format=%b", "out") == "It is written."
+    assert host.git("show", "-s", "--format=%b", "out").startswith("It is written.\n\nFlagged: assumed")
 
 
 def test_a_command_admits_and_reviews_with_no_key_and_its_reviewer_changes_nothing(make_host):
