@@ -6,6 +6,7 @@ The projects' own code runs here, partly outside the sandbox, so use only clones
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,13 +15,14 @@ from pathlib import Path
 from statistics import median
 
 import yaml
-from replay import PASSED_ON, PAWL, with_settings
 from scratch import git
 
 from pawl.testing import ScriptedModel, call
 from pawl.testing.prompt import text_of
 from pawl.testing.unscripted import task_of
 
+PAWL = str(Path(sys.executable).with_name("pawl"))
+PASSED_ON = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT")
 PROJECTS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 NO_OBJECTION = json.dumps({"verdict": "no_objection", "reason": "Scripted: no model has read the work."})
 # It counts launches in the same way under any Pawl. Each line of its log has a launch's seconds and its tests.
@@ -207,6 +209,13 @@ def table(name, results, features):
     yield f"| | {' | '.join(results)} |\n|---|{'---|' * len(results)}"
     for label, cell in rows.items():
         yield f"| {label} | {' | '.join(map(cell, results.values()))} |"
+
+
+def with_settings(text, settings):
+    """The other lines stay as they are, because some projects' test scripts check the formatting of agent.yaml."""
+    for key, value in settings.items():
+        text = re.sub(rf"(?m)^{re.escape(key)}:.*\n(?: .*\n)*", "", text) + f"{key}: {json.dumps(value)}\n"
+    return text
 
 
 def main():

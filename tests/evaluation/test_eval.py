@@ -77,7 +77,8 @@ def test_a_new_skill_shows_as_a_gain_over_the_earlier_result_and_meets_the_targe
     said = " ".join(after.stdout.split())
     assert after.exit_code == 0 and "check of the harness" in said and "completion at least 0.9: met" in said
     assert "Between repeats 100%, 100%" in said
-    assert "Completion 0% -> 100%" in said and "Better peru Sign test p = 1: could be chance" in said
+    assert "Completion 0% -> 100%" in said and "Better peru" in said
+    assert "Change in passes +100 points (fewer than 6 scenarios): cannot tell" in said
 
 
 def test_hidden_tests_fail_work_that_was_fitted_to_the_visible_test(make_host):

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from strategies import one_of
 
 from pawl import PawlError
-from pawl.evaluation.figures import compare, figures, interval
+from pawl.evaluation.comparison import compare
+from pawl.evaluation.figures import figures, interval
 from pawl.evaluation.matching import fits, numbers
 from pawl.evaluation.scenarios import read_suite, select
 from pawl.evaluation.targets import check_targets
@@ -99,6 +100,31 @@ def test_a_comparison_counts_only_shared_scenarios_and_tells_a_change_from_chanc
     few = compare(rows(a="--", b="++", c="++", gone="--"), rows(a="+-", b="++", c="+-", new="++"))
     assert (few["better"], few["worse"], few["p"], few["after"]["scenarios"]) == (["a"], ["c"], 1, 3)
     assert compare(rows(**dict.fromkeys("abcdef", "-")), rows(**dict.fromkeys("abcdef", "+")))["p"] == 1 / 32
+
+
+def priced(costs):
+    return [row | {"cost_usd": cost} for row, cost in zip(rows(**dict.fromkeys("abcdef", "+")), costs, strict=True)]
+
+
+def test_pairing_finds_a_small_steady_saving_among_costs_that_differ_widely():
+    change = compare(priced([1, 5, 9, 2, 7, 3]), priced([0.9, 4.8, 8.7, 1.9, 6.8, 2.7]))
+    assert change["cost_usd"]["interval"] == pytest.approx([-0.2939, -0.1061], abs=0.0002)  # t is 2.571
+    assert (change["cost_usd"]["verdict"], change["passes"]["verdict"]) == ("lower", "cannot tell")
+    assert change["passes"]["interval"][0] < 0 < change["passes"]["interval"][1]
+
+
+@pytest.mark.parametrize(("names", "verdict"), [("abcde", "cannot tell"), ("abcdef", "higher")])
+def test_it_takes_six_scenarios_to_tell(names, verdict):
+    assert compare(*(rows(**dict.fromkeys(names, each)) for each in "-+"))["passes"]["verdict"] == verdict
+
+
+def test_two_equal_agents_are_told_apart_no_more_than_one_time_in_twenty():
+    chance, told = random.Random(4), 0
+    for _ in range(200):
+        skill = {f"s{n}": chance.random() for n in range(12)}
+        sides = [{id: chance.choices("+-", [rate, 1 - rate], k=2) for id, rate in skill.items()} for _ in "ab"]
+        told += compare(*(rows(**side) for side in sides))["passes"]["verdict"] != "cannot tell"
+    assert told <= 10
 
 
 def test_targets_are_floors_or_ceilings_and_one_that_is_just_reached_is_met():

@@ -14,6 +14,8 @@ STAGES = ("held_out", "review", "strength")
 
 @click.command("eval")
 @click.argument("places", nargs=-1, metavar="[FILE_OR_FOLDER]...", type=click.Path(exists=True, path_type=Path))
+@click.option("--history", type=click.IntRange(1, 1000), metavar="N", help="Make N scenarios from your latest commits.")
+@click.option("--list", "lists", is_flag=True, help="Only list the scenarios; call no model.")
 @click.option("--kit", metavar="NAME", help="Evaluate this kit: a built-in name or a folder.")
 @click.option("--only", multiple=True, metavar="ID_OR_TAG", help="Only these scenarios. Repeatable.")
 @click.option("--repeats", type=click.IntRange(1, 1000), default=3, show_default=True, help="Trials of each scenario.")
@@ -24,16 +26,29 @@ STAGES = ("held_out", "review", "strength")
 @click.option("--stages", metavar="NAMES", help="Of held_out,review,strength, turn on only these; or `all` or `none`.")
 @click.option("--scripted", is_flag=True, help="Check the harness with the scenarios' scripts; call no model.")
 @click.option("--against", type=click.Path(path_type=Path), metavar="FILE", help="Compare with this earlier result.")
+@click.option("--without", metavar="NAME", help="Compare with your agent less this skill, rule, check or stage.")
+@click.option("--bare", is_flag=True, help="Compare with a bare agent: one session, and no proof.")
 @json_option
-def command(model: str | None, max_steps: int | None, stages: str | None, as_json: bool, **flags: Any) -> None:
+def command(
+    model: str | None, max_steps: int | None, stages: str | None, lists: bool, as_json: bool, **flags: Any
+) -> None:
     """Score an agent on scenarios, each in a fresh workspace."""
     if not 0 < flags["max_cost"] < math.inf:
         raise click.BadParameter("give an amount above 0.", param_hint="--max-cost")
-    from pawl.evaluation.evaluate import Options, evaluate
-    from pawl.evaluation.lines import progress_line, result_lines
+    if sum(bool(flags[name]) for name in ("against", "without", "bare")) > 1:
+        raise click.UsageError("Give only one of --against, --without and --bare.")
+    if flags["history"] and flags["places"]:
+        raise click.UsageError("Give either files of scenarios or --history.")
+    from pawl.evaluation.evaluate import Options, evaluate, read_scenarios
+    from pawl.evaluation.lines import result_lines
+    from pawl.evaluation.scenarios import select
 
     options = Options(overrides=overrides(model, None, max_steps, None) | _switched(stages), **flags)
-    result = evaluate(find_root(), options, lambda row: warn(progress_line(row)))
+    if lists:
+        tasks = {each.id: each.task for each in select(read_scenarios(find_root(), options, warn), options.only)}
+        lines = [f"{id}  {task}".splitlines()[0] for id, task in tasks.items()]
+        return show_json(tasks) if as_json else show("\n".join(lines))
+    result = evaluate(find_root(), options, warn)
     if as_json:
         show_json(result)
     else:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import comb, sqrt
+from math import sqrt
 from statistics import mean, median, stdev
 
 from pawl.evaluation.scenarios import Json
@@ -71,17 +71,6 @@ def interval(rate: float, count: int) -> tuple[float, float]:
     middle, reach = rate + Z**2 / (2 * count), Z * sqrt(rate * (1 - rate) / count + Z**2 / (4 * count**2))
     scale = 1 + Z**2 / count
     return round(max((middle - reach) / scale, 0), 4), round(min((middle + reach) / scale, 1), 4)
-
-
-def compare(earlier: Sequence[Json], now: Sequence[Json]) -> Json:
-    """Over the scenarios that both scored. `p` is the two-sided sign test's."""
-    old, new = rates(scored(earlier)), rates(scored(now))
-    shared = [id for id in new if id in old]
-    better, worse = [id for id in shared if new[id] > old[id]], [id for id in shared if new[id] < old[id]]
-    changed = len(better) + len(worse)
-    tail = sum(comb(changed, count) for count in range(min(len(better), len(worse)) + 1)) / 2**changed
-    before, after = (figures([row for row in rows if row["scenario"] in shared]) for rows in (earlier, now))
-    return {"before": before, "after": after, "better": better, "worse": worse, "p": min(2 * tail, 1)}
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -3,23 +3,23 @@
 import shlex
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from pawl.evaluation.comparison import FEWEST
 from pawl.evaluation.scenarios import Json
 from pawl.evaluation.targets import AT_MOST
 
 VERDICTS = {True: "met", False: "MISSED", None: "not measured"}
-SIGNIFICANT = 0.05
 
 
 def progress_line(row: Json) -> str:
     word = {True: "pass", False: "fail", None: "unscored"}[row["passed"]]
-    note = ", must fail" if row["must_fail"] else ""
+    note = (", must fail" if row["must_fail"] else "") + (f", {row['baseline']}" if row["baseline"] else "")
     return f"{word:<9}{row['scenario']} #{row['repeat']}  ({row['model']}, steps: {row['steps']}{note})"
 
 
 def result_lines(result: Json) -> Iterator[str]:
-    yield from _surprises(result["trials"])
+    yield from _surprises([*result["trials"], *result["baseline_trials"]])
     yield result["label"] or f"Model: {', '.join(result['models'])}"
     yield from (f"{name:<22}{text}" for name, text in _figures(result))
     for each in result["targets"]:
@@ -27,7 +27,7 @@ def result_lines(result: Json) -> Iterator[str]:
         value = "" if each["value"] is None else f", at {each['value']:.4g}"
         yield f"{'Target':<22}{each['name']} {bound}: {VERDICTS[each['met']]}{value}"
     if result["against"]:
-        yield from _comparison(result["against"])
+        yield from _comparison(result["against"], "the baseline" if result["baseline_trials"] else "the earlier result")
     yield f"Results and traces: {result['file']}"
 
 
@@ -39,7 +39,8 @@ def _surprises(rows: list[Json]) -> Iterator[str]:
             alike["Not scored", row["unscored"]].append(row)
         elif row["passed"] == row["must_fail"]:
             why = "\n".join(row["failures"]) or "It passed, but the scorer must fail it."
-            alike[f"Failed: {row['scenario']}", why].append(row)
+            name = ", ".join(filter(None, [row["scenario"], row["baseline"]]))
+            alike[f"Failed: {name}", why].append(row)
     for (heading, why), same in alike.items():
         trace = [f"pawl trace {shlex.quote(row['trace'])}" for row in same if row["trace"]][:1]
         yield f"{heading} ({len(same)} trials)" if len(same) > 1 else heading
@@ -80,10 +81,10 @@ def _rate(found: Json) -> str:
     return f"{found['completion']:.0%} (95% interval {low:.0%} to {high:.0%}; {counts})"
 
 
-def _comparison(against: Json) -> Iterator[str]:
+def _comparison(against: Json, name: str) -> Iterator[str]:
     before, after = against["before"], against["after"]
     models = ", ".join(against["models"]).replace("scripted", "scripted, a check of the harness")
-    yield f"Against the earlier result ({models}); scenarios in both: {after['scenarios']}"
+    yield f"Against {name} ({models}); scenarios in both: {after['scenarios']}"
     if not after["scenarios"]:
         return
     yield f"{'  Completion':<22}{before['completion']:.0%} -> {after['completion']:.0%}"
@@ -92,5 +93,11 @@ def _comparison(against: Json) -> Iterator[str]:
     yield f"{'  Median steps':<22}{before['median_steps']:g} -> {after['median_steps']:g}"
     yield f"{'  Median cost':<22}${before['median_cost_usd']:.4f} -> ${after['median_cost_usd']:.4f}"
     yield from (f"  {way.title():<20}{', '.join(against[way])}" for way in ("better", "worse") if against[way])
-    reading = "unlikely to be chance" if against["p"] < SIGNIFICANT else "could be chance"
-    yield f"{'  Sign test':<22}p = {against['p']:.2g}: {reading}"
+    yield f"{'  Change in passes':<22}{_change(against['passes'], lambda share: f'{100 * share:+.0f} points')}"
+    yield f"{'  Change in cost':<22}{_change(against['cost_usd'], lambda amount: f'{amount:+.4f} USD')}"
+
+
+def _change(change: Json, show: Callable[[float], str]) -> str:
+    bounds = change["interval"]
+    doubt = f"95% interval {' to '.join(map(show, bounds))}" if bounds else f"fewer than {FEWEST} scenarios"
+    return f"{show(change['difference'])} ({doubt}): {change['verdict']}"

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pawl.core.errors import PawlError
+from pawl.evaluation.past import Past
 from pawl.kit.nearest import suggest
 from pawl.kit.schema import tidy, validate
 from pawl.kit.sources import kit_folder
@@ -44,6 +45,11 @@ class Scenario(NamedTuple):
     serve: str = ""
     script: list[Json] | None = None
     must_fail: bool = False
+    past: Past | None = None  # for one from the repository's history
+
+    @property
+    def task(self) -> str:
+        return self.ask or str((self.feature or {}).get("description", ""))
 
     def on_port(self, port: int) -> "Scenario":
         return Scenario(*json.loads(json.dumps(self).replace("${port}", str(port))))

@@ -10,6 +10,7 @@ from pawl.core.journal import Journal
 from pawl.core.redact import redact
 from pawl.core.text import clip
 from pawl.evaluation.matching import fits, listed
+from pawl.evaluation.past import Past, first_failure
 from pawl.evaluation.scenarios import Json, Scenario
 from pawl.evaluation.workspace import put
 from pawl.proof.evidence import EvidenceRunner
@@ -55,6 +56,8 @@ def _instead(line: Json, runtime: Runtime, end: SessionEnded) -> str:
         return "" if end.stop in listed(line["stop"]) else f"it ended with {end.stop}: {end.message}"
     if "answer" in line:
         return "" if fits(end.message, line["answer"]) else f"the answer was {end.message!r}"
+    if isinstance(past := line.get("hidden_tests"), Past):
+        return first_failure(past, runtime.kit.root, runtime.kit.settings)
     if "hidden_tests" in line:
         return _run_hidden(line["hidden_tests"], runtime)
     kind = next(kind for kind in ("called", "not_called", "queued") if kind in line)

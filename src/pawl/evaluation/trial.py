@@ -16,6 +16,8 @@ from pawl.commands.ask_workspace import ask_assignment
 from pawl.core.errors import Ended, PawlError
 from pawl.core.journal import Journal
 from pawl.core.signals import interruptible
+from pawl.evaluation.answers import hiding_later_code
+from pawl.evaluation.baselines import bare_script, leave_out, make_bare, work_bare
 from pawl.evaluation.scenarios import Json, Scenario, merged
 from pawl.evaluation.site import serving
 from pawl.evaluation.verdicts import unscored, verdict_on
@@ -44,6 +46,13 @@ class Trial(NamedTuple):
     ceiling: Decimal  # the most that it may spend
     scripted: bool
     server: Server | None = None  # of a local model
+    without: str | None = None  # a skill, rule, check or stage
+    bare: bool = False
+
+    @property
+    def baseline(self) -> str | None:
+        """None for the user's agent as it is."""
+        return "bare agent" if self.bare else self.without and f"without {self.without}"
 
 
 def main(trial: Trial, scratch: Path) -> None:
@@ -75,10 +84,17 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
         scenario = scenario.on_port(resources.enter_context(serving(workspace / scenario.serve)))
     lay_out(workspace, trial.host, scenario, resources.enter_context(Shell(workspace)))
     settings = merged(scenario.settings, {"safety_rails": {"max_cost_usd": float(trial.ceiling)}})
+    if trial.without:
+        settings |= leave_out(Kit(workspace, settings, scenario.kit), trial.without)
+    if trial.bare:
+        make_bare(workspace)
+        scenario = scenario._replace(script=bare_script(scenario.script or []))
     kit = Kit(workspace, settings, scenario.kit)
+    if scenario.past:
+        kit.settings = hiding_later_code(kit.settings, Repo(trial.host))
     if scenario.feature:
         put(workspace, {kit.settings["feature_list"]: json.dumps([{"id": scenario.id, **scenario.feature}])})
-    commit_all(workspace)
+    commit_all(workspace, scenario.past)
     _check_tool_names(scenario, kit)
     if trial.scripted:
         server = Server(_play(scenario, scratch, resources).url, sys.maxsize)
@@ -86,12 +102,15 @@ def _try(trial: Trial, scratch: Path, resources: ExitStack) -> Json:
     if scenario.feature:
         withheld = held_out_paths(workspace, kit.settings["feature_list"])
         with Checkouts(Repo(workspace), kit.settings, scratch / "checkouts", withheld=withheld) as checkouts:
-            if not (run := BranchRun(runtime, Options(), checkouts)).todo():
+            if trial.bare:
+                work_bare(runtime, checkouts, scenario)
+            elif (run := BranchRun(runtime, Options(), checkouts)).todo():
+                carry_out(run)
+            else:
                 raise PawlError(f"{scenario.where}: the feature is not open.", "Leave out its status.")
-            carry_out(run)
     else:
         answer(runtime, "ask", lambda: ask_assignment(runtime, scenario.ask, scratch / "checkouts"), scenario.ask)
-    return verdict_on(scenario, runtime)
+    return verdict_on(scenario, runtime, trial.bare)
 
 
 def _check_tool_names(scenario: Scenario, kit: Kit) -> None:

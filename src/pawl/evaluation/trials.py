@@ -91,6 +91,7 @@ def _row(trial: Trial, known: Json) -> Json:
     return {
         "scenario": trial.scenario.id,
         "repeat": trial.repeat,
+        "baseline": trial.baseline,
         "tags": list(trial.scenario.tags),
         "must_fail": trial.scenario.must_fail,
         "model": "scripted" if trial.scripted else trial.model,

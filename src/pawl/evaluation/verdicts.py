@@ -19,7 +19,7 @@ def unscored(why: str, code: int) -> Json:
     return {"unscored": why, "code": code}
 
 
-def verdict_on(scenario: Scenario, runtime: Runtime) -> Json:
+def verdict_on(scenario: Scenario, runtime: Runtime, bare: bool = False) -> Json:
     journal = runtime.journal
     run = journal.all(e.RunEnded)[-1]
     answered = [event for event in journal.events if isinstance(event, e.ModelReplied | e.ModelFailed)]
@@ -32,7 +32,7 @@ def verdict_on(scenario: Scenario, runtime: Runtime) -> Json:
     failures = scoring.failures(scenario, runtime, end)
     if failures and _met_a_time_limit(journal, end, failures) and _overloaded():
         return unscored(OVERLOADED, 1)
-    is_committed = any(each.status == "done" for each in journal.all(e.FeatureEnded))
+    is_committed = bare or any(each.status == "done" for each in journal.all(e.FeatureEnded))
     return {
         "passed": not failures,
         "failures": failures,

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.text import write_atomic
+from pawl.evaluation.past import Past, fetch_tree
 from pawl.evaluation.scenarios import OWN, Json, Scenario
 from pawl.kit.settings import read_settings
 from pawl.kit.sources import absolute_entry
+from pawl.memory.files import FOLDER as MEMORY
 from pawl.workspace.git import Repo
 from pawl.workspace.places import builtin_kit, find_root, git_dir
 from pawl.workspace.shell import Shell
+from pawl.workspace.untracked import delete
 
 # What makes a repository's agent its own, besides agent.yaml.
 AGENT = [".pawl", ".agents", "skills", "CLAUDE.md", "AGENTS.md", ".mcp.json", "settings.schema.json"]
@@ -28,6 +31,8 @@ def lay_out(workspace: Path, host: Path, scenario: Scenario, shell: Shell) -> No
     _run(shell, "git init --quiet --template=", scenario)
     with (workspace / ".git/config").open("a") as config:
         config.write(GIT)
+    if scenario.past:
+        _check_out(workspace, scenario.past)
     if scenario.copy:
         source = Path(scenario.copy)
         tracked = ("ls-files", "--cached", "--others", "--exclude-standard")
@@ -36,20 +41,34 @@ def lay_out(workspace: Path, host: Path, scenario: Scenario, shell: Shell) -> No
     if host != builtin_kit():  # which every workspace has already
         _copy(host, AGENT, workspace)
         _copy_settings(host, workspace)
+    if scenario.past:
+        _copy(host, ["init.sh"], workspace)
+        delete(workspace / MEMORY)  # it describes today's code
     put(workspace, scenario.files)
     if scenario.setup:
         _run(shell, scenario.setup, scenario)
 
 
-def commit_all(workspace: Path) -> None:
-    repo = Repo(workspace)
+def commit_all(workspace: Path, past: Past | None = None) -> None:
+    """Over a model's work, the trailer keeps init.sh in the sandbox, as the history that is left behind would."""
+    repo, message = Repo(workspace), "Start\n\nProof: checked" if past and past.follows_a_model else "Start"
     repo.git("add", "--all")
-    repo.git("commit", "--quiet", "--allow-empty", "--message", "Start")
+    repo.git("commit", "--quiet", "--allow-empty", "--message", message)
 
 
 def put(workspace: Path, files: Json) -> None:
     for path, text in files.items():
         write_atomic(workspace / path, (text or "").encode())
+
+
+def _check_out(workspace: Path, past: Past) -> None:
+    """The parent's files with no history, and without the agent of that day."""
+    fetch_tree(repo := Repo(workspace), past, past.before)
+    repo.git("read-tree", "--reset", "-u", past.before)
+    if (workspace / ".claude").is_symlink():  # nothing may be deleted or written through it
+        (workspace / ".claude").unlink()
+    for name in [*AGENT, "agent.yaml", "init.sh"]:
+        delete(workspace / name)
 
 
 def _copy(source: Path, names: Iterable[str], workspace: Path) -> None:

@@ -33,6 +33,7 @@ def sealed_settings(checkout: Checkout) -> Settings:
         if (top / path).is_symlink():
             delete(top / path)
         layout[top / path] = StandIn(stand_in)
+    layout = {**settings.sandbox.layout, **layout}
     return Settings(settings.values, settings.sandbox._replace(layout=layout, private=private / "caches"))
 
 
