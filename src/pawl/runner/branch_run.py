@@ -8,6 +8,8 @@ from pawl.core.errors import PawlError
 from pawl.core.spans import span
 from pawl.core.text import clip, some
 from pawl.features.current import list_at, with_list, with_progress
+from pawl.features.feature import Feature
+from pawl.features.upstream import finished_upstream
 from pawl.runner.commit_hooks import check_hooks
 from pawl.runner.following import replay
 from pawl.runner.inputs import Inputs, split_changes
@@ -38,12 +40,21 @@ class BranchRun(Run):
         self.branch = Branch(self.repo)
         self.inputs = Inputs(runtime, self.branch, checkouts)
         self.user_head = self.inputs_commit = ""
+        self._upstream = finished_upstream(self.repo, self.list_name, self.features)
         self._status_refusal = ""  # what a hook has against the message of `status_commit`
 
+    def asked_for(self) -> list[Feature]:
+        return [each for each in super().asked_for() if each.id not in self._upstream]
+
+    def todo(self) -> list[Feature]:
+        return [each for each in super().todo() if each.id not in self._upstream]
+
     def has_work(self) -> bool:
-        return bool(self.todo() or (not self.options.worktree and self.branch.waiting()))
+        return bool(super().todo() or (not self.options.worktree and self.branch.waiting()))
 
     def bases(self) -> Generator[None, None, None]:
+        for id, branch in self._upstream.items():
+            self.journal.notice(f"{id} is done on {branch}, so it is not built again. Pull that branch to get it.")
         with span("start"):
             self._commit_plan()
         yield
