@@ -77,7 +77,7 @@ def command(
         summary["features"] = with_requests(summary["features"], root)[: len(summary["features"])]
     if as_json:
         show_json(redact_json(summary))
-    else:
+    elif run.asked_for() or not run.features.features or not run.journal.events:  # else a notice has said why
         show("\n".join(["", *closing_lines(summary if code != 2 else summary | {"stopped": None})]))
     if code == 2:  # like any other error
         warn(f"pawl: {summary['stopped']}")
