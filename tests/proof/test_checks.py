@@ -38,6 +38,11 @@ def test_go_vet_has_one_finding_for_a_package_whose_tests_do_not_compile():
     assert [only_misses_names(line, ["a/x_test.go"]) for line in (lines[0], lines[-1])] == [True, False]
 
 
+def test_a_tools_crash_is_no_finding():
+    crash = 'Error: EROFS\n    at open (node_modules/xo/cli.js:3:9)\n  File "lint/main.py", line 3, in run\n'
+    assert findings_in(crash, {".js", ".py"}) == []
+
+
 def test_findings_below_a_heading_belong_to_its_file():
     found = findings_in("a.js\n  1:7  error  Bad  no-x\nb.js\n  1:7  error  Bad  no-x\n", {".js"})
     assert [line for _, line in found[1::2]] == ["a.js 1:7  error  Bad  no-x", "b.js 1:7  error  Bad  no-x"]

@@ -39,7 +39,7 @@ def test_a_real_run_is_written_up_with_what_needs_you_first(make_host):
     host, result = eventful(make_host)
     markup = Path(host.cli("report").stdout.strip()).read_text()
     assert host.clean() and KEY not in markup
-    assert re.findall(r'<section id="(\w+)"', markup)[:5] == ["needs", "board", "usage", "tools", "guards"]
+    assert re.findall(r'<section id="(\w+)"', markup)[:5] == ["needs", "board", "usage", "time", "tools"]
     assert "4 things need you." in words(markup) and "scripted model" in words(markup)
     needs, board = section(markup, "needs"), section(markup, "board")
     for part in (

@@ -10,6 +10,7 @@ from pawl.workspace.checks.tools import is_a
 EXTENSION = re.compile(r"\w(\.\w+)(?!\w|\.\w|\(\D)")
 NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")  # not in a code such as E501
 QUOTED_SOURCE = re.compile(r"[\s>]*\d*\s*[|│]")
+STACK_FRAME = re.compile(r'\s+(at |File ".*", line \d)')  # of a tool that has crashed
 BELOW_A_FILE = re.compile(r"\s*\d+:")  # eslint names each file once, and grep does not name its only one
 FAILED_HOOK = re.compile(r".*\.Failed$")  # of pre-commit
 GO_TEST_ERROR = re.compile(r"^(vet: (?:.*/)?)[^/:]+_test\.go:.*")
@@ -24,7 +25,7 @@ def findings_in(output: str, extensions: Collection[str]) -> list[tuple[str, str
     for line in printable(output).splitlines():
         if line.lstrip().startswith("--> "):  # rustc and ruff put the message on the line above
             line = f"{line.strip()} {previous}"
-        if QUOTED_SOURCE.match(line) or " note: " in line:
+        if QUOTED_SOURCE.match(line) or STACK_FRAME.match(line) or " note: " in line:
             continue
         if BELOW_A_FILE.match(line):
             found.append(f"{file} {line.strip()}".strip())
