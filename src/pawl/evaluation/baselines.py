@@ -17,7 +17,7 @@ from pawl.workspace.checkouts import Checkouts
 from pawl.workspace.places import builtin_kit
 
 SWITCHES = ("held_out", "review", "strength")  # stages that agent.yaml turns on and off
-BARE_TOOLS = ("read_file", "list_files", "grep", "edit_file", "write_file", "bash", "complete_task", "give_up")
+BARE_TOOLS = ("read_file", "list_files", "grep", "edit_file", "write_file", "bash", "give_up")
 UNLISTED_SKILL = "---\nname: {}\ndescription: Not in use.\ndisable-model-invocation: true\n---\n"
 
 
@@ -69,7 +69,8 @@ def work_bare(runtime: Runtime, checkouts: Checkouts, scenario: Scenario) -> Non
     repo, start = checkouts.user, checkouts.user.resolve("HEAD")
     evidence = (scenario.feature or {}).get("evidence", ())
     task = "\n".join([scenario.task, *(f"Must pass: {each}" for each in evidence)])
-    tools = [runtime.kit.tool(name) for name in BARE_TOOLS]
+    finish = runtime.kit.tool("complete_task")._replace(description="Finish.")  # its own promises a proof
+    tools = [*map(runtime.kit.tool, BARE_TOOLS), finish]
     with checkouts.lease(start) as checkout:
         assignment = in_users_tree(runtime, "ask", "ask", task, tools, checkout.root, checkout.settings.sandbox)
         answer(runtime, "ask", lambda: assignment, task)
