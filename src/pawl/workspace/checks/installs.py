@@ -21,7 +21,8 @@ NEED = (
     '    [ -d .venv ] && [ ! -x ".venv/bin/$program" ] || continue',
     "    # A program that depends on this project must not replace it with a release.",
     "    .venv/bin/python -m pip list --editable --format=freeze >.venv/editable.txt 2>/dev/null || true",
-    '    PIP_CONSTRAINT="${PIP_CONSTRAINT:-} .venv/editable.txt" sh -c "$install" >&2 || echo "$program is missing" >&2',
+    '    PIP_CONSTRAINT="${PIP_CONSTRAINT:-} .venv/editable.txt" sh -c "$install" >&2 ||',
+    '      echo "$program is missing" >&2',
     "  done",
     "}",
 )
