@@ -24,6 +24,7 @@ services: {}
 held_out: false
 review: false
 strength: false
+learn: false
 existing_tests: frozen
 feature_list: feature_list.json
 feature_tag: null

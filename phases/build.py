@@ -42,5 +42,4 @@ def about_a_rejection(task: Task) -> list[str]:
     """The user's own words are in the description already."""
     rejection = task.feature.rejection
     is_in_place = rejection and rejection.kind == "rejected" and not task.feature.traits.needs_evidence
-    names = [*(["rework"] if is_in_place else []), *(["feedback"] if "remember" in task.tools else [])]
-    return [task.prompt(name) for name in names] if task.unheard("rejection") else []
+    return [task.prompt("rework")] if is_in_place and task.unheard("rejection") else []

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from pawl.core.tools import tool as tool
     from pawl.extras.lsp.code import Code as Code
     from pawl.proof.candidate import Candidate as Candidate
+    from pawl.proof.check_programs import CheckPrograms as CheckPrograms
+    from pawl.proof.check_programs import without_commits as without_commits
     from pawl.proof.edits import ASSERTION as ASSERTION
     from pawl.proof.evidence import CHECK as CHECK
     from pawl.proof.guarantees import regression as regression
@@ -94,6 +96,7 @@ _EXPORTS = {
     "workspace.shell": ("Shell", "Completed"),
     "workspace.shell_syntax": ("shell_commands",),
     "proof.candidate": ("Candidate",),
+    "proof.check_programs": ("CheckPrograms", "without_commits"),
     "proof.edits": ("ASSERTION",),
     "proof.evidence": ("CHECK",),
     "proof.guarantees": ("regression",),

@@ -47,7 +47,7 @@ def test_a_rejection_names_what_stands_on_the_feature_and_refuses_what_it_cannot
     said = host.cli("reject", "add", "Never: use `+` # here", "--remember").stdout
     assert "depend on it: child (pending), grandchild (pending)\nThese changed its files later: negate\n" in said
     assert "rejected: Never" in host.cli("status").stdout
-    assert "Never: use `+` # here" in host.cli("memory").stdout
+    assert host.listed()["add"]["pawl"]["feedback"][0]["remember"] and "Never" not in host.cli("memory").stdout
 
 
 @slow
@@ -111,9 +111,9 @@ def test_a_blocked_feature_offers_its_most_complete_work_and_takes_a_note(make_h
     assert host.cli("apply", "add").exit_code == 0
     assert len(host.read("draft.txt").split()) == 9
     assert host.cli("retry", "add", "--note", "Use a plus.", "--remember").exit_code == 0
-    assert host.run(solve()).exit_code == 0
-    assert "A note from the user: Use a plus." in host.model.sent(0)
-    assert "meant for every feature: Use a plus." in host.model.sent(0)
+    assert host.run([claim(summary="It held only here."), *solve()]).exit_code == 0
+    assert "a note given with --remember:\n\nUse a plus." in host.model.sent(0).replace("\\n", "\n")
+    assert "A note from the user: Use a plus." in host.model.sent(1)
 
 
 USES_ADD = {"tests/test_twice.py": unit_test("assert twice(2) == 4", "from twice import twice")}

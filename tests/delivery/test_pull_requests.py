@@ -158,3 +158,19 @@ def test_a_refused_push_and_a_red_base_cost_no_model_call(make_team):
         team.hosted.set_status(commit, "docs", False)
     result = team.run(afresh=False)
     assert (result.exit_code, team.host.model.requests) == (0, []) and "as it does on main" in result.stderr
+
+
+@on_the_stand_in
+def test_a_check_learnt_from_a_review_is_a_commit_of_its_own_in_the_request(make_team):
+    team, check = make_team("add", learn=True, existing_tests="flag"), "#!/bin/sh\n! grep -Hn 'print(' \"$@\"\n"
+    team.run(solve(f"{ADD}print(1)\n"))
+    team.hosted.review(team.request("add").number, "Never print.", path="sums.py", line=1, by="maintainer")
+    mend = [write("sums.py", ADD), claim(no_test=True)]
+    assert (result := team.run([write(".pawl/checks/no-print", check), claim(), *mend])).exit_code == 0, result.output
+    assert "Never print." in team.host.model.sent(0) and team.show("pawl/add", "sums.py") == ADD
+    learnt = git(team.home, "show", "--name-only", f"{team.fetch('pawl/add')}^")
+    assert "Learnt-From: the review of add" in learnt and learnt.endswith("\n\n.pawl/checks/no-print\n")
+    assert "nothing new" in team.host.cli("learn").stdout
+    team.clone()
+    team.host.script([write(".pawl/checks/no-print", check), claim()])
+    assert team.host.cli("learn").exit_code == 0 and team.host.read(".pawl/checks/no-print") == check

@@ -17,7 +17,7 @@ TASKS = {
     "Start here": ("init", "add", "run", "status", "review"),
     "Plan and check the set-up": ("plan", "doctor", "smoke"),
     "Steer a run": ("tell", "stop", "questions", "answer", "approvals", "trace"),
-    "After a run": ("report", "reject", "retry", "apply", "export", "sync", "verify", "clean"),
+    "After a run": ("report", "reject", "learn", "retry", "apply", "export", "sync", "verify", "clean"),
     "Work by hand": ("next", "prove", "ask"),
     "Extend and evaluate": ("skills", "rules", "memory", "tool", "kit", "eval"),
     "For other programs": ("mcp", "hook", "schema", "completion"),

@@ -8,7 +8,8 @@ from pawl.cli.completion import feature_ids
 from pawl.cli.output import show, warn
 from pawl.workspace.places import find_root
 
-remember_option = click.option("--remember", is_flag=True, help="Keep these words in memory too, for every feature.")
+WILL_LEARN = "What holds for other features too becomes a check or a rule, before the work begins."
+remember_option = click.option("--remember", is_flag=True, help="Have the next run learn from these words.")
 
 
 @click.command("reject")
@@ -18,17 +19,14 @@ remember_option = click.option("--remember", is_flag=True, help="Keep these word
 @remember_option
 def command(id: str, reason: str, revert: bool, remember: bool) -> None:
     """Reopen a done feature, to be reworked for this reason."""
-    root = find_root()
-    reject_and_report(root, id, reason, revert)
-    if remember:
-        remember_and_report(root, id, reason)
+    reject_and_report(find_root(), id, reason, revert, remember)
 
 
-def reject_and_report(root: Path, id: str, reason: str, revert: bool) -> None:
+def reject_and_report(root: Path, id: str, reason: str, revert: bool, remember: bool = False) -> None:
     from pawl.commands.reject import reject
     from pawl.core.text import some
 
-    reverted, dependents, same_files, failing = reject(root, id, reason, revert, warn)
+    reverted, dependents, same_files, failing = reject(root, id, reason, revert, warn, remember)
     show(f"Reopened {id}" + (f", and reverted {some(hash[:8] for hash in reverted)}." if reverted else "."))
     if dependents:
         show(f"These depend on it: {', '.join(f'{each.id} ({each.status})' for each in dependents)}")
@@ -39,9 +37,5 @@ def reject_and_report(root: Path, id: str, reason: str, revert: bool) -> None:
     if failing.already:
         show(f"These failed before the revert too: {', '.join(failing.already)}. `pawl verify` says why.")
     show("`make agent` reworks it, and so does a run that is going.")
-
-
-def remember_and_report(root: Path, id: str, words: str) -> None:
-    from pawl.memory.memory import keep_feedback
-
-    show(f"Remembered in {keep_feedback(root, id, words).relative_to(root)}, which sessions read from the next run on.")
+    if remember:
+        show(WILL_LEARN)

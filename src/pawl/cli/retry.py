@@ -4,7 +4,7 @@ import click
 
 from pawl.cli.completion import feature_ids
 from pawl.cli.output import show
-from pawl.cli.reject import remember_and_report, remember_option
+from pawl.cli.reject import WILL_LEARN, remember_option
 
 
 @click.command("retry")
@@ -18,8 +18,7 @@ def command(ids: tuple[str, ...], note: str | None, remember: bool) -> None:
 
     if remember and note is None:
         raise click.UsageError("There is nothing to remember. Give it as --note TEXT.")
-    root = find_root()
-    reopen(root, ids, note)
+    reopen(find_root(), ids, note, remember)
     show(f"Reopened {', '.join(ids)}. `make agent` tries again, and so does a run that is going.")
-    if remember and note:
-        remember_and_report(root, ", ".join(ids), note)
+    if remember:
+        show(WILL_LEARN)

@@ -12,7 +12,7 @@ from pawl.workspace.git import Repo
 
 KEYS = (
     "Feature|Evidence|Evidence-By|Check|Proof|Stages|Strength|Flagged|Reason|Test-Change"
-    "|Rejected|Reverted|Note|Question|Answer"
+    "|Rejected|Reverted|Note|Question|Answer|Learnt-From"
 )
 TRAILER = re.compile(rf"(?m)^({KEYS}): (.*(?:{FOLD}.*)*)\n?")
 

@@ -26,9 +26,9 @@ def add_feature(root: Path, fields: Mapping[str, Any]) -> str:
     return FeatureList(root / name).add([fields])[0]
 
 
-def reopen(root: Path, ids: Sequence[str], note: str | None = None) -> None:
+def reopen(root: Path, ids: Sequence[str], note: str | None = None, remember: bool = False) -> None:
     inbox.require_user()
-    added = [] if note is None else [Feedback("note", checked_words(note, "note"))]
+    added = [] if note is None else [Feedback("note", checked_words(note, "note"), remember=remember)]
     users = _open(root)
     current = current_list(root, Kit(root).settings["feature_list"])
     for feature in map(current.get, ids):

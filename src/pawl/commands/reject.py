@@ -32,7 +32,9 @@ class Rejection(NamedTuple):
     failing: Failing  # those that the revert broke are reopened
 
 
-def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None]) -> Rejection:
+def reject(
+    root: Path, id: str, reason: str, revert: bool, tell: Callable[[str], None], remember: bool = False
+) -> Rejection:
     inbox.require_user()
     reason, repo = checked_words(reason, "reason"), Repo(root)
     with ExitStack() as stack:
@@ -44,10 +46,10 @@ def reject(root: Path, id: str, reason: str, revert: bool, tell: Callable[[str],
                 tell("Waiting for the run to finish a proof.")
                 stack.enter_context(work_branch_lock(root))
             checkouts = stack.enter_context(spare_checkouts(repo, settings))
-        return _reject(checkouts, settings["feature_list"], id, reason, revert)
+        return _reject(checkouts, settings["feature_list"], id, reason, revert, remember)
 
 
-def _reject(checkouts: Checkouts, name: str, id: str, reason: str, revert: bool) -> Rejection:
+def _reject(checkouts: Checkouts, name: str, id: str, reason: str, revert: bool, remember: bool) -> Rejection:
     """The rejection goes where the feature is done: in the user's list, or in a commit after those that wait."""
     repo = checkouts.user
     users, current, branch = FeatureList(repo.root / name), current_list(repo.root, name), Branch(repo)
@@ -58,7 +60,7 @@ def _reject(checkouts: Checkouts, name: str, id: str, reason: str, revert: bool)
     built = feature_commits(repo, name)
     # A list that is written afresh can use an id again.
     commits = [each for each in built.get(id, ()) if _as_listed(repo, name, each.hash, feature).title == feature.title]
-    said = Feedback("reverted" if revert else "rejected", reason, commits[-1].hash[:12] if commits else "")
+    said = Feedback("reverted" if revert else "rejected", reason, commits[-1].hash[:12] if commits else "", remember)
     notes: dict[str, Any] = {**feedback_note([*feature.feedback, said]), "proof": None}
     is_waiting = users.find(id) != feature or (revert and _has_waiting_work_on_it(repo, name, branch, users, feature))
     old = tip = branch.waiting()[-1] if is_waiting else branch.head()

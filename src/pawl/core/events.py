@@ -92,7 +92,7 @@ class SessionEnded(Event):
     stages: list[str] = field(default_factory=list)  # those that examined the work, and had no objection
     doubts: list[str] = field(default_factory=list)  # why stages believe the work to be wrong
     questions: list[str] = field(default_factory=list)  # to which stages want the user's yes
-    files: dict[str, str] = field(default_factory=dict)  # the held-out tests that it wrote
+    files: dict[str, str] = field(default_factory=dict)  # the held-out tests that it wrote, or what it learnt
     originals: dict[str, str] = field(default_factory=dict)  # those of these files that it added to, as it found them
     images: list[ImageRef] = field(default_factory=list)  # that the stages attached to work that passed
     mockups: list[ImageRef] = field(default_factory=list)  # the spec's pictures, to compare those with
@@ -224,6 +224,16 @@ class Guarded(Event):
     text: str
     flag: str = ""
     feature: str = ""  # set when it happened outside any session
+
+
+@dataclass
+class WorkRefused(Event):
+    """A stage that judges has sent work back. `commit` holds that work, on no branch, for `pawl learn`."""
+
+    feature: str
+    stage: str
+    text: str
+    commit: str
 
 
 @dataclass

@@ -33,7 +33,7 @@ class Claim:
         self._booked = replace(ticket, spent=str(usd(ticket.spent) + allowed), rounds=ticket.rounds + 1)
         tracker.save(self._booked.held())
         ledger.rails = ledger.rails._replace(max_feature_cost_usd=float(allowed))
-        self._ended = threading.Event()
+        self._ended, self._saving = threading.Event(), threading.Lock()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
         self._renewer.start()
 
@@ -47,7 +47,12 @@ class Claim:
         rounds = ticket.rounds + bool(self._ledger.call_times[self._calls :] and ticket is not self.ticket)
         self._tracker.save(replace(ticket.released(), spent=str(usd(ticket.spent) + cost), rounds=rounds), commit)
 
+    def push(self, commit: str) -> None:
+        """Put a commit on the branch while the round goes on. Like a person's, it is never rewritten."""
+        with self._saving:
+            self._tracker.save(self._booked.held(), commit)
+
     def _renew(self) -> None:
         while not self._ended.wait(LEASE / 3):
-            with suppress(PawlError):  # if the ticket is lost meanwhile, so is the round's last push
+            with self._saving, suppress(PawlError):  # if the ticket is lost meanwhile, so is the round's last push
                 self._tracker.save(self._booked.held())

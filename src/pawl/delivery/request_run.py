@@ -1,6 +1,6 @@
 """Delivery by pull request: the runner builds one round after another, each on its own commit."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,10 +9,12 @@ from pawl.core.events import Rewritten
 from pawl.delivery import outcomes, texts
 from pawl.delivery.claim import Claim, over_ceiling
 from pawl.delivery.remote import Moved
-from pawl.delivery.rounds import Round, finished_work, lay_out, next_kind, target_of
+from pawl.delivery.reviews import reviews_of, with_review
+from pawl.delivery.rounds import Round, finished_work, fork_of, lay_out, next_kind, target_of
 from pawl.delivery.ticket import Ticket
 from pawl.delivery.tracker import Tracker
 from pawl.features.feature import Feature
+from pawl.runner import learning
 from pawl.runner.progress import Progress
 from pawl.runner.revisions import as_written
 from pawl.runner.run import Options, Run
@@ -83,6 +85,17 @@ class RequestRun(Run):
         self._pushed = {commit: pushed}
         super().advance(commit)
 
+    def learn(self, busy: Sequence[str]) -> None:
+        """Only from this round's comments. Where the remote has no kit, a request gets no file of it."""
+        claim, round = self._claim, self._round
+        if busy or not (claim and round) or round.kind != "mend" or round.lent or claim.ticket.draft:
+            return
+        for correction in learning.due(self, reviews_of(self.repo, claim.ticket)[-1:] if claim.ticket.orders else ()):
+            if commit := learning.learnt_commit(self, correction, round.tip, round.id):
+                claim.push(commit)
+                self._lay_out(claim.ticket, round.base)
+                learning.keep(self, correction)
+
     def park(self) -> None:
         """A round's end is pushed as it closes."""
 
@@ -118,6 +131,8 @@ class RequestRun(Run):
                 tracker.publish(ticket)
                 return False
             ticket = replace(ticket, status="pending", reason="", round=kind)
+            if kind == "mend" and (tip := tracker.remote.tip(tracker.remote.branch_of(feature.id))):
+                ticket = with_review(ticket, fork_of(tracker, ticket, tip, target_of(tracker, feature)), tip)
             self._claim = Claim(tracker, ticket, self.runtime.ledger)
         except Moved:
             self.journal.notice(f"{feature.id}: another runner has taken it.")

@@ -39,6 +39,7 @@ class Ticket:
     shown: str = ""  # a hash of what Pawl last wrote there
     heard: Sequence[str] = ()  # the comments and failed checks that have been taken in
     outbox: Mapping[str, str] = field(default_factory=dict)  # comments still to post, by key
+    reviews: Sequence[Json] = ()  # the orders of each round of mending, with the commits that they were about
     # Its next round:
     round: str = ""  # its kind, once it has begun
     orders: Sequence[Sequence[str]] = ()  # writers' comments: the address and the text of each

@@ -14,6 +14,7 @@ class Feedback(NamedTuple):
     kind: str
     text: str
     commit: str = ""  # the one that was rejected
+    remember: bool = False  # whether a run is to learn from it, whatever agent.yaml says
 
     def sentence(self) -> str:
         if self.kind == "note":
@@ -25,7 +26,7 @@ def read_feedback(noted: object) -> list[Feedback]:
     """Oldest first. The user may have edited it, and a bare sentence is a note."""
     items = [each if isinstance(each, dict) else {"note": each} for each in (noted if type(noted) is list else [noted])]
     return [
-        Feedback(kind, str(item[kind]), str(item.get("commit") or ""))
+        Feedback(kind, str(item[kind]), str(item.get("commit") or ""), item.get("remember") is True)
         for item in items
         for kind in KINDS
         if item.get(kind)
@@ -33,8 +34,8 @@ def read_feedback(noted: object) -> list[Feedback]:
 
 
 def feedback_note(feedback: Iterable[Feedback]) -> dict[str, Any]:
-    stored = [{each.kind: each.text} | ({"commit": each.commit} if each.commit else {}) for each in feedback]
-    return {"feedback": stored or None}
+    stored = [{each.kind: each.text, "commit": each.commit, "remember": each.remember} for each in feedback]
+    return {"feedback": [{key: value for key, value in each.items() if value} for each in stored] or None}
 
 
 def checked_words(typed: str, noun: str) -> str:

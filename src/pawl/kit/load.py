@@ -79,6 +79,9 @@ class Kit:
     def rules(self) -> Rules:
         return Rules(self.root)
 
+    def reread_rules(self) -> None:
+        self.rules = Rules(self.root)
+
     @cached_property
     def hooks(self) -> list[Hook]:
         """Those that might rewrite a call come first, so that the built-in guards judge what will really run."""

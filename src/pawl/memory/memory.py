@@ -166,15 +166,6 @@ class Memory:
             return None
 
 
-def keep_feedback(root: Path, feature: str, words: str) -> Path:
-    """Add the user's words about one feature to their read-only expertise, which every session is shown."""
-    path = root / FOLDER / USERS / "feedback.yaml"
-    topic = f"Said of {feature}, and meant for every feature"
-    known = [each.notes for each in expertise.read(root, path) if plain(each.topic) == plain(topic)]
-    expertise.write(root, Entry(topic, "\n".join([*known, words.strip()]), str(date.today()), {}, path))
-    return path
-
-
 def _fit(newest_first: Iterable[str], budget: int) -> list[str]:
     """As many as the budget holds, and a word about the rest."""
     lines, room = [clip(line, budget, "Find it with recall.") for line in newest_first], budget

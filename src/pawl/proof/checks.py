@@ -41,7 +41,7 @@ def objections(checkout: Checkout, commands: Sequence[str], base: str, tree: str
     found, tree = [], _with_nothing_hidden(checkout, base, tree)
     for command in commands:
         if (now := _run(checkout, base, tree, command)).failure:
-            found.append(_worse(_on_base(checkout, base, command, again), now, _renamed(checkout, base, tree)))
+            found.append(_worse(_on_base(checkout, base, command, again), now, renames(checkout, base, tree)))
     return list(filter(None, found))
 
 
@@ -96,7 +96,7 @@ def _worse(before: Checked, now: Checked, renamed: dict[str, str]) -> str:
     return f"`{now.command}` failed before the work too, but these findings are new:\n{shown}" if new else ""
 
 
-def _renamed(checkout: Checkout, base: str, tree: str) -> dict[str, str]:
+def renames(checkout: Checkout, base: str, tree: str) -> dict[str, str]:
     fields = checkout.repo.paths("diff-tree", "-r", "--relative", "-M", "--diff-filter=R", "--name-status", base, tree)
     return dict(zip(fields[2::3], fields[1::3], strict=True))
 

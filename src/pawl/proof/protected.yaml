@@ -3,8 +3,8 @@
 # Under any task.
 kit:
   it is part of the agent's own set-up:
-    [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/phases/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.claude/settings*.json,
-     /.mcp.json, /.worktreeinclude]
+    [/agent.yaml, /init.sh, /.pawl/hooks/, /.pawl/phases/, /.pawl/stages/, /.pawl/tools/, /.pawl/prompts/, /.pawl/checks/,
+     /.claude/settings*.json, /.mcp.json, /.worktreeinclude]
   Claude Code runs it: [/.pawl/claude-hook]
   it is a git hook, or configures one:
     [/.husky/, /.githooks/, /.pre-commit-config.yaml, /lefthook.yml, /.lefthook.yml, /.lintstagedrc*]

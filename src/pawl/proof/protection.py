@@ -48,7 +48,7 @@ class Protection:
         code = [
             f"{folder}/{part}"
             for folder in own_kits
-            for part in ("agent.yaml", "hooks", "phases", "stages", "tools", "prompts")
+            for part in ("agent.yaml", "hooks", "phases", "stages", "checks", "tools", "prompts")
         ]
         # As globs from the root: what a later run would execute or obey. A kit's data may be large, and is left out.
         self.set_up = [*chain(*_table()["kit"].values()), *READ_ONLY, *map(glob.escape, [*code, *hook_scripts])]

@@ -1,6 +1,6 @@
 """Delivery to the user's branch. When that moves, the commits that wait for it are put on top and proven there."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 
 from pawl.core import events as e
@@ -10,6 +10,8 @@ from pawl.core.text import clip, some
 from pawl.features.current import list_at, with_list, with_progress
 from pawl.features.feature import Feature
 from pawl.features.upstream import finished_upstream
+from pawl.learning.corrections import of_feature
+from pawl.runner import learning
 from pawl.runner.commit_hooks import check_hooks
 from pawl.runner.following import replay
 from pawl.runner.inputs import Inputs, split_changes
@@ -73,6 +75,14 @@ class BranchRun(Run):
                 self._reopen_satisfied()
             self.park()
         self.publish()
+
+    def learn(self, busy: Sequence[str]) -> None:
+        for feature in [each for each in self.todo() if each.id not in busy]:
+            for correction in learning.due(self, of_feature(self.repo, feature)):
+                if commit := learning.learnt_commit(self, correction, self.last_feature, feature.id):
+                    self.advance(commit)
+                    self.follow()
+                    learning.keep(self, correction)
 
     def park(self) -> None:
         status, old = self._record_statuses(), self.status_commit

@@ -28,7 +28,14 @@ from pawl.workspace.untracked import inside, is_litter
 
 KIT = (
     *("agent.yaml", "init.sh", "CLAUDE.md", "settings.schema.json", ".worktreeinclude", ".pawl"),
-    *(".claude/skills", ".claude/agents", ".claude/settings.json", ".agents/skills", ".prettierignore"),
+    *(
+        ".claude/skills",
+        ".claude/agents",
+        ".claude/rules",
+        ".claude/settings.json",
+        ".agents/skills",
+        ".prettierignore",
+    ),
 )
 
 

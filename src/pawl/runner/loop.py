@@ -100,6 +100,7 @@ def _build(run: Run, worker: Worker) -> None:
             take_answers(run)
             take_stops(run)
             follow_revisions(run, jobs.attempts)
+            run.learn([each.feature.id for each in jobs.attempts])
             _start_attempts(run, jobs, worker)
             if not jobs.attempts:
                 return

@@ -104,6 +104,11 @@ def reopening_message(id: str, reason: str) -> str:
     return f"{_fitted(f'chore: reopen {id}')}\n\n{_quoted(reason)}"
 
 
+def learnt_message(names: Sequence[str], feature: str, origin: str, words: str) -> str:
+    subject, trailers = f"chore: learn {', '.join(names)}", [("Feature", feature), ("Learnt-From", origin)]
+    return "\n\n".join([_fitted(subject, WIDTH), _quoted(for_terminal(words)[:2000]), _trailers(trailers)])
+
+
 def revert_message(subject: str, commit: str, reason: str) -> str:
     """In the words of `git revert`, which linters of messages let through."""
     subject = _fitted(subject, LONGEST_LINE - len('Revert ""'))

@@ -14,7 +14,8 @@ from pawl.workspace.checkout import Checkout
 from pawl.workspace.git import Repo
 from pawl.workspace.untracked import inside
 
-WRITTEN = ("agent.yaml", "CLAUDE.md", ".claude/settings.json", ".claude/skills", ".pawl")  # with the list
+# Pawl writes these, and the list.
+WRITTEN = ("agent.yaml", "CLAUDE.md", ".claude/settings.json", ".claude/skills", ".claude/rules", ".pawl")
 READERS: dict[str, Callable[[str], object]] = {".json": json.loads, ".yaml": yaml.safe_load, ".md": str.split}
 
 

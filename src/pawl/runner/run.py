@@ -50,6 +50,7 @@ class Run(ABC):
         self.concluded: dict[str, Feature] = {}  # as each stood when it was attempted
         self.begun: set[str] = set()  # the features that have had an attempt since the process started
         self.written: dict[str, Wording] = {}  # those, as the user's files had them when they were last read
+        self.studied: set[str] = set()  # the corrections that it has tried to learn from
         self.is_stopping = False
         self.store = ProgressStore(self.repo.root)
         self.journal.listeners.append(self.store.listen)
@@ -73,6 +74,10 @@ class Run(ABC):
     @abstractmethod
     def holder(self) -> str:
         """The branch that holds the run's commits."""
+
+    @abstractmethod
+    def learn(self, busy: Sequence[str]) -> None:
+        """Learn from the corrections of features that are about to be reworked, and deliver that first."""
 
     def has_work(self) -> bool:
         return bool(self.todo())

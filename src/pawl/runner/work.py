@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from pawl.core.errors import ToolError
-from pawl.core.events import Guarded, SessionEnded
+from pawl.core.events import Guarded, SessionEnded, WorkRefused
 from pawl.core.hooks import Ask, Context, Doubt, Note
 from pawl.core.redact import redact
 from pawl.core.spans import span
@@ -16,7 +16,7 @@ from pawl.proof.candidate import Candidate, NewTests, Occasion
 from pawl.proof.guarantees import not_installed
 from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection
-from pawl.proof.stage import Judgement, Stage, prove
+from pawl.proof.stage import MAY_INSIST, Judgement, Stage, prove
 from pawl.proof.stages import GUARANTEES, stages_of
 from pawl.runner import briefing
 from pawl.runner.phase import Brief, Phase, Task
@@ -238,9 +238,17 @@ class OpenWork(Work):
             bench.touched()
             self.checkout.track(self.ref)
         if judgement.denial:
-            self._objections[judgement.verdicts[-1][0].name].append(judgement.denial)
+            self._note_denial(judgement)
             notes += [Note(f"No commit would hold these, so they were removed: {some(removed)}")] if removed else []
         return judgement, [("checkout", note) for note in notes]
+
+    def _note_denial(self, judgement: Judgement) -> None:
+        stage = judgement.verdicts[-1][0]
+        self._objections[stage.name].append(judgement.denial)
+        if stage.sends_back:
+            commit = self.checkout.repo.store(judgement.candidate.tree, self.base, f"{SAVED_WORK}{self.feature.id}")
+            text = redact(judgement.denial.removesuffix(MAY_INSIST).strip())
+            self.journal.write(WorkRefused(self.feature.id, stage.name, text, commit))
 
     def _named_tests(self, claim: Claim, required: bool = True) -> list[str]:
         """The tests among the model's `evidence`. It need name none where the list does."""
