@@ -13,8 +13,8 @@ from statistics import mean
 from scratch import git
 from unidiff import PatchSet
 
+from pawl.core.outline import definitions, is_source
 from pawl.proof.excerpts import find, text_of
-from pawl.proof.outline import definitions, is_source
 from pawl.proof.protection import is_of_tests
 from pawl.proof.suite import is_test_file
 from pawl.runner.briefing import CODE_BUDGET

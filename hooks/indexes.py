@@ -16,7 +16,8 @@ def session_start(ctx: "ToolContext") -> list[Note]:
         agents = ctx.agents.index() if "delegate" in ctx.tools else ""
     else:
         skills, agents = ctx.skills.file_index(), ""
-    indexes = {"index:skills": skills, "index:agents": agents, "index:memory": ctx.memory.recall()}
+    memory = "" if "index:memory" in ctx.notes else ctx.recall()
+    indexes = {"index:skills": skills, "index:agents": agents, "index:memory": memory}
     top = next((folder for folder in (ctx.root, *ctx.root.parents) if (folder / ".git").exists()), ctx.root)
     if top != ctx.root and "bash" in ctx.tools:
         indexes["index:folder"] = ctx.prompt("subfolder", folder=ctx.root.relative_to(top))

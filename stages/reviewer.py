@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pawl import Candidate, Deny, Doubt, Flag, Job, Outcome, Skip, ToolContext, clip
+from pawl import Candidate, Deny, Doubt, Flag, Job, Note, Outcome, Skip, ToolContext, clip
 
 on = ("build",)
 sends_back = 2  # after that, a disagreement between two models is for a person to settle
@@ -31,7 +31,8 @@ def prove(ctx: ToolContext, candidate: Candidate) -> list[Deny | Flag | Skip]:
     notes = [ctx.prompt("review_pictures")] if images else []
     notes += [ctx.prompt("review_part", changed=clip(", ".join(candidate.changes), 1000))] if parts[1:] else []
     tasks = ["\n\n".join([task(ctx, candidate, part), *notes]) for part in parts[:MOST_PARTS]]
-    jobs = [Job("reviewer", text, images=images, root=candidate.files) for text in tasks]
+    rules = [*ctx.rules.for_paths(candidate.changes), *skills_for(ctx, candidate)]  # it has the root's already
+    jobs = [Job("reviewer", text, images=images, root=candidate.files, notes=rules) for text in tasks]
     outcomes = ctx.delegate(*jobs, read_only=True, max_steps=LOCAL_STEPS if ctx.local else None)
     if not ctx.settings.engine.is_pawls:  # another agent may have let it write
         candidate.reset()
@@ -40,6 +41,16 @@ def prove(ctx: ToolContext, candidate: Candidate) -> list[Deny | Flag | Skip]:
         return [Deny("\n".join(refusals))]
     unseen = f"The reviewer saw only {MOST_PARTS} of the diff's {len(parts)} parts."
     return [*verdicts, *([Flag("review", unseen)] if parts[MOST_PARTS:] else [])]
+
+
+def skills_for(ctx: ToolContext, candidate: Candidate) -> list[Note]:
+    """Those for the changed paths, and those that the builder loaded. The built-in ones are about how to work."""
+    loaded = {key.removeprefix("skill:") for key in ctx.notes if key.startswith("skill:")}
+    loaded |= {str(call.arguments.get("name")) for call, _ in ctx.history if call.name == "load_skill"}
+    chosen = [skill for skill in ctx.skills.all if skill.name in loaded and not (skill.manual or skill.is_builtin)]
+    skills = {skill.name: skill for skill in (*ctx.skills.scoped(candidate.changes), *chosen)}
+    share = min(LONGEST, ctx.window) // 2 // max(len(skills), 1)
+    return [note._replace(text=clip(note.text, share)) for note in map(ctx.skills.load, skills)]
 
 
 def in_parts(diff: str, size: int) -> Iterator[str]:
@@ -78,8 +89,12 @@ def task(ctx: ToolContext, candidate: Candidate, diff: str) -> str:
             spec=ctx.prompt("review_spec", path=feature.spec, text=spec) if spec else "",
             summary=clip("\n".join([candidate.summary, *candidate.admissions]), budget // 8),
             diff=diff,
-        )
+        ),
+        ctx.prompt("review_rules"),
     ]
+    changed = set(candidate.changes)
+    if entries := [entry for entry in ctx.memory.entries(ctx.memory.agent) if changed.intersection(entry.paths)]:
+        parts.append(ctx.prompt("review_memory", entries=clip("\n".join(map(ctx.memory.show, entries)), budget // 16)))
     if objections := candidate.objections.get("reviewer"):
         parts.append(ctx.prompt("review_again", objections=clip("\n\n".join(objections), budget // 8)))
     if candidate.test_changes:

@@ -16,7 +16,7 @@ def remember(
     """Replace your mental model's notes on a topic, for later sessions.
 
     Args:
-        files: What the notes rest on.
+        files: What the notes rest on. Name the `functions` in the notes.
         kind: Keep it as a note, read on demand.
     """
     return ctx.memory.remember(topic, notes, files or (), kind)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pawl.core.hooks import Verdict as Verdict
     from pawl.core.images import Image as Image
     from pawl.core.notebook import Notebook as Notebook
+    from pawl.core.outline import is_source as is_source
     from pawl.core.text import clip as clip
     from pawl.core.text import decode as decode
     from pawl.core.text import some as some
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from pawl.proof.evidence import CHECK as CHECK
     from pawl.proof.guarantees import regression as regression
     from pawl.proof.held_out import HeldOut as HeldOut
-    from pawl.proof.outline import is_source as is_source
     from pawl.proof.protection import is_of_tests as is_of_tests
     from pawl.proof.protection import is_test_setup as is_test_setup
     from pawl.proof.protection import opened_by as opened_by
@@ -101,7 +101,7 @@ _EXPORTS = {
     "proof.evidence": ("CHECK",),
     "proof.guarantees": ("regression",),
     "proof.held_out": ("HeldOut",),
-    "proof.outline": ("is_source",),
+    "core.outline": ("is_source",),
     "proof.protection": ("is_of_tests", "is_test_setup", "opened_by"),
     "proof.reach": ("Reach", "reach_of"),
     "proof.requirements": ("declared_tests", "prose_read_by"),

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from pawl.core.outline import definitions
 from pawl.proof.edits import edits, only_adds
-from pawl.proof.outline import definitions
 
 PYTHON = """import pytest
 from calc import double

@@ -4,7 +4,7 @@ import pytest
 from host import STUBS, solve
 from repos import make_repo
 
-from pawl.proof import outline
+from pawl.core import outline
 from pawl.proof.excerpts import find
 from pawl.workspace.git import Repo
 

@@ -97,11 +97,25 @@ class SessionEnded(Event):
     images: list[ImageRef] = field(default_factory=list)  # that the stages attached to work that passed
     mockups: list[ImageRef] = field(default_factory=list)  # the spec's pictures, to compare those with
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether its work is set aside. After the other stops, and the run's own, a later session takes it over."""
+        return self.exit_code is None and (
+            bool(self.doubts) or self.stop not in ("done", "asked", "disputed", "revised")
+        )
+
 
 @dataclass
 class Told(Event):
     text: str
     key: str = ""
+
+
+@dataclass
+class Recalled(Event):
+    """The session has been shown these entries of its memory."""
+
+    topics: list[str]
 
 
 @dataclass

@@ -32,6 +32,8 @@ RUNNERS_TOOLS = (
     "propose_features",
     "add_dependency",
     "ask_user",
+    "remember",
+    "recall",
 )
 CALL = re.compile(r"PAWL_CALL +(\w+)\s+(?=\{)")
 # These describe a Claude Code session that Pawl itself was started from.
@@ -56,18 +58,23 @@ class Handover(Native):
         return [tool for tool in super().sent_tools() if tool["name"] in self._offered]
 
     def calls(self, content: list[Block], text: str, step: int) -> list[Call]:
-        """Without a call it is a claim, and the test files that have changed are its evidence."""
-        call = claim(step, text if self._whole_answer else text[-4000:])
+        """Without a call it is a claim, and the test files that have changed are its evidence.
+
+        Each `remember` is run, and then the last of the other calls.
+        """
+        claimed, found_calls = claim(step, text if self._whole_answer else text[-4000:]), []
         for found in CALL.finditer(text):
             with suppress(ValueError):
                 arguments = json.JSONDecoder(strict=False).raw_decode(text, found.end())[0]
                 if found[1] in self._offered:
-                    call = read_call(call.id, found[1], arguments, self.tools)
-                    call = call._replace(reasoning=call.reasoning or "It asked to.")
+                    call = read_call(claimed.id, found[1], arguments, self.tools)
+                    found_calls.append(call._replace(reasoning=call.reasoning or "It asked to."))
+        calls = [call._replace(id=f"{call.id}-{n}") for n, call in enumerate(found_calls) if call.name == "remember"]
+        calls += [call for call in found_calls or [claimed] if call.name != "remember"][-1:]
         tests = [path for path in self._changes() if is_test_file(path)]
-        if tests and call.name == "complete_task":
-            call.arguments.setdefault("evidence", tests)
-        return [call]
+        if tests and calls[-1].name == "complete_task":
+            calls[-1].arguments.setdefault("evidence", tests)
+        return calls
 
 
 def open_shell(session: Session, sandbox: Sandbox) -> Shell:
@@ -122,10 +129,12 @@ def judge(session: Session, answer: str) -> str:
     drop_pending(session)
     if has_news(session):  # it may change the work, or clear what the agent gave up on
         return session.kit.prompt("message_waits")
-    (call,) = session.dialect.calls([], answer, session.state.steps)
-    result = session.use(call)
-    outcome = "failed" if result.is_error else "succeeded"
-    return session.kit.prompt("engine_again", tool=call.name, outcome=outcome, result=result.text)
+    said = []
+    for call in session.dialect.calls([], answer, session.state.steps):
+        result = session.use(call)
+        outcome = "failed" if result.is_error else "succeeded"
+        said.append(session.kit.prompt("engine_again", tool=call.name, outcome=outcome, result=result.text))
+    return "\n\n".join(said)
 
 
 def drop_pending(session: Session) -> None:

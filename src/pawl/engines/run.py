@@ -13,6 +13,7 @@ from pawl.engines.command import run_command
 from pawl.engines.handover import Handover
 from pawl.kit.load import Kit
 from pawl.kit.tools import definition
+from pawl.memory import lessons
 from pawl.memory.memory import Memory
 from pawl.models.dialects import Direct, Native, Plain, Text
 from pawl.models.purpose import is_claude
@@ -93,9 +94,14 @@ def _close(session: Session, ended: SessionEnded) -> None:
     assignment = session.assignment
     session.resources.close()
     session.runtime.ledger.write_off(session.id)
+    memory = Memory(assignment.root, assignment.settings["agent"])
+    has_memory = assignment.feature and ended.exit_code is None and memory.folder.exists()
+    written = memory.written(assignment.feature, assignment.changes()) if has_memory else []
     session.obey(assignment.finish(ended), "session_end")
+    for lesson in written if ended.has_failed else []:
+        lessons.keep(assignment.root, lesson)
     session.record(ended)
     if assignment.feature and not assignment.parent and not ended.proof:  # proven work is recorded once it has landed
         stop = f"{assignment.role.replace('_', '-')} written" if ended.stop == "done" else ended.stop
-        Memory(assignment.root, assignment.settings["agent"]).record(assignment.feature, stop, ended.message)
+        memory.record(assignment.feature, stop, ended.message)
     session.fire("session_end")

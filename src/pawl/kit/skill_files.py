@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pawl.core.errors import PawlError
 from pawl.kit import front_matter
 from pawl.kit.walk import markdown_files
-from pawl.workspace.places import git_dir
+from pawl.workspace.places import builtin_kit, git_dir
 
 NOT_SKILLS = ("README.md", "readme.md", "LICENSE.md", "CHANGELOG.md", "CLAUDE.md", "AGENTS.md")
 SKILL_PARTS = ("skills", "commands")  # a Claude Code plugin's commands are skills too
@@ -29,6 +29,10 @@ class Skill(NamedTuple):
     base: Path  # the folder that `paths` start from
     owner: str = ""  # the plugin or package that it belongs to
     replaces: Path | None = None
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.path.is_relative_to(builtin_kit() / "skills")
 
 
 def packages_with_skills(root: Path) -> list[str]:

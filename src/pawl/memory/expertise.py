@@ -14,7 +14,7 @@ from typing import NamedTuple
 import yaml
 
 from pawl.core.errors import PawlError
-from pawl.memory import files
+from pawl.memory import anchors, files
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 FIELDS = ("topic", "notes", "files", "last_updated")
@@ -25,21 +25,20 @@ class Entry(NamedTuple):
     topic: str
     notes: str
     last_updated: str
-    files: dict[str, str]  # path: hash; a person may list paths with no hash
+    files: dict[str, str]  # anchor: hash; a person may list paths with no hash
     path: Path
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(map(anchors.path_of, self.files)))
 
     def recency(self) -> tuple[list[str], int]:
         """A date in any form but 2026-03-02 is ambiguous, so it counts as old and cannot push a new entry out."""
         return re.findall(r"^\d{4}-\d\d-\d\d", self.last_updated), self.path.stat().st_mtime_ns
 
     def changes(self, root: Path) -> list[str]:
-        """How the files that it rests on differ from when it was written."""
-        now = {name: files.fingerprint(root, name) for name in self.files}
-        return [
-            f"{name} {'changed' if now[name] else 'is gone'}"
-            for name, then in self.files.items()
-            if not now[name] or then not in ("", now[name])
-        ]
+        """How the code that it rests on differs from when it was written."""
+        return [change for anchor, then in self.files.items() if (change := anchors.change(root, anchor, then))]
 
 
 class Stale(NamedTuple):

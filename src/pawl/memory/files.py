@@ -57,17 +57,3 @@ def slug(topic: str) -> str:
     full = plain(topic).replace(" ", "-")
     name = re.sub(r"[^\w]+", "-", full)[:50].strip("-")
     return name if name == full else f"{name}-{hashlib.sha256(full.encode()).hexdigest()[:6]}".lstrip("-")
-
-
-def fingerprint(root: Path, name: str) -> str | None:
-    """A file's content hash, the same whatever line ends git checks out. None if it is not in the repository."""
-    path = Path(os.path.realpath(root / name.replace("\0", "")))
-    if not path.is_relative_to(root) or not os.path.exists(path):
-        return None
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return "present"
-    digest = hashlib.sha256()
-    with path.open("rb") as lines:
-        for line in lines:
-            digest.update(line.replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:12]

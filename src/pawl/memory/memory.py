@@ -8,14 +8,15 @@ from typing import TypeVar
 
 from pawl.core.errors import PawlError, ToolError
 from pawl.core.text import clip
-from pawl.memory import expertise, history
+from pawl.memory import anchors, expertise, history, lessons
 from pawl.memory import notes as notebook
 from pawl.memory.expertise import Entry, Stale
-from pawl.memory.files import FOLDER, USERS, fingerprint, let_branches_merge, plain, read, slug
+from pawl.memory.files import FOLDER, USERS, let_branches_merge, plain, read, slug
+from pawl.memory.lessons import Lesson
 from pawl.memory.search import rank
 
 READ_ONLY = (f"/{FOLDER}/{USERS}",)
-MODEL_BUDGET, INDEX_BUDGET, MAX_NOTES = 6_000, 3_000, 20_000  # characters
+MODEL_BUDGET, INDEX_BUDGET, LESSON_BUDGET, MAX_NOTES = 6_000, 3_000, 3_000, 20_000  # characters
 RECENT = 5
 
 T = TypeVar("T")
@@ -28,13 +29,20 @@ class Memory:
         self.root, self.agent = root.resolve(), agent
         self.folder = self.root / FOLDER
         self.warnings: list[str] = []  # about the files read so far
+        self.shown: list[str] = []  # the topics that the last `recall` or `search` gave
 
     def recall(self) -> str:
         """For a session's first message."""
+        users, own = ([(each.topic, self.show(each)) for each in self.entries(who)] for who in (USERS, self.agent))
+        failed = [(lesson.topic, str(lesson)) for lesson in self.lessons()]
+        self.shown = []
         sections = {
-            "The user's expertise (read-only):": _fit(map(self.show, self.entries(USERS)), MODEL_BUDGET),
-            "Your mental model (check a STALE entry against the code, then remember it again):": _fit(
-                map(self.show, self.entries(self.agent)), MODEL_BUDGET
+            "The user's expertise (read-only):": self._listed(users, MODEL_BUDGET),
+            "Your mental model (check a STALE entry against the code, then remember it again):": self._listed(
+                own, MODEL_BUDGET
+            ),
+            "From attempts that failed and were rolled back (remember again what holds):": self._listed(
+                failed, LESSON_BUDGET
             ),
             f"Notes, in {FOLDER}/ (read those that you need):": _fit(reversed(self._index()), INDEX_BUDGET),
             "Recent sessions:": [f"- {clip(str(record), 400)}" for record in self.history()[-RECENT:]],
@@ -56,11 +64,17 @@ class Memory:
         users = [entry.topic for entry in self.entries(USERS)] + [path.stem for path in self._files(USERS)]
         if plain(topic) in map(plain, users) or slug(self.agent) == USERS:
             raise ToolError(f"{topic!r} is the user's read-only expertise. If it is wrong, say so in your summary.")
-        hashes = self._hashes(files)
+        hashes = self._hashes(files, notes)
+        is_lesson = any(plain(lesson.topic) == plain(topic) for lesson in self.lessons())
+        if is_lesson and not notes:
+            lessons.drop(self.root, self.agent, topic)
+            return f"Forgot what a failed attempt noted of {topic!r}."
         try:
             said = self._note(kind, topic, notes, hashes) if kind else self._learn(topic, notes, hashes)
         except PawlError as error:
             raise ToolError(f"Nothing was saved: {error.problem} Leave that file for the user to mend.") from None
+        if is_lesson:  # if this attempt fails too, its own notes are kept instead
+            lessons.drop(self.root, self.agent, topic)
         if notes:
             self._try(let_branches_merge, self.root)
         return said
@@ -70,18 +84,36 @@ class Memory:
         for path in self.notes():
             if text := self._try(read, self.root, path):
                 found.append((f"{path.stem} {text.splitlines()[0]}", f"- {path.relative_to(self.root)}:\n{text}"))
+        found += [(lesson.topic, str(lesson)) for lesson in self.lessons()]
+        titles = [title.rpartition(" # ")[2] for title, _ in found]
         found += [(record.feature or "", f"- Session of {record}") for record in self.history()]
-        best = [clip(found[number][1].strip(), 1_900) for number in rank(query, found)]
+        numbers = rank(query, found)
+        self.shown = [titles[number] for number in numbers if number < len(titles)]
+        best = [clip(found[number][1].strip(), 1_900) for number in numbers]
         return "\n\n".join(best) or "Nothing in memory matches those words."
 
     def stale(self, owner: str | None = None) -> list[Stale]:
-        """The entries whose files have changed or gone: this agent's, or another owner's."""
+        """The entries whose code has changed or gone: this agent's, or another owner's."""
         entries = self.entries(owner or self.agent)
         return [Stale(entry, changes) for entry in entries if (changes := entry.changes(self.root))]
 
     def record(self, feature: str | None, stop: str, summary: str) -> None:
         summary = clip(" ".join(summary.split()), 1_500).replace("\n", " ")
         history.append(self.root, history.Record(str(date.today()), self.agent, feature, stop, summary))
+
+    def written(self, feature: str, changed: Iterable[str]) -> list[Lesson]:
+        """What is remembered in the files `changed`, to be kept if that work is rolled back."""
+        paths = {self.root / path for path in changed}
+        written = [(entry.topic, entry.notes) for entry in self.entries(self.agent) if entry.path in paths]
+        for path in paths.intersection(self.notes()):
+            title, _, text = (self._try(read, self.root, path) or "").partition("\n")
+            written.append((title.lstrip("# "), text.strip()))
+        return [Lesson(self.agent, feature, topic, notes) for topic, notes in written if notes]
+
+    def lessons(self) -> list[Lesson]:
+        """Those of failed attempts, less what the mental model says already."""
+        known = {entry.notes for entry in self.entries(self.agent)}
+        return [lesson for lesson in lessons.read(self.root, self.agent) if lesson.notes not in known]
 
     def history(self, feature: str | None = None) -> list[history.Record]:
         """This agent's sessions, oldest first."""
@@ -128,25 +160,33 @@ class Memory:
         if not old and not notes:
             raise ToolError(f"The notes are empty, and there is no entry {topic!r} to forget.")
         if old and not hashes:
-            hashes = {name: digest for name in old.files if (digest := fingerprint(self.root, name))}
+            hashes = self._hashes([name for name in old.paths if anchors.fingerprint(self.root, name)], notes)
         path = old.path if old else self.folder / slug(self.agent) / f"{slug(topic)}.yaml"
         expertise.write(self.root, Entry(topic, notes, str(date.today()), hashes, path))
         size = sum(len(self.show(entry)) for entry in self.entries(self.agent))
         return f"{'Remembered' if notes else 'Forgot'} {topic!r}.{_over('Your mental model', size, MODEL_BUDGET)}"
 
     def _note(self, kind: str, topic: str, notes: str, hashes: dict[str, str]) -> str:
-        text = f"{notes}\n\nFiles: {', '.join(hashes)}" if notes and hashes else notes
+        paths = ", ".join(dict.fromkeys(map(anchors.path_of, hashes)))
+        text = f"{notes}\n\nFiles: {paths}" if notes and hashes else notes
         path = notebook.write(self.root, kind, topic, text).relative_to(self.root)
         size = sum(map(len, self._index()))
         return f"{'Saved' if notes else 'Removed'} {path}.{_over('The index of notes', size, INDEX_BUDGET)}"
 
-    def _hashes(self, names: Sequence[str]) -> dict[str, str]:
-        hashes = {}
-        for name in names:
-            if not (digest := fingerprint(self.root, name)):
+    def _hashes(self, names: Sequence[str], notes: str) -> dict[str, str]:
+        found = []
+        for name in map(anchors.path_of, names):
+            if not anchors.fingerprint(self.root, name):
                 raise ToolError(f"Nothing was saved: {name} is not in the repository. Name files that exist.")
-            hashes[os.path.relpath(os.path.realpath(self.root / name), self.root)] = digest
-        return hashes
+            path = os.path.relpath(os.path.realpath(self.root / name), self.root)
+            found += anchors.named_in(self.root, path, " ".join([notes, *(each for each in names if "::" in each)]))
+        return {anchor: anchors.fingerprint(self.root, anchor) or "" for anchor in found}
+
+    def _listed(self, entries: Sequence[tuple[str, str]], budget: int) -> list[str]:
+        """The lines that fit, from pairs of a topic and its line."""
+        lines = _fit((line for _, line in entries), budget)
+        self.shown += [topic for (topic, _), line in zip(entries, lines, strict=False) if line.startswith("- ")]
+        return lines
 
     def _files(self, owner: str) -> list[Path]:
         """OWNER.yaml and all under OWNER/."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from pawl.proof.outline import definitions
+from pawl.core.outline import definitions
 from pawl.proof.suite import is_test_file
 
 Parts = dict[tuple[str, ...], list[str]]  # lines by their path and the names of the definitions around them

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from posixpath import basename, splitext
 from typing import NamedTuple
 
+from pawl.core.outline import KEYWORDS, Definition, definitions, functions, is_source
 from pawl.core.text import decode
-from pawl.proof.outline import KEYWORDS, Definition, definitions, functions, is_source
 from pawl.proof.protection import is_of_tests
 from pawl.proof.relevance import Function, likeliest, weigh
 from pawl.proof.results import split_id

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pawl.core.hooks import Deny, Flag, Found, Note, Skip, Verdict
+from pawl.core.outline import is_source
 from pawl.core.text import clip, some
 from pawl.proof.baseline import Baseline
 from pawl.proof.candidate import Candidate
 from pawl.proof.evidence import Survey
 from pawl.proof.lost import lost_tests
-from pawl.proof.outline import is_source
 from pawl.proof.protection import FROZEN, may_rewrite_tests
 from pawl.proof.results import split_id
 from pawl.proof.runners.complaints import complaints_in, worsened

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 
+from pawl.core.outline import is_source
 from pawl.core.settings import Settings
 from pawl.features.current import list_paths
 from pawl.features.feature import Feature
@@ -20,7 +21,6 @@ from pawl.kit.load import Kit
 from pawl.memory.memory import READ_ONLY
 from pawl.proof.edits import only_adds
 from pawl.proof.evidence import EvidenceRunner
-from pawl.proof.outline import is_source
 from pawl.proof.reach import reach_of
 from pawl.proof.results import covers, split_id
 from pawl.proof.sections import commands_changed, has_test_section, tests_changed

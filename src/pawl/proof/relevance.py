@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from statistics import fmean
 from typing import NamedTuple
 
-from pawl.proof.outline import Definition
+from pawl.core.outline import Definition
 
 WORD = re.compile(r"[A-Za-z_]\w{2,}")
 PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")  # of a name in camel or snake case

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 from pawl.core.errors import Ended, PawlError, ToolError, fault
-from pawl.core.events import SIDE, ModelCalled, ModelReplied
+from pawl.core.events import SIDE, ModelCalled, ModelReplied, Recalled
 from pawl.core.hooks import Deny, Flag, Note
 from pawl.core.money import Budget, usd
 from pawl.core.settings import Settings
 from pawl.core.tools import Call, Result
 from pawl.kit import scope
 from pawl.kit.agents import Agents
+from pawl.kit.rules import Rules
 from pawl.kit.skills import Skills
 from pawl.memory.memory import Memory
 from pawl.models.conversation import Block, Conversation
@@ -105,12 +106,32 @@ class ToolContext:
         return self._runtime.kit.skills.seen_from(self.root)
 
     @property
+    def rules(self) -> Rules:
+        return self._runtime.kit.rules
+
+    @property
     def agents(self) -> Agents:
         return self._runtime.kit.agents
 
     @cached_property
     def memory(self) -> Memory:
         return Memory(self.root, self.settings["agent"])
+
+    def recall(self, query: str | None = None) -> str:
+        """What memory has on `query`, or else for a session's first message. The report lists the topics."""
+        text = self.memory.recall() if query is None else self.memory.search(query)
+        if self.memory.shown:
+            self._session.record(Recalled(self.memory.shown))
+        return text
+
+    def can_call(self, tool: str) -> bool:
+        """`tools` may list more, since a feature's sessions all declare the same ones."""
+        return tool in self._session.tools
+
+    def call(self, tool: str, /, **arguments: Any) -> Result:
+        """Use another of the session's tools as part of this call. The `before_tool` hooks can refuse it."""
+        privilege = self._session.tools[tool].privilege if self.can_call(tool) else "read_only"
+        return self._session.invoke(Call(f"inner-{tool}", tool, arguments, "Part of another call.", privilege))
 
     def prompt(self, name: str, /, **values: object) -> str:
         """The kit's prompts/NAME.md, with `values` for its $names."""

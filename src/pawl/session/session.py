@@ -82,7 +82,7 @@ class Session:
         if not (tool := self.tools.get("read_file")) or tool.privilege != "read_only":
             return
         call = Call("read-ahead", tool.name, dict(arguments), "The task is about this file.")
-        result = self._invoke(call)
+        result = self.invoke(call)
         if not result.is_error:
             self.fire("after_tool", call, result)
             self.tell(Note(self.kit.prompt("first_read", path=arguments["path"], text=result.text)))
@@ -142,7 +142,7 @@ class Session:
             result = Result(UNKNOWN, is_error=True)
         else:
             self.record(e.ToolCalled(call.id, call.name, dict(call.arguments), call.reasoning))
-            result = self._invoke(call)
+            result = self.invoke(call)
         if len(result.text) > MAX_RESULT:  # half a secret would not be recognised
             result.text = self.masks.mask(result.text)
         result.text = clip(result.text, MAX_RESULT, "Ask for less at a time to see the rest.").strip() or "(no output)"
@@ -163,7 +163,7 @@ class Session:
         images = self.journal.images.keep(result.images)
         self.record(e.ToolFinished(call.id, text, result.is_error, seconds, images=images))
 
-    def _invoke(self, call: Call) -> Result:
+    def invoke(self, call: Call) -> Result:
         try:
             if not (tool := self.tools.get(call.name)):
                 raise ToolError(f"There is no tool {call.name} in this task. Use one of: {', '.join(self.tools)}.")

@@ -15,7 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pawl.core.cancel import GRACE, start
 from pawl.core.errors import Ended, ToolError
 from pawl.core.events import Event, Guarded, SessionEnded, SessionStarted
-from pawl.core.hooks import Context
+from pawl.core.hooks import Context, Note
 from pawl.core.images import MOST_AT_ONCE, Image
 from pawl.core.journal import Journal
 from pawl.core.settings import Settings
@@ -43,6 +43,7 @@ class Job:
     continues: str | None = None
     images: SkipJsonSchema[Sequence[InstanceOf[Image]]] = ()  # shown with the task; only code can give them
     root: SkipJsonSchema[InstanceOf[Path] | None] = None  # other files than its parent's, to read
+    notes: SkipJsonSchema[Sequence[InstanceOf[Note]]] = ()  # told as the runner's own words
 
 
 class Outcome(NamedTuple):
@@ -107,7 +108,7 @@ class SubAgents:
             judge=judge,
             finish=no_verdicts,
             changes=list,
-            notes=(),
+            notes=job.notes,
             reads=(),
             images=job.images[:MOST_AT_ONCE],
             earlier=conversation_of(parent.journal, f"{above.id}/{job.continues}") if job.continues else (),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import uuid
@@ -20,6 +21,7 @@ from pawl.engines.failures import ends_in_limit_notice, unusable, wait_for_reset
 from pawl.engines.handover import check_time, drop_pending, judge, launch, open_shell
 from pawl.kit.claude_names import TOOLS
 from pawl.session.session import Session
+from pawl.workspace.places import top_of
 from pawl.workspace.shell import Shell
 
 # Left to itself, Claude Code sends a refused request again, and then to another model.
@@ -47,12 +49,19 @@ def run_claude(session: Session) -> NoReturn:
     prompt = session.kit.prompt("engine_resumed") if host.transcript.path else started.prompt
     with Listener(host.answer) as listener:
         shell = open_shell(session, needs.open(find_claude(), listener.port))
-        (settings := shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS)))
-        options = [*_options(session), "--append-system-prompt", session.system(), "--settings", str(settings)]
+        (settings := shell.tmp / "settings.json").write_text(json.dumps(listener.settings(EVENTS) | _no_rules(session)))
+        (system := shell.tmp / "system.md").write_text("\n\n".join([session.system(), *host.root_rules.values()]))
+        options = [*_options(session), "--append-system-prompt-file", str(system), "--settings", str(settings)]
         while True:
             command = shlex.join([find_claude(), *options, "--resume" if needs.transcript(id) else "--session-id", id])
             answer = _turn(session, shell, needs, host, listener, command, "\n\n".join([prompt, *host.notes()]))
             prompt = session.kit.prompt("engine_resumed") if answer is None else judge(session, answer)
+
+
+def _no_rules(session: Session) -> Json:
+    """Pawl gives it the repository's rules, so it must not load them too. The user's own CLAUDE.md still loads."""
+    top = re.sub(r"[^\w/ .-]", "?", str(top_of(session.assignment.root).resolve()))  # no character may act as a glob
+    return {"claudeMdExcludes": [f"{top}/**"]}
 
 
 def _options(session: Session) -> list[str]:

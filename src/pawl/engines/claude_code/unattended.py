@@ -26,13 +26,21 @@ class Unattended:
         self.transcript = Transcript(transcript, {})
         self._told, self._started = 0, dict[str, float]()
         self._known = _messages_in(transcript, session)
+        # These go in its system prompt, which outlasts its compactions.
+        self.root_rules = {note.key: session.masks.mask(note.text) for note in session.kit.rules.always()}
+        self._sub_agent = ""  # whose event is being answered
+        self._has_rule = {("", key) for key in self.root_rules}  # by sub-agent and key
         self._record(self.transcript.read_on()[session.state.steps :])  # those that a kill kept from the journal
 
     def answer(self, event: Json) -> Json:
         self.heard, self.transcript.path = True, event["transcript_path"]
         if event["hook_event_name"] in BEFORE_A_STEP and not event.get("agent_id"):  # a sub-agent would keep it
             hear_user(self.session)
-        return {"hookSpecificOutput": respond(self, event)}
+        self._sub_agent = event.get("agent_id") or ""
+        try:
+            return {"hookSpecificOutput": respond(self, event)}
+        finally:
+            self._sub_agent = ""
 
     def catch_up(self, until_call: str = "", timeout: float = 0) -> None:
         self._record(self.transcript.read_on(until_call, timeout))
@@ -84,9 +92,14 @@ class Unattended:
             raise refused(self.session, refusal)
 
     def notes(self) -> list[str]:
+        """Each of its sub-agents has a conversation of its own, and so gets every rule once."""
         told = self.session.journal.all(e.Told, self.session.id)
+        rules = {(self._sub_agent, note.key): note.text for note in told if note.key.startswith("rule:")}
+        unheard = [text for key, text in rules.items() if key not in self._has_rule]
+        self._has_rule.update(rules)
         new, self._told = told[self._told :], len(told)
-        return [note.text for note in new if note.key not in self._known]
+        others = [note for note in new if not note.key.startswith("rule:")]
+        return [*unheard, *(note.text for note in others if note.key not in self._known)]
 
     def _begin(self, call: Call) -> None:
         self._started[call.id] = time.monotonic()

@@ -1,0 +1,22 @@
+"""Ask a session that has just read or changed some code to mend the stale entries that rest on it."""
+
+from typing import TYPE_CHECKING
+
+from pawl import Call, Note, Result
+
+if TYPE_CHECKING:
+    from pawl import ToolContext
+
+FILE_TOOLS = ("read_file", "edit_file", "write_file", "bash")
+
+
+def after_tool(ctx: "ToolContext", call: Call, result: Result) -> list[Note]:
+    if ctx.attended or result.is_error or call.name not in FILE_TOOLS or not ctx.can_call("remember"):
+        return []
+    named = str(call.arguments.get("path") or call.arguments.get("command"))
+    entries = [entry for entry in ctx.memory.entries(ctx.memory.agent) if any(path in named for path in entry.paths)]
+    return [
+        Note(ctx.prompt("stale_memory", entry=ctx.memory.show(entry)), key)
+        for entry in entries
+        if (key := f"stale:{entry.topic}") not in ctx.notes and entry.changes(ctx.root)
+    ]
