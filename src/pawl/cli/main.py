@@ -19,7 +19,7 @@ TASKS = {
     "Steer a run": ("tell", "stop", "questions", "answer", "approvals", "trace"),
     "After a run": ("report", "reject", "learn", "retry", "apply", "export", "sync", "verify", "clean"),
     "Work by hand": ("next", "prove", "ask"),
-    "Extend and evaluate": ("skills", "rules", "memory", "tool", "kit", "eval"),
+    "Extend and evaluate": ("skills", "rules", "memory", "tool", "kit", "insights", "eval"),
     "For other programs": ("mcp", "hook", "schema", "completion"),
 }
 

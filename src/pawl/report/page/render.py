@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from pawl.core.events import AttemptStarted, ModelReplied
 from pawl.core.redact import for_terminal
-from pawl.report import costs, minutes, summary, words
+from pawl.report import costs, minutes, reach, summary, words
 from pawl.report.page import markdown, usage
 from pawl.report.page.chart import chart
 from pawl.report.page.gather import Report
@@ -21,23 +21,24 @@ LONGEST_BODY = 60_000  # bytes; GitHub refuses a pull request's body above 65,53
 
 
 def as_html(report: Report) -> str:
+    facts = _facts(report)
+    spending = [*usage.spending(report.journal), (facts["seconds"], float(facts["cost"]))]
+    return page(
+        "report.html",
+        **facts,
+        spending=chart([spending], facts["seconds"]),
+        context=chart(usage.context_sizes(report.journal), facts["seconds"]),
+        tools=usage.tool_use(report.journal),
+    )
+
+
+def page(template: str, /, **values: object) -> str:
     redacted = cache(for_terminal)
 
     def safe(value: object) -> object:
         return value if isinstance(value, Markup) else redacted(str(value))
 
-    facts = _facts(report)
-    spending = [*usage.spending(report.journal), (facts["seconds"], float(facts["cost"]))]
-    return (
-        _environment(safe, autoescape=True)
-        .get_template("report.html")
-        .render(
-            facts,
-            spending=chart([spending], facts["seconds"]),
-            context=chart(usage.context_sizes(report.journal), facts["seconds"]),
-            tools=usage.tool_use(report.journal),
-        )
-    )
+    return _environment(safe, autoescape=True).get_template(template).render(values)
 
 
 def as_markdown(report: Report) -> str:
@@ -63,6 +64,7 @@ def _facts(report: Report) -> dict[str, Any]:
         "rungs": costs.by_rung(journal),
         "minutes": minutes.rows(journal),
         "guards": usage.guards(journal),
+        "reached": reach.by_feature(journal),
         "roles": words.ROLES,
     }
 

@@ -1,0 +1,1 @@
+"""What many runs have in common, worked out from their journals with no model."""
