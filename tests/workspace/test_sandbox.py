@@ -137,6 +137,11 @@ def test_ignored_env_files_and_dependencies_are_read_only(root):
     assert not (root / "web/node_modules/.cache/new").exists()
 
 
+def test_tools_that_look_for_a_cache_are_told_of_the_one_in_node_modules(root):
+    put(root, {"node_modules/find-cache-directory/index.js": ""})
+    assert run(root, 'touch "$CACHE_DIR/new" && ls node_modules/.cache')[:2] == (0, "new\n")
+
+
 def test_a_folder_outside_git_is_guarded_too(tmp_path):
     put(tmp_path, {".env": "kept", "a/b": ""})
     assert run(tmp_path, "touch a/new").code == 0 and run(tmp_path, "rm .env").code == 1

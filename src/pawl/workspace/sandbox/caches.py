@@ -50,6 +50,9 @@ def private_caches(root: Path, project: Path, tmp: Path, sandbox: Sandbox) -> tu
         env |= {variable: str(folder / name) for variable, name in STORES.items()}
     elif (venv := nearest_venv(root)) and venv not in map(root.joinpath, sandbox.writable):
         env["UV_NO_SYNC"] = "1"  # `uv run` would try to update the read-only environment
+    if not sandbox.installing and any(root.glob("node_modules/find-cache-dir*")):
+        # That package, which xo and nyc use, takes a read-only node_modules for one whose .cache cannot be written.
+        env["CACHE_DIR"] = str(root / "node_modules/.cache")
     return folder, env
 
 
