@@ -59,6 +59,14 @@ def test_the_ceiling_holds_when_no_usage_is_reported(make_host, gateway):
     assert len(reserved) > 1 and result.stderr.count("reports no usage") == 1
 
 
+def test_us_only_inference_is_booked_at_its_price_and_stays_under_the_ceiling(make_host, gateway):
+    gateway(lambda events: events[0]["message"]["usage"].update(inference_geo="us"))
+    host = make_host(rails={"max_cost_usd": 0.4})
+    result = host.run([replace(bash(f"echo {n}"), output_tokens=10**6) for n in range(20)])
+    assert result.exit_code == 3 and 0.35 < result.report["cost_usd"] <= 0.4
+    assert result.report["cost_usd"] == pytest.approx(float(host.model.bill(SONNET)) * 1.1, abs=1e-4)
+
+
 @slow
 def test_an_overload_before_any_output_costs_only_the_prompt(make_host, gateway):
     def overload(events):

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from services import SECRET, Anthropic, Bedrock, Vertex
+from services import SECRET, Anthropic, Bedrock, BedrockRuntime, Vertex
 
 from pawl.core import extras
 from pawl.core.errors import PawlError
@@ -18,7 +18,7 @@ from pawl.kit.load import Kit
 from pawl.models.conversation import Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
-from pawl.testing import say
+from pawl.testing import Turn, say
 from pawl.workspace.environment import clean_environment
 from pawl.workspace.sandbox.policy import access, make_policy
 
@@ -37,7 +37,17 @@ def main(**settings):
 def greet(provider):
     with closing(provider):
         provider.check_key()
-        return provider.send(Query(Conversation("Be brief.", [], "Hello."), 100))["content"][-1]["text"]
+        return hello(provider)
+
+
+def hello(provider):
+    return provider.send(Query(Conversation("Be brief.", [], "Hello."), 100))["content"][-1]["text"]
+
+
+def failure(provider):
+    with pytest.raises(ModelError) as caught:
+        hello(provider)
+    return caught.value.cure, caught.value.billed
 
 
 def save(path, content):
@@ -98,8 +108,38 @@ def test_bedrock_takes_a_key_or_a_profile_and_passes_its_own_ids_on(stack, way):
     else:
         login = f"[default]\nregion=us-east-1\naws_access_key_id=DUMMY\naws_secret_access_key={SECRET}\n"
         save(Path.home() / ".aws/config", login)
+    assert greet(main(provider="bedrock", model="anthropic.claude-opus-5-6")) == "Hi."
+    assert service.bodies[0]["model"] == "anthropic.claude-opus-5-6"
+
+
+def test_an_inference_profile_goes_to_bedrocks_runtime_endpoint_but_never_around_a_gateway(stack):
+    service = stack.enter_context(BedrockRuntime([say("Hi.")]))
+    os.environ.update(service.env)
     assert greet(main(provider="bedrock", model="global.anthropic.claude-opus-5-6")) == "Hi."
-    assert service.bodies[0]["model"] == "global.anthropic.claude-opus-5-6"
+    with pytest.raises(ModelError, match="`model: global.anthropic.claude-opus-5-6`"):
+        greet(main(provider="bedrock", model="opus"))
+    del os.environ["ANTHROPIC_BEDROCK_BASE_URL"]
+    with main(provider="bedrock", model="global.anthropic.claude-opus-5-6").connect() as client:
+        assert str(client.base_url) == f"{service.url}/anthropic/"
+
+
+def test_aws_keys_that_expire_are_waited_for_and_read_again(stack):
+    def log_in(key):
+        keys = f"aws_access_key_id={key}\naws_secret_access_key={SECRET}\naws_session_token=for-{key}\n"
+        save(Path.home() / ".aws/credentials", f"[default]\n{keys}")
+
+    service = stack.enter_context(Bedrock([say("Hi."), say("Again.")]))
+    service.bad_login = Turn(status=403, error="The security token included in the request is expired")
+    os.environ.update(ANTHROPIC_BEDROCK_MANTLE_BASE_URL=f"{service.url}/anthropic", AWS_REGION="us-east-1")
+    provider = stack.enter_context(closing(main(provider="bedrock")))
+    log_in("STALE")
+    assert failure(provider) == ("none", False)  # at the start, the user is there to hear of it
+    log_in("DUMMY")
+    assert hello(provider) == "Hi."
+    service.login = "AWS4-HMAC-SHA256 Credential=RENEWED/"
+    assert failure(provider) == ("retry", False)
+    log_in("RENEWED")
+    assert hello(provider) == "Again."
 
 
 @pytest.mark.parametrize(
@@ -125,6 +165,22 @@ def test_a_token_that_google_refuses_stops_the_run_unbilled(stack, monkeypatch):
     with pytest.raises(ModelError, match="Cannot log in") as caught:
         greet(main(provider="vertex"))
     assert (caught.value.cure, caught.value.billed) == ("none", False)
+
+
+@pytest.mark.parametrize("outage", ["503", "no connection"])
+def test_an_outage_of_googles_token_service_is_waited_out_unbilled(stack, monkeypatch, outage):
+    monkeypatch.setattr("time.sleep", lambda _: None)  # between google-auth's own three tries
+    service = stack.enter_context(Vertex([say("Hi.")]))
+    os.environ.update(service.env)
+    provider = stack.enter_context(closing(main(provider="vertex")))
+    credentials = provider.open().credentials
+    if outage == "503":
+        service.token_service = Turn(status=503)
+    else:
+        credentials._token_uri = "http://127.0.0.1:9/token"
+    assert failure(provider) == ("retry", False)
+    service.token_service, credentials._token_uri = Turn(), f"{service.url}/token"
+    assert hello(provider) == "Hi."
 
 
 @pytest.mark.parametrize(("provider", "library"), [("bedrock", "boto3"), ("vertex", "google"), ("openai", "openai")])

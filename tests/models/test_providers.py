@@ -11,7 +11,7 @@ from services import SECRET, SERVICES
 
 from pawl.core.errors import PawlError
 from pawl.kit.load import Kit
-from pawl.models import limits, metered
+from pawl.models import limits, metered, sdk
 from pawl.models.conversation import Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
@@ -108,6 +108,17 @@ def test_silence_ends_a_call_that_counts_as_billed(connect):
     error = failure(connect([Turn(text="Half", fault="stall")], stall_seconds=1)[1])
     assert (error.cure, error.billed) == ("retry", True)
     assert "Timeout" in str(error)
+
+
+@pytest.mark.parametrize("kind", ["anthropic", "bedrock", "vertex"], indirect=True)
+def test_arguments_are_streamed_as_they_are_written_or_else_silence_is_allowed_for(connect):
+    unknown = Turn(status=400, error="tools.0.custom.eager_input_streaming: Extra inputs are not permitted")
+    service, provider = connect([say("One."), unknown, say("Two."), say("Three.")])
+    provider.send(query())
+    assert provider.open().timeout.read == sdk.STALL_SECONDS
+    assert [provider.send(query())["content"][-1]["text"] for _ in range(2)] == ["Two.", "Three."]
+    assert [body["tools"][0].get("eager_input_streaming") for body in service.bodies] == [True, True, None, None]
+    assert provider.open().timeout.read == sdk.QUIET_STALL_SECONDS
 
 
 def test_a_closed_port_costs_nothing_and_doctor_names_it(connect, monkeypatch):

@@ -94,6 +94,50 @@ def test_a_policy_error_in_any_form_is_a_refusal_and_a_server_error_is_retried(f
     assert (failed.value.cure, failed.value.usage) == ("retry", {})  # no output had begun, so none is charged
 
 
+@pytest.mark.parametrize(
+    ("code", "cure"),
+    [("rate_limit_exceeded", "retry"), ("invalid_image", "none"), ("data_residency_mismatch", "none")],
+)
+def test_a_request_that_is_turned_away_in_the_stream_costs_nothing_and_is_repeated_only_if_that_can_help(code, cure):
+    with pytest.raises(ModelError) as failed:
+        send({"type": "response.failed", "response": {"status": "failed", "error": {"code": code, "message": "No."}}})
+    assert (failed.value.cure, failed.value.billed, failed.value.usage) == (cure, False, None)
+
+
+@pytest.mark.parametrize("is_finished", [False, True])
+def test_a_call_is_read_once_whether_or_not_the_server_finishes_its_item(is_finished):
+    item = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "look", "arguments": ""}
+    arguments = {"arguments": '{"at": "it"}'}
+    message = send(
+        {"type": "response.output_item.added", "item": item},
+        {"type": "response.function_call_arguments.done", "item_id": "fc_1", **arguments},
+        *[{"type": "response.output_item.done", "item": item | arguments}] * is_finished,
+        completed({"type": "message", "content": [{"type": "text", "text": ""}]}),
+    )
+    assert message["content"] == [{"type": "tool_use", "id": "call_1", "name": "look", "input": {"at": "it"}}]
+
+
+def test_every_array_in_a_schema_is_sent_with_items():
+    def schema(**items):
+        rows = {"type": "array", "items": {"type": ["array", "null"], **items}}
+        fixed = {"type": "object", "default": {"type": "array"}}
+        named = {"type": rows, "default": {"anyOf": [{"type": "array", **items}, True]}, "fixed": fixed}
+        return {"type": "object", "properties": named, "$defs": {"list": {"type": "array", **items}}}
+
+    with serving([say("Done.")]) as (service, provider):
+        provider.send(hello(tools=[{"name": "mcp__sheet__add", "input_schema": schema()}]))
+    assert service.bodies[0]["tools"][0]["parameters"] == schema(items={})
+
+
+def test_a_summary_of_the_reasoning_is_asked_for_until_it_is_refused():
+    unverified = Turn(status=400, error="Your organization must be verified to generate reasoning summaries.")
+    with serving([Turn(text="Done.", thinking="Look first."), unverified, say("Done.")]) as (service, provider):
+        assert provider.send(hello())["content"][0]["thinking"] == "Look first."
+        provider.send(hello()._replace(effort="low"))
+    asked = [{"summary": "auto"}, {"effort": "low", "summary": "auto"}, {"effort": "low"}]
+    assert [body["reasoning"] for body in service.bodies] == asked
+
+
 def test_anthropics_server_side_tools_are_refused_unsent():
     with pytest.raises(ModelError, match="web_search") as caught:
         send(tools=[{"type": "web_search_20260318", "name": "web_search"}])

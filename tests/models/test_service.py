@@ -31,10 +31,16 @@ def waits(monkeypatch):
 def test_over_ten_minutes_of_faults_cost_no_attempt_and_no_half_reply_runs(make_host, waits):
     faults = [Turn(status=status) for status in (429, 500, 503, 529)] * 3
     faults += [replace(HALF, fault=fault) for fault in ("cut", "drop", "stall", "error_event")]
-    host = make_host(rails={"max_steps": 2, "max_feature_cost_usd": 0.3}, stall_seconds=1.5)
+    host = make_host(rails={"max_steps": 2}, stall_seconds=1.5)
     result = host.run(faults + solve())
     assert result.exit_code == 0 and "ran" not in host.kept()
     assert sum(waits) > 600 and max(waits) <= 60 and result.stderr.count("Trying again in") == len(faults)
+
+
+def test_replies_that_are_lost_count_against_the_features_ceiling(make_host, waits):
+    host = make_host(rails={"max_feature_cost_usd": 0.5})
+    result = host.run([replace(HALF, fault="cut")] * 20)
+    assert result.features["add"]["stop"] == "cost_cap" and 0.4 < result.report["cost_usd"] <= 0.5
 
 
 def test_retry_after_is_obeyed(make_host, waits):

@@ -3,8 +3,11 @@
 Each translates to the Messages API with code of its own, so the scripted model's rules and bill check Pawl's.
 """
 
+import base64
 import json
 import re
+import struct
+import zlib
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -23,11 +26,20 @@ class Door(Handler):
         super().do_POST()
 
     def _send(self, turn, content_type, text):
-        super()._send(turn, content_type, self.server.service.reply(turn, content_type, text))
+        body = self.server.service.reply(turn, content_type, text)
+        if isinstance(body, str):
+            return super()._send(turn, content_type, body)
+        self.send_response(turn.status)
+        self.send_header("content-type", "application/vnd.amazon.eventstream")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        return self.wfile.write(body)
 
 
 class Anthropic(ScriptedModel):
     provider, model, login = "anthropic", "claude-sonnet-5-6", f"Bearer {SECRET}"
+    bad_login = Turn(status=401, error="The login is not valid.")
+    token_service = Turn()
     free_route = None  # a Turn, in place of the count of tokens
     edit = staticmethod(lambda event: event)  # of each streamed event, before any translation
 
@@ -43,9 +55,9 @@ class Anthropic(ScriptedModel):
 
     def _answer(self, path, body):
         if path.endswith("/token"):
-            return Turn(), {"access_token": SECRET, "expires_in": 3600, "token_type": "Bearer"}, False
+            return self.token_service, {"access_token": SECRET, "expires_in": 3600, "token_type": "Bearer"}, False
         if not re.match(self.login, self.logins[-1]):
-            return Turn(status=401, error="The login is not valid."), {}, False
+            return self.bad_login, {}, False
         self.bodies.append(json.loads(body))
         path, request = self.request(path, json.loads(body))
         if path.endswith("count_tokens") and self.free_route:
@@ -75,8 +87,38 @@ class Bedrock(Anthropic):
         return {"ANTHROPIC_BEDROCK_MANTLE_BASE_URL": f"{self.url}/anthropic", **login}
 
     def request(self, path, body):
+        """Mantle has no inference profiles."""
         prefix, _, model = body["model"].partition("anthropic.")
-        return path.removeprefix("/anthropic") if model else f"/no-model/{prefix}", {**body, "model": model}
+        return "/no-such-model" if prefix else path.removeprefix("/anthropic"), {**body, "model": model}
+
+
+class BedrockRuntime(Bedrock):
+    """InvokeModel, which names the model in its route and streams binary frames."""
+
+    login = r"AWS4-HMAC-SHA256 Credential=DUMMY/\d+/us-east-1/bedrock/"
+
+    def variables(self):
+        return {**super().variables(), "ANTHROPIC_BEDROCK_BASE_URL": self.url}
+
+    def request(self, path, body):
+        found = re.fullmatch(r"/model/\w+\.anthropic\.(.+)/invoke-with-response-stream", path)
+        if not found or not body.pop("anthropic_version", None):
+            return "/no-such-model", body
+        return "/v1/messages", {**body, "model": found[1], "stream": True}
+
+    def reply(self, turn, content_type, text):
+        if content_type != "text/event-stream":
+            return json.dumps({"message": turn.error})
+        return b"".join(map(aws_frame, re.findall(r"^data: (.*)", text, re.MULTILINE)))
+
+
+def aws_frame(event):
+    pairs = {b":event-type": b"chunk", b":content-type": b"application/json", b":message-type": b"event"}
+    headers = b"".join(bytes([len(key)]) + key + struct.pack(">BH", 7, len(text)) + text for key, text in pairs.items())
+    payload = json.dumps({"bytes": base64.b64encode(event.encode()).decode()}).encode()
+    prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 class Vertex(Anthropic):
@@ -132,7 +174,7 @@ class OpenAI(Anthropic):
             "tools": tools,
             "messages": messages,
             **({"tool_choice": {"type": body["tool_choice"]}} if "tool_choice" in body else {}),
-            **({"output_config": body["reasoning"]} if "reasoning" in body else {}),
+            **({"output_config": {"effort": effort}} if (effort := body.get("reasoning", {}).get("effort")) else {}),
         }
 
     def reply(self, turn, content_type, text):

@@ -90,7 +90,7 @@ class Ledger:
                 case ModelReplied() | ModelFailed():
                     call = self._in_flight.pop(event.session, None)
                     self.spent += usd(event.cost)
-                    if call and isinstance(event, ModelReplied):  # an outage is not the feature's fault
+                    if call:
                         self._by_feature[call.feature] += usd(event.cost)
                     self._turn.notify_all()
                 case FeatureEnded():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 MILLION = 1_000_000
 FLEX = Decimal("0.5")  # of every rate, for a reply that OpenAI served on its flex tier
+US_ONLY = Decimal("1.1")  # of every rate, for a reply that Anthropic kept within the United States
 
 
 def usd(amount: float | str | Decimal) -> Decimal:
@@ -13,7 +14,11 @@ def usd(amount: float | str | Decimal) -> Decimal:
 
 
 class Price(NamedTuple):
-    """USD per million tokens. A prompt longer than `long_above` tokens multiplies every rate by `long_factor`."""
+    """USD per million tokens. A prompt longer than `long_above` tokens multiplies every rate by `long_factor`.
+
+    US-only inference multiplies them by `us_factor`. It can be a workspace's default, which only the reply shows, so
+    the worst case always includes it.
+    """
 
     input: Decimal
     output: Decimal
@@ -21,6 +26,7 @@ class Price(NamedTuple):
     cache_write: Decimal
     long_above: Decimal = Decimal(0)
     long_factor: Decimal = Decimal(1)
+    us_factor: Decimal = Decimal(1)
 
     @classmethod
     def parse(cls, rates: Mapping[str, Any]) -> "Price":
@@ -43,18 +49,20 @@ class Price(NamedTuple):
             + for_an_hour * self.input * 2
         )
         tier = FLEX if usage.get("service_tier") == "flex" else 1
-        return total * tier * self._factor(prompt_tokens(usage)) / MILLION
+        place = self.us_factor if usage.get("inference_geo") == "us" else 1
+        return total * tier * place * self._factor(prompt_tokens(usage)) / MILLION
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> Decimal:
         dearest = max(self.input, self.cache_read, self.cache_write)
-        return (input_tokens * dearest + output_tokens * self.output) * self._factor(input_tokens) / MILLION
+        total = input_tokens * dearest + output_tokens * self.output
+        return total * self.us_factor * self._factor(input_tokens) / MILLION
 
     def affordable(self, money: Decimal, input_tokens: int, wanted: int) -> int:
         """How many of `wanted` output tokens fit in `money` at the worst."""
         if self.worst_case(input_tokens, wanted) <= money:
             return wanted
         left = money - self.worst_case(input_tokens, 0)
-        return int(left * MILLION / (self.output * self._factor(input_tokens))) if left > 0 else 0
+        return int(left * MILLION / (self.output * self.us_factor * self._factor(input_tokens))) if left > 0 else 0
 
     def _factor(self, prompt: int) -> Decimal:
         return self.long_factor if prompt > self.long_above else Decimal(1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.model_names import full_name, plain_name
-from pawl.core.money import Price
+from pawl.core.money import US_ONLY, Price
 from pawl.core.settings import Settings
 from pawl.kit.listed_prices import RATES, listed_price
 
@@ -20,6 +20,11 @@ def is_local(model: str) -> bool:
 
 
 def price_of(model: str, settings: Settings) -> Price:
+    price = _base_price(model, settings)
+    return price._replace(us_factor=US_ONLY) if settings["provider"] == "anthropic" else price
+
+
+def _base_price(model: str, settings: Settings) -> Price:
     """An unknown model is refused: priced at zero, it would pass every ceiling."""
     table = json.loads(Path(__file__).with_name("prices.json").read_text())
     own = {full_name(name): rates for name, rates in settings["prices"].items()}

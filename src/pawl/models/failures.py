@@ -20,6 +20,7 @@ OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 NO_CREDIT = re.compile(r"credit balance|usage limit|spend.limit|insufficient_quota", re.IGNORECASE)
+AFRESH = "If this repeats, start afresh with --new."
 FIXES = {403: "Check what the key may use.", 404: "Check the model and base URL."}
 
 
@@ -56,7 +57,7 @@ def _sort(status: int, text: str, whole: str, wait: float | None, login: str) ->
     if re.search(r"max_(output_|completion_)?tokens", text):
         return ModelError("none", f"{text}\nSet max_output_tokens in agent.yaml to what the model allows.")
     fixes = {**FIXES, 401: f"Check {login}."}
-    return ModelError("none", f"{text}\n{fixes.get(status, 'If this repeats, start afresh with --new.')}")
+    return ModelError("none", f"{text}\n{fixes.get(status, AFRESH)}")
 
 
 def _retry_after(header: str | None) -> float | None:

@@ -3,18 +3,18 @@
 import os
 import re
 import time
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from pawl.core.errors import PawlError
 from pawl.core.extras import require_extra
 from pawl.core.settings import Settings
 from pawl.models.conversation import Block
-from pawl.models.failures import classify
+from pawl.models.failures import AFRESH, classify
 from pawl.models.flex import Flex
 from pawl.models.probe import PROBE_SECONDS, interpret, unreachable
 from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
+from pawl.models.response_stream import assemble
 from pawl.models.responses import cache_key, message_of, request_of
 from pawl.models.sdk import SdkProvider
 
@@ -26,6 +26,7 @@ REASONING_MODEL = re.compile(r"\bgpt-[5-9](?!.*chat)|^o\d")  # its reasoning cou
 REASONING_MAX_TOKENS = 64_000
 REFUSED = re.compile(r"content_filter|policy")  # in an error's code
 NO_ROOM = ("rate_limit_exceeded", "resource_unavailable")  # the codes of a call that was turned away, uncharged
+LASTING = re.compile(r"invalid_|image|data_residency")  # in the code of a request that would fail again
 OWN_MODEL = re.compile(r"\bgpt-\d|\bo\d\b")  # other makers' servers may refuse a cache key, or sell flex at full price
 
 
@@ -40,6 +41,7 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
             self.max_tokens = REASONING_MAX_TOKENS
         self._flex = Flex() if settings["service_tier"] == "flex" else None
         self._is_own_model = self._sends_cache_key = bool(OWN_MODEL.search(name))
+        self._asks_for_summary = self._is_own_model and bool(REASONING_MODEL.search(name))
 
     def check_key(self) -> None:
         require_extra("openai", "openai")
@@ -58,12 +60,19 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         body = {**request_of(self.name, query), "stream": True}
         if self._sends_cache_key:
             body["prompt_cache_key"] = cache_key(query.conversation)
+        if asks_for_summary := self._asks_for_summary:
+            body["reasoning"] = {**body.get("reasoning", {}), "summary": "auto"}
         try:
             return self._send_flex(self._flex, body) if self._flex and self._flex.is_open else self._send(body)
         except ModelError as error:
-            if "prompt_cache_key" not in body or "prompt_cache_key" not in str(error) or error.billed:
+            if error.billed or isinstance(error, Refusal):
                 raise
-            self._sends_cache_key = False  # a gateway that does not know the field
+            if "prompt_cache_key" in body and "prompt_cache_key" in str(error):
+                self._sends_cache_key = False  # a gateway that does not know the field
+            elif asks_for_summary and "summar" in str(error):
+                self._asks_for_summary = False  # OpenAI gives summaries only to an organisation that it has verified
+            else:
+                raise
             return self.send(query)
 
     def _send_flex(self, flex: Flex, body: Block) -> Block:
@@ -91,7 +100,7 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
                 "/responses", body=body, cast_to=object, stream=True, stream_cls=openai.Stream[Any]
             ) as sse:
                 try:
-                    _read(sse, response)
+                    assemble(sse, response)
                 except openai.APIError as error:
                     if isinstance(error, openai.APIConnectionError):
                         raise
@@ -127,26 +136,14 @@ class OpenAIProvider(SdkProvider["OpenAI"]):
         """`detail` is the error's own object, or a proxy's page. `begun` is whether any output had started."""
         from openai import APIStatusError
 
-        if isinstance(detail, dict) and REFUSED.search(code := str(detail.get("code"))):
+        code = str(detail.get("code")) if isinstance(detail, dict) else ""
+        if REFUSED.search(code):
             return Refusal(code, str(detail.get("message")), billed=http.is_success)
         error = APIStatusError(str(detail), response=http, body={"error": detail})
         failure = classify(error, self.login, None if begun else {})
-        if isinstance(detail, dict) and detail.get("code") in NO_ROOM and not begun:
+        if code in NO_ROOM and not begun:
             failure.billed, failure.usage = False, None
+        if LASTING.search(code) and http.is_success and failure.cure == "retry":
+            fix = "Check your project's region and OPENAI_BASE_URL." if "residency" in code else AFRESH
+            return ModelError("none", f"{failure}\n{fix}", billed=begun)
         return failure
-
-
-def _read(events: Iterable[Block], response: Block) -> None:
-    """Fill `response` from a stream's events. Some servers leave the items out of the last one."""
-    for event in events:
-        match event["type"]:
-            case "response.output_item.added":
-                response["begun"] = True
-            case "response.output_item.done":
-                response["output"].append(event["item"])
-            case "error":
-                response["error"] = event
-                return
-            case "response.completed" | "response.incomplete" | "response.failed":
-                response |= {**event["response"], "output": response["output"] or event["response"].get("output")}
-                return

@@ -4,6 +4,7 @@ from pawl.models.claude import effort_for, thinks_adaptively
 from pawl.models.conversation import Block
 from pawl.models.provider import Query
 
+EAGER = "eager_input_streaming"
 THINKING = {"type": "adaptive", "display": "summarized"}  # by default, thinking blocks come back empty
 
 
@@ -25,3 +26,9 @@ def request_body(model: str, query: Query) -> Block:
         **({"output_config": {"effort": effort}} if effort else {}),
         "messages": [*earlier, last, *([{"role": "assistant", "content": query.prefill}] if query.prefill else [])],
     }
+
+
+def with_eager_tools(body: Block) -> Block:
+    """Otherwise the service holds each argument back until it is whole, and a long file looks like a stall."""
+    tools = [{**tool, EAGER: True} if "input_schema" in tool else tool for tool in body.get("tools", ())]
+    return {**body, "tools": tools} if tools else body

@@ -4,12 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 from pawl.models.conversation import Block, Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.stream import parse_arguments
 
 SIGNATURE_PREFIX = "openai"  # a thinking block's signature is "openai ITEM_ID ENCRYPTED_CONTENT"
+SCHEMA_MAPS = {"properties", "patternProperties", "$defs", "definitions"}  # keywords that hold schemas by name
+SUBSCHEMAS = {"items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 
 
 def request_of(model: str, query: Query) -> Block:
@@ -47,8 +50,24 @@ def _tool(tool: Block) -> Block:
     """Strict mode would make every parameter required."""
     if "input_schema" not in tool:
         raise ModelError("none", f"The server-side {tool['name']} is Anthropic's; `provider: openai` lacks it.")
-    described = {"name": tool["name"], "description": tool.get("description", ""), "parameters": tool["input_schema"]}
-    return {"type": "function", "strict": False, **described}
+    described = {"name": tool["name"], "description": tool.get("description", "")}
+    return {"type": "function", "strict": False, **described, "parameters": _with_items(tool["input_schema"])}
+
+
+def _with_items(schema: Any) -> Any:
+    """One array without `items`, as an MCP server's tool may have, fails the whole request. `{}` allows anything."""
+    if isinstance(schema, list):
+        return [_with_items(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    filled = dict(schema)
+    for key in schema.keys() & SCHEMA_MAPS:
+        filled[key] = {name: _with_items(each) for name, each in schema[key].items()}
+    for key in schema.keys() & SUBSCHEMAS:
+        filled[key] = _with_items(schema[key])
+    if "array" in schema.get("type", ""):  # one type, or a list of them
+        filled.setdefault("items", {})
+    return filled
 
 
 def _items(role: str, block: Block) -> Iterator[Block]:

@@ -32,7 +32,7 @@ def _freeze_imports(sdk: str) -> None:
 class SdkProvider(ABC, Generic[Client]):
     sdk: str  # the module
     login: str  # what to check when the service refuses the login
-    pings = True
+    pings = True  # whether a reply that is being written is never silent for long
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.local, self._settings = full_name(name), is_local(name), settings
@@ -65,6 +65,11 @@ class SdkProvider(ABC, Generic[Client]):
                 self._resources.enter_context(self._client)
                 _freeze_imports(self.sdk)
             return self._client
+
+    def reconnect(self) -> None:
+        """The next call gets a new client. Those under way keep the old one."""
+        with self._opening:
+            self._client = None
 
     def close(self) -> None:
         self._resources.close()

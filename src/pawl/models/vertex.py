@@ -21,6 +21,9 @@ class VertexProvider(MessagesProvider):
 
         return (*super().login_errors(), GoogleAuthError, RuntimeError)
 
+    def is_outage(self, error: Exception) -> bool:
+        return super().is_outage(error) or getattr(error, "retryable", False)
+
     def check_key(self) -> None:
         require_extra("vertex", "google", "google.auth", "requests")
         self._account()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pawl.core.model_names import full_name, plain_name
-from pawl.core.money import Price
+from pawl.core.money import US_ONLY, Price
 from pawl.core.settings import Settings
 
 Json = dict[str, Any]
@@ -76,4 +76,5 @@ def price_of(model: str, settings: Settings) -> Price:
     with open(PRICES, "rb") as file:
         known = {**json.load(file)["models"], **{full_name(name): rates for name, rates in settings["prices"].items()}}
     rates = known.get(model) or known.get(re.sub(r"-\d{8}$", "", plain_name(model.partition("[")[0])))
-    return Price.parse(rates or max(known.values(), key=lambda rates: rates["output"]))
+    price = Price.parse(rates or max(known.values(), key=lambda rates: rates["output"]))
+    return price._replace(us_factor=US_ONLY)
