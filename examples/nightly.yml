@@ -59,8 +59,9 @@ jobs:
           compgen -G ".git/pawl/runs/*.jsonl" >/dev/null || exit 0 # there was nothing to do
           pawl report --output "$RUNNER_TEMP/pawl/report.html"
           pawl report --markdown >>"$GITHUB_STEP_SUMMARY"
-          if [ -n "$(git for-each-ref refs/pawl/saved)" ]; then
-            git bundle create "$RUNNER_TEMP/pawl/saved.bundle" --glob=refs/pawl/saved "^$GITHUB_SHA"
+          work=(--branches --glob=refs/pawl/saved "^$GITHUB_SHA")
+          if [ -n "$(git rev-list "${work[@]}")" ]; then
+            git bundle create "$RUNNER_TEMP/pawl/saved.bundle" "${work[@]}"
           fi
 
       - uses: actions/upload-artifact@v6

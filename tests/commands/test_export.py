@@ -177,7 +177,8 @@ def test_the_pull_request_covers_every_feature_and_can_be_tried_again(root, gh):
     gh.with_suffix(".refuses").unlink()
     assert open_pull_request(root, export(root, "ready", "origin/trunk")) == "http://127.0.0.1/pull/1"
     assert git(root, "rev-parse", "ready") == git(gh.parents[1] / "me/app.git", "rev-parse", "ready")
-    assert gh.with_suffix(".arguments").read_text().splitlines()[2:5] == [
+    assert gh.with_suffix(".arguments").read_text().splitlines()[2:6] == [
+        f"--repo={gh.parents[1]}/me/app.git",  # gh itself would choose the remote called upstream
         "--head=ready",
         "--base=trunk",
         "--title=Add one; Add <b>@two</b> `a_b`",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from host import solve, write
+from host import ADD, solve, write
 from repos import git
 from teams import Team
 
@@ -47,3 +47,14 @@ def test_a_night_with_a_blocked_feature_opens_a_pull_request_and_loses_no_work(m
     night(team, tmp_path / "with nothing to do")
     git(team.host.root, "fetch", str(tmp_path / "pawl/saved.bundle"), "refs/pawl/*:refs/pawl/*")
     assert team.host.cli("apply", "negate").exit_code == 0 and team.host.read("half.py")
+
+
+@pytest.mark.parametrize("hosted", ["github"], indirect=True)
+def test_commits_that_stay_on_the_runners_branch_are_in_the_bundle(make_host, hosted, tmp_path):
+    team = Team(make_host, hosted, "add")
+    team.host.configure(deliver="branch")
+    hosted.push(team.home, "HEAD:main")
+    team.host.script(solve())
+    night(team, tmp_path)
+    git(team.home, "fetch", str(tmp_path / "pawl/saved.bundle"), "main:night")
+    assert git(team.home, "show", "night:sums.py") == ADD

@@ -61,7 +61,8 @@ def test_an_installed_pawl_does_the_main_job_from_off_the_path(make_host, tmp_pa
     assert host.statuses() == {"add": "done"} and host.clean()
 
 
-def test_the_package_the_plugin_and_the_changelog_agree_on_the_version():
+def test_the_package_and_the_changelog_agree_on_the_version_and_the_plugin_has_none():
+    """Claude Code updates a plugin only when its version changes, and takes the commit for one that is left out."""
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == version
+    assert "version" not in json.loads((ROOT / ".claude-plugin/plugin.json").read_text())
     assert re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())[0] == version

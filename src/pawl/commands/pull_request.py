@@ -103,14 +103,18 @@ def _push_remote(repo: Repo) -> str:
 
 def _target(repo: Repo, done: Export, remote: str) -> dict[str, str]:
     """gh's options for the two branches. If the base is on another remote, the branch was pushed to a fork."""
-    full, branch = repo.git("rev-parse", "--symbolic-full-name", done.onto), done.branch.name
-    if full.startswith("refs/heads/"):
-        return {"head": branch, "base": full.removeprefix("refs/heads/")}
-    if not full.startswith("refs/remotes/"):
-        return {"head": branch}  # gh takes the default branch
-    theirs, _, base = full.removeprefix("refs/remotes/").partition("/")
-    if theirs == remote:
-        return {"head": branch, "base": base}
+    full, target = repo.git("rev-parse", "--symbolic-full-name", done.onto), {"head": done.branch.name}
+    theirs, remotes = remote, repo.git("remote").split()
+    if full.startswith("refs/remotes/"):
+        theirs, _, target["base"] = full.removeprefix("refs/remotes/").partition("/")
+    elif full.startswith("refs/heads/"):  # with no base, gh takes the default branch
+        target["base"] = full.removeprefix("refs/heads/")
+        tracked = repo.git("config", f"branch.{target['base']}.remote", check=False)
+        theirs = tracked if tracked in remotes else remote
+    if len(remotes) == 1:
+        return target
     upstream, fork = (repo.git("config", f"remote.{name}.url") for name in (theirs, remote))
-    owner = re.split("[/:]", fork.rstrip("/"))[-2]
-    return {"repo": upstream, "head": f"{owner}:{branch}", "base": base}
+    if theirs != remote:
+        owner = re.split("[/:]", fork.rstrip("/"))[-2]
+        target["head"] = f"{owner}:{done.branch.name}"
+    return {"repo": upstream, **target}  # left to choose among remotes, gh prefers one called upstream
