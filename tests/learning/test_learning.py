@@ -52,6 +52,23 @@ def test_only_new_findings_count_against_a_change(make_host):
     assert "-a $(b).py:1:print(1)" in said({"-a $(b).py": "print(1)\n"})
 
 
+def test_of_findings_that_read_alike_only_the_new_one_is_shown(make_host):
+    host = make_host(files={"a.py": "print(1)\n", CHECK: NO_PRINT.replace("-Hn", "-Hno")})
+    kit, checkout, head = lease(host)
+    tree = with_files(checkout.repo, head, {"a.py": "print(2)\nprint(1)\n"})
+    found = CheckPrograms(kit, checkout, head).objections(["no-print"], head, tree)
+    assert found["no-print"].text == "a.py:1:print(\nUse logging."
+
+
+def test_a_check_finds_the_project_above_itself_and_leaves_no_trace(make_host):
+    check = '#!/bin/sh\ncat "$(dirname "$0")/../../a.py"; git status --porcelain; exit 1\n'
+    host = make_host(files={CHECK: check})
+    kit, checkout, head = lease(host)
+    tree = with_files(checkout.repo, head, {"a.py": "x = 1\n"})
+    found = CheckPrograms(kit, checkout, head).objections(["no-print"], head, tree)
+    assert found["no-print"].text == "x = 1\nA  a.py" and not list(checkout.root.glob(".pawl-*"))
+
+
 @slow
 def test_the_gate_refuses_what_does_not_tell_rejected_work_from_accepted(make_host):
     host = make_host()

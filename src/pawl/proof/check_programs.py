@@ -4,8 +4,11 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pawl.core.redact import printable
@@ -20,14 +23,20 @@ from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import inside
 
 FOLDER = ".pawl/checks"
-PLACE = re.compile(r"\s*(?:--> )?(?:\./)?(.+?):\d+.*")  # as in `src/a.py:12: what is wrong`
+PLACE = re.compile(r"\s*(?:--> )?(?:\./)?(.+?):(\d+).*")  # as in `src/a.py:12: what is wrong`
 TIMEOUT = 300  # seconds
 BEFORE_REJECTED = "Before the rejected work"  # the subject of a commit that is on no branch
 
 
+class Finding(NamedTuple):
+    path: str
+    number: int  # of the line in that file
+    text: str  # the whole line of output
+
+
 class Objection(NamedTuple):
     text: str
-    findings: Sequence[tuple[str, str]] = ()  # the path and the whole line, for each line that names a place
+    findings: Sequence[Finding] = ()
 
 
 class CheckPrograms:
@@ -62,25 +71,39 @@ class CheckPrograms:
         renamed, existing = renames(self._checkout, before, tree), self._repo.entries(before)
         old_paths = [old for path in paths if (old := renamed.get(path, path)) in existing]
         # With no arguments, a linter looks at every file. That matters only if it has named others than its own.
-        names_others = any(path not in paths for name in placed for path, _ in failed[name].findings)
+        names_others = any(each.path not in paths for name in placed for each in failed[name].findings)
         earlier = self.run(placed, before, before, old_paths) if old_paths or names_others else {}
-        judged = {name: _only_new(each, earlier.get(name), renamed) for name, each in failed.items()}
+
+        @cache
+        def changed_lines(path: str) -> set[int]:
+            old = set(self._repo.text(before, renamed.get(path, path)).split("\n"))
+            lines = self._repo.text(tree, path).split("\n")
+            return {number for number, line in enumerate(lines, 1) if line not in old}
+
+        judged = {name: _only_new(each, earlier.get(name), renamed, changed_lines) for name, each in failed.items()}
         return {name: objection for name, objection in judged.items() if objection}
 
     def run(self, names: Collection[str], head: str, tree: str, paths: Sequence[str]) -> dict[str, Objection]:
         """Those that fail on `tree`, which is shown as staged changes to `head`."""
         self._checkout.reset_to(head, tree)
         arguments, existing = [f"./{path}" if path[0] == "-" else path for path in paths], self._repo.entries(tree)
-        with shell_for(self._checkout, "") as shell:
-            for name, data in self._files.items():
-                write_atomic(copy := shell.tmp / "checks" / name, _runnable(data))
-                copy.chmod(0o755)
-            failed = {name: self._run_one(shell, name, arguments, existing) for name in names}
+        with self._copied() as folder, shell_for(self._checkout, "") as shell:
+            failed = {name: self._run_one(shell, folder / name, arguments, existing) for name in names}
         return {name: objection for name, objection in failed.items() if objection}
 
-    def _run_one(self, shell: Shell, name: str, arguments: list[str], existing: Collection[str]) -> Objection | None:
-        command, log = shlex.join([str(shell.tmp / "checks" / name), *arguments]), shell.tmp / "check.log"
-        with span("check", f"checks/{name}"):
+    @contextmanager
+    def _copied(self) -> Iterator[Path]:
+        """As deep in the project as `.pawl/checks/` is: Node looks for packages in the folders above a program."""
+        with TemporaryDirectory(prefix=".pawl-", dir=self._checkout.root) as own:
+            Path(own, ".gitignore").write_text("*\n")
+            for name, data in self._files.items():
+                write_atomic(copy := Path(own, "checks", name), _runnable(data))
+                copy.chmod(0o755)
+            yield Path(own, "checks")
+
+    def _run_one(self, shell: Shell, check: Path, arguments: list[str], existing: Collection[str]) -> Objection | None:
+        command, log = shlex.join([str(check), *arguments]), shell.tmp / "check.log"
+        with span("check", f"checks/{check.name}"):
             done = shell.run(f'{command} >"$TMPDIR/check.log" 2>&1', TIMEOUT)  # its own output would be cut
         if not done.code:
             return None
@@ -89,7 +112,7 @@ class CheckPrograms:
         output = decode(read_bytes(log, MOST_READ))[0] if log.is_file() and not log.is_symlink() else ""
         output = printable(output + done.output).replace(f"{self._checkout.root}/", "").strip()
         places = filter(None, map(PLACE.fullmatch, output.splitlines()))
-        findings = [(place[1], place[0]) for place in places if place[1] in existing]
+        findings = [Finding(place[1], int(place[2]), place[0]) for place in places if place[1] in existing]
         return Objection(output or f"It exited with {done.code}, and printed nothing.", findings)
 
 
@@ -112,16 +135,20 @@ def _runnable(data: bytes) -> bytes:
     return data if b"\0" in data else script.replace(b"\r\n", b"\n")
 
 
-def _only_new(now: Objection, before: Objection | None, renamed: Mapping[str, str]) -> Objection | None:
+def _only_new(
+    now: Objection, before: Objection | None, renamed: Mapping[str, str], changed_lines: Callable[[str], set[int]]
+) -> Objection | None:
     """Numbers are left out of the comparison, since an edit moves every line below it."""
     if not (before and now.findings):
         return now
 
-    def key(path: str, line: str) -> tuple[str, str]:
-        return renamed.get(path, path), re.sub(r"(?<![A-Za-z\d])\d+|\s", "", line.replace(path, ""))
+    def key(finding: Finding) -> tuple[str, str]:
+        path, _, text = finding
+        return renamed.get(path, path), re.sub(r"(?<![A-Za-z\d])\d+|\s", "", text.replace(path, ""))
 
-    more = Counter(key(*each) for each in now.findings) - Counter(key(*each) for each in before.findings)
-    if not (new := [each for each in now.findings if key(*each) in more]):
-        return None
-    old = {line for _, line in set(now.findings).difference(new)}
-    return Objection("\n".join(line for line in now.text.splitlines() if line not in old), new)
+    new = []
+    for more in Counter(map(key, now.findings)) - Counter(map(key, before.findings)):
+        alike = [each for each in now.findings if key(each) == more]
+        new += [each for each in alike if each.number in changed_lines(each.path)] or alike
+    old = {each.text for each in set(now.findings).difference(new)}
+    return Objection("\n".join(line for line in now.text.splitlines() if line not in old), new) if new else None
