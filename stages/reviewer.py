@@ -92,9 +92,8 @@ def task(ctx: ToolContext, candidate: Candidate, diff: str) -> str:
         ),
         ctx.prompt("review_rules"),
     ]
-    changed = set(candidate.changes)
-    if entries := [entry for entry in ctx.memory.entries(ctx.memory.agent) if changed.intersection(entry.paths)]:
-        parts.append(ctx.prompt("review_memory", entries=clip("\n".join(map(ctx.memory.show, entries)), budget // 16)))
+    if entries := ctx.memory.about(candidate.changes):
+        parts.append(ctx.prompt("review_memory", entries=clip("\n".join(entries), budget // 16)))
     if objections := candidate.objections.get("reviewer"):
         parts.append(ctx.prompt("review_again", objections=clip("\n\n".join(objections), budget // 8)))
     if candidate.test_changes:

@@ -29,6 +29,8 @@ def memory(tmp_path):
         ("RATE", "import os\nRATE", []),
         ("(self.net, 'even')", '(\n            # half even\n            self.net,\n            "even",\n        )', []),
         ("self.net", "self.gross", ["bill.py::Invoice.total changed"]),
+        ("'even'", "'even,'", ["bill.py::Invoice.total changed"]),
+        ("        return", "            return", ["bill.py::Invoice.total changed"]),
         ("19", "21", ["bill.py::RATE changed"]),
         ("def total", "def sum", ["bill.py::Invoice.total is gone"]),
     ],
@@ -50,7 +52,7 @@ def test_a_released_entry_keeps_the_hash_of_its_whole_file(memory):
 
 
 def test_a_lesson_outlives_its_files_until_its_topic_is_written_again(memory):
-    memory.remember("Trap", "Floats lose cents.")
+    memory.remember("Trap", "Floats lose cents.", ["bill.py"])
     memory.remember("Tried", "Decimal is slow.", kind="episode")
     written = [path for path in memory.folder.rglob("*") if path.is_file()]
     for lesson in memory.written("tax", [str(path.relative_to(memory.root)) for path in written]):
@@ -59,6 +61,7 @@ def test_a_lesson_outlives_its_files_until_its_topic_is_written_again(memory):
         path.unlink()
     assert "Trap (from tax): Floats" in memory.recall() and "Decimal is slow." in memory.search("decimal")
     assert Memory(memory.root, "reviewer").recall() == ""
+    assert memory.about(["bill.py"]) == ["- Trap (from tax): Floats lose cents."] and memory.about(["other.py"]) == []
     memory.remember("trap", "Use cents.")
     memory.remember("tried", "")
     assert memory.lessons() == [] and "Floats" not in memory.recall()

@@ -25,11 +25,12 @@ def skill(name, paths=""):
 def test_the_reviewer_gets_what_applies_to_the_changed_paths_and_no_more(make_host):
     files = {".claude/rules/sums.md": "---\npaths: [sums.py]\n---\nSUMS-RULE", "web/CLAUDE.md": "WEB-RULE"}
     files |= skill("scoped", "paths: [sums.py]") | skill("loaded") | skill("idle")
+    files[".pawl/memory/coder.yaml"] = "expertise:\n  - {topic: Sums, files: [sums.py], notes: SUMS-NOTE}\n"
     host = make_host(review=True, files=files | {".pawl/memory/read-only/team.md": "USERS-LESSON"})
     assert host.run([call("load_skill", name="loaded"), *solve(), verdict("no_objection")]).exit_code == 0
     sent = host.model.sent(len(host.model.requests) - 1)
     given = ("Review the work", "SUMS-RULE", "SCOPED-BODY", "LOADED-BODY", "USERS-LESSON", "WEB-RULE", "IDLE-BODY")
-    assert [sent.count(text) for text in given] == [1, 1, 1, 1, 1, 0, 0]
+    assert [sent.count(text) for text in given] == [1, 1, 1, 1, 1, 0, 0] and "SUMS-NOTE" in sent
 
 
 def test_a_claim_remembers_and_the_session_that_outdates_the_entry_mends_it(make_host):
@@ -74,11 +75,12 @@ def test_claude_code_gets_each_rule_once_and_can_recall_and_remember(make_host, 
         tool("Agent", description="d", prompt="Look.", subagent_type="general-purpose", run_in_background=False),
         tool("Bash", command="echo looking"),
         say("Seen."),
-        say('PAWL_CALL recall {"query": "tax"}'),
+        say('PAWL_CALL remember {"topic": "Lib", "notes": "NEW-FACT"}\nPAWL_CALL recall {"query": "tax"}'),
         tool("Bash", command=f"printf {shlex.quote(ADD)} > sums.py"),
         say(f"PAWL_CALL complete_task {json.dumps({'summary': 'Done.', 'learned': LEARNED})}"),
     ]
     assert host.run(turns).exit_code == 0 and "`negate` is a stub." in host.read(".pawl/memory/coder/sums.yaml")
+    assert "NEW-FACT" in host.git("show", "HEAD:.pawl/memory/coder/lib.yaml")
     for request in (3, 6):  # the sub-agent's last, and its parent's
         sent = json.dumps(host.model.requests[request])
         assert [sent.count(f"{name}-RULE") for name in ("ROOT", "ALL", "LIB", "PATH")] == [1, 1, 1, 1]

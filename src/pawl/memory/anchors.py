@@ -5,12 +5,13 @@ import os
 import re
 from pathlib import Path
 
-from pawl.core.outline import Definition, definitions, is_source
+from pawl.core.outline import CLOSERS, Definition, definitions, is_source
 
 CHANGELOG = re.compile(r"(^|/)(changelog|changes|news|history)(\.(md|rst|txt))?$", re.I)
 # A word counts as a name only if it is written as code, since `add` and `total` are English too.
 NAME = re.compile(r"`([^`\n]+)`|(\w+(?=\()|(?<=\w\.)\w+|(?<=::)\w+|\w*[_A-Z]\w*)")
-LAYOUT = re.compile(r"^[ \t]*(?:# |//).*|[\s,;'\"]", re.M)  # comment lines, and what a formatter changes
+COMMENT_LINE = re.compile(r"^[ \t]*(?:# |//).*", re.M)
+TOKEN = re.compile(r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\\n])*?)(?P=quote)|(?P<indent>^[ \t]*(?=\S))|\w+|[^\s;]""", re.M)
 
 
 def path_of(anchor: str) -> str:
@@ -37,7 +38,8 @@ def fingerprint(root: Path, anchor: str) -> str | None:
     if wanted:
         lines, found = _definitions(path)
         code = "\n".join(lines[number] for each in found if ".".join(each.names) == wanted for number in each.lines)
-        return hashlib.sha256(LAYOUT.sub("", code).encode()).hexdigest()[:12] if code else None
+        tokens = _tokens(code, indent_counts=path.suffix == ".py")
+        return hashlib.sha256("\0".join(tokens).encode()).hexdigest()[:12] if code else None
     digest = hashlib.sha256()
     with path.open("rb") as file:
         for line in file:
@@ -50,6 +52,19 @@ def change(root: Path, anchor: str, then: str) -> str:
     if not (now := fingerprint(root, anchor)):
         return f"{anchor} is gone"
     return "" if then in ("", now) or CHANGELOG.search(anchor) else f"{anchor} changed"
+
+
+def _tokens(code: str, indent_counts: bool) -> list[str]:
+    """Without comment lines, or what a formatter changes: spacing, the kind of quote, semicolons and last commas."""
+    tokens, depth = list[str](), 0
+    for found in TOKEN.finditer(COMMENT_LINE.sub("", code)):
+        token = f'"{found["text"]}"' if found["quote"] else found[0]
+        if token in CLOSERS and tokens[-1:] == [","]:
+            tokens.pop()
+        depth += (token in ("(", "[", "{")) - (token in CLOSERS)
+        if found["indent"] is None or (indent_counts and not depth):
+            tokens.append(token)
+    return tokens
 
 
 def _definitions(path: Path) -> tuple[list[str], list[Definition]]:

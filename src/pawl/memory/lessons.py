@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ class Lesson(NamedTuple):
     feature: str
     topic: str
     notes: str
+    paths: Sequence[str] = ()  # that it rests on
 
     def __str__(self) -> str:
         return f"- {self.topic} (from {self.feature}): {self.notes}".replace("\n", "\n  ")

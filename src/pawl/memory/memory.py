@@ -92,6 +92,12 @@ class Memory:
         best = [clip(found[number][1].strip(), 1_900) for number in numbers]
         return "\n\n".join(best) or "Nothing in memory matches those words."
 
+    def about(self, paths: Iterable[str]) -> list[str]:
+        """The entries and lessons that rest on any of these files."""
+        wanted = set(paths)
+        entries = [self.show(entry) for entry in self.entries(self.agent) if wanted.intersection(entry.paths)]
+        return [*entries, *(str(lesson) for lesson in self.lessons() if wanted.intersection(lesson.paths))]
+
     def stale(self, owner: str | None = None) -> list[Stale]:
         """The entries whose code has changed or gone: this agent's, or another owner's."""
         entries = self.entries(owner or self.agent)
@@ -104,11 +110,11 @@ class Memory:
     def written(self, feature: str, changed: Iterable[str]) -> list[Lesson]:
         """What is remembered in the files `changed`, to be kept if that work is rolled back."""
         paths = {self.root / path for path in changed}
-        written = [(entry.topic, entry.notes) for entry in self.entries(self.agent) if entry.path in paths]
+        written = [(each.topic, each.notes, each.paths) for each in self.entries(self.agent) if each.path in paths]
         for path in paths.intersection(self.notes()):
             title, _, text = (self._try(read, self.root, path) or "").partition("\n")
-            written.append((title.lstrip("# "), text.strip()))
-        return [Lesson(self.agent, feature, topic, notes) for topic, notes in written if notes]
+            written.append((title.lstrip("# "), text.strip(), []))
+        return [Lesson(self.agent, feature, topic, notes, files) for topic, notes, files in written if notes]
 
     def lessons(self) -> list[Lesson]:
         """Those of failed attempts, less what the mental model says already."""
