@@ -47,7 +47,10 @@ def test_only_commits_that_turn_a_test_green_become_scenarios(make_host):
 
 @pytest.mark.slow
 def test_the_maintainers_change_passes_under_pawl_and_under_a_bare_agent(make_host):
-    host = make_host()
+    """The test command insists on a layout, which only the project's formatter gives to Pawl's files."""
+    files = {"tidy.sh": "for file; do case $file in *.yaml) sed -i.old 's/^{$/{ /' $file; rm $file.old; esac; done\n"}
+    host = make_host(test="! grep -qsx '{' agent.yaml && python -m unittest", format="sh tidy.sh", files=files)
+    change(host, "Tidy", {"agent.yaml": host.read("agent.yaml").replace("{\n", "{ \n", 1)})
     change(host, "Write add", {"sums.py": ADD, **TEST})
     result = evaluate(host, "--scripted", "--bare")
     (own,), (bare,) = result["trials"], result["baseline_trials"]

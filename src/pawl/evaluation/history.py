@@ -15,7 +15,7 @@ from pawl.core.text import clip, write_atomic
 from pawl.evaluation.answers import installed_answer
 from pawl.evaluation.past import Past, fetch_tree, run_tests
 from pawl.evaluation.scenarios import Json, Scenario
-from pawl.evaluation.workspace import AGENT, commit_all, lay_out
+from pawl.evaluation.workspace import AGENT, LIST, commit_all, lay_out
 from pawl.features.current import list_at
 from pawl.proof.protection import is_of_tests, is_test_setup
 from pawl.proof.suite import is_test_file
@@ -28,7 +28,7 @@ from pawl.workspace.shell import Shell
 from pawl.workspace.untracked import inside
 
 TRIES = 5  # commits that are checked for each scenario asked for, so that a broken set-up does not try them all
-SETTINGS: Json = {"feature_list": "feature_list.json", "feature_tag": None}
+SETTINGS: Json = {"feature_list": LIST, "feature_tag": None}
 
 
 class Unusable(Exception):
@@ -64,7 +64,7 @@ def from_history(root: Path, settings: Settings, count: int, say: Callable[[str]
 
 def _commits(host: Repo, settings: Settings) -> Iterator[Past]:
     """Along first parents, those that change both a test file and something else."""
-    top, own = host.top, [*AGENT, "agent.yaml", "init.sh", settings["feature_list"], SETTINGS["feature_list"]]
+    top, own = host.top, [*AGENT, "agent.yaml", "init.sh", settings["feature_list"], LIST]
     listed = host.git("rev-list", "--first-parent", "--min-parents=1", "HEAD", "--", ".", check=False)
     for commit in listed.split():
         before, after = (top.resolve(f"{each}:{host.prefix}") for each in (f"{commit}^", commit))

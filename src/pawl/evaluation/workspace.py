@@ -12,6 +12,7 @@ from pawl.evaluation.scenarios import OWN, Json, Scenario
 from pawl.kit.settings import read_settings
 from pawl.kit.sources import absolute_entry
 from pawl.memory.files import FOLDER as MEMORY
+from pawl.runner.own_files import WRITTEN
 from pawl.workspace.git import Repo
 from pawl.workspace.places import builtin_kit, find_root, git_dir
 from pawl.workspace.shell import Shell
@@ -24,6 +25,7 @@ AGENT += [f".claude/{name}" for name in ("agents", "commands", "hooks", "rules",
 GIT = "[user]\nname = Pawl\nemail = pawl@localhost\n[commit]\ngpgsign = false\n"
 GIT += "[core]\nhooksPath = .git/hooks\nexcludesFile = /dev/null\n"
 SETUP_SECONDS = 600
+LIST = "feature_list.json"  # of a scenario from history
 
 
 def lay_out(workspace: Path, host: Path, scenario: Scenario, shell: Shell) -> None:
@@ -53,6 +55,8 @@ def commit_all(workspace: Path, past: Past | None = None) -> None:
     """Over a model's work, the trailer keeps init.sh in the sandbox, as the history that is left behind would."""
     repo, message = Repo(workspace), "Start\n\nProof: checked" if past and past.follows_a_model else "Start"
     repo.git("add", "--all")
+    if past:  # the run commits Pawl's files in the project's layout, which its test command may insist on
+        repo.git("reset", "--quiet", past.before, "--", *WRITTEN, LIST)
     repo.git("commit", "--quiet", "--allow-empty", "--message", message)
 
 
