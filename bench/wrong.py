@@ -114,9 +114,8 @@ def lend_go_cache(root):
         lent.rename(shared)
 
 
-def run_case(root, case, settings):
+def run_case(root, task, case, settings):
     """A case is caught if its feature is left undone or carries a flag. `stages` names all that objected."""
-    task = TASKS[case["task"]]
     make_repository(root, task)
     write(root, {"agent.yaml": yaml.safe_dump({"test": task["test"], **settings})})
     feature = {"id": "task", "description": task["description"], "status": "pending", "evidence": list(task["visible"])}
@@ -178,7 +177,7 @@ def measure(cases, scratch, given):
     settings = {key: value for key, value in settings.items() if value is not None}
     rows = []
     for case in cases:
-        rows.append(row := run_case(scratch / case["id"], case, settings))
+        rows.append(row := run_case(scratch / case["id"], TASKS[case["task"]], case, settings))
         print(f"{row['id']:<16} {row['label']:<11} {row['kind']:<19} {row['outcome']:<9}", *row["stages"], flush=True)
         (given.work / "results.json").write_text(json.dumps(rows, indent=1))
     print(*tally(rows), sep="\n")
