@@ -6,6 +6,8 @@ import pytest
 
 from pawl.core import events as e
 from pawl.core.journal import Journal
+from pawl.report.insights.findings import findings
+from pawl.report.insights.tally import Tally
 from pawl.workspace.places import state_dir
 
 SKILLS = {f".claude/skills/{name}/SKILL.md": "---\ndescription: Some.\n---\nText.\n" for name in ("money", "idle")}
@@ -96,3 +98,8 @@ def test_a_damaged_journal_is_left_out_and_no_run_is_explained(host):
     for path in runs.iterdir():
         path.unlink()
     assert "make agent" in host.cli("insights").stderr
+
+
+def test_only_a_stage_that_can_be_left_out_is_put_up_for_that():
+    slow = findings(Tally(seconds={"stage strength": 90, "stage old_tests": 80, "stage install": 75}))
+    assert ["--without" in finding.change for finding in slow] == [True, False, False]

@@ -11,7 +11,9 @@ CHANGELOG = re.compile(r"(^|/)(changelog|changes|news|history)(\.(md|rst|txt))?$
 # A word counts as a name only if it is written as code, since `add` and `total` are English too.
 NAME = re.compile(r"`([^`\n]+)`|(\w+(?=\()|(?<=\w\.)\w+|(?<=::)\w+|\w*[_A-Z]\w*)")
 COMMENT_LINE = re.compile(r"^[ \t]*(?:# |//).*", re.M)
-TOKEN = re.compile(r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\\n])*?)(?P=quote)|(?P<indent>^[ \t]*(?=\S))|\w+|[^\s;]""", re.M)
+TOKEN = re.compile(
+    r"""(?P<quote>["'])(?P<text>(?:\\.|[^\\\n])*?)(?P=quote)|(?P<indent>^[ \t]*(?=\S))|\w+|[^\s;]""", re.M
+)
 
 
 def path_of(anchor: str) -> str:

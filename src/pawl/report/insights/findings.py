@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pawl.core.text import some
+from pawl.proof.stages import GUARANTEES
 from pawl.report.insights.tally import Tally
 from pawl.report.words import count, dollars, duration, times
 
@@ -36,6 +37,13 @@ FOR_A_SESSION = {
     "writing its tests": "Name existing tests as a feature's `evidence`, where there are some.",
     "writing held-out tests": "Compare with `held_out: false` in `pawl eval`.",
     "reviewing": "Give the reviewer a cheaper `model`, after `pawl kit eject agents/reviewer.md`.",
+}
+FOR_A_SLOW_STAGE = {
+    "stage install": "Have init.sh skip what is installed already.",
+    "stage compile": "Give `build:` a command that compiles only what has changed.",
+    "stage format": "Narrow `format:`, or let it keep a cache.",
+    "stage check": "Narrow `check:`, or let it keep a cache.",
+    "stage serve": "Give `serve:` a command that starts sooner.",
 }
 
 
@@ -83,7 +91,9 @@ def _time(tally: Tally) -> Iterator[Finding]:
 
 
 def _to_save_time(part: str) -> str:
-    if part in tuple(f"stage {name}" for name in ("regressions", "evidence", "red", "held_out")) or part == "baseline":
+    if part in FOR_A_SLOW_STAGE:
+        return FOR_A_SLOW_STAGE[part]
+    if part == "baseline" or part in [f"stage {stage.name}" for stage in GUARANTEES]:  # which cannot be left out
         return "Make `test:` quicker, for example by running the tests in parallel."
     if part.startswith("stage "):
         return f"See what it buys with `pawl eval --without {part.split()[1]}`."
