@@ -2,12 +2,15 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from pawl import Notebook, ToolContext, ToolError, as_command, clip, tool
 
 LINE_END = r"\r\n|(?<!\r)\n"
+MOST_SHOWN = 4000  # characters
 
 
 @tool("write")
@@ -46,7 +49,8 @@ def find_cell(sources: list[str], old: list[str], path: str) -> int:
     """The model quotes a cell as read_file showed it, not as JSON."""
     found = [index for index, source in enumerate(sources) if "\n".join(old) in source.replace("\r\n", "\n")]
     if not found:
-        raise ToolError(f"old_string is in no cell of {path}. Quote the source of one cell, as read_file shows it.")
+        problem = f"old_string is in no cell of {path}. Quote the source of one cell, as read_file shows it."
+        raise ToolError(problem + "\n" + nearest("\n".join(sources), old))
     if len(found) > 1:
         cells = ", ".join(str(index + 1) for index in found)
         raise ToolError(f"old_string is in cells {cells} of {path}. Add nearby text to make it unique.")
@@ -90,25 +94,55 @@ def line_number(text: str, position: int) -> int:
 
 def nearest(text: str, wanted: list[str]) -> str:
     """The passage most like `wanted`. Each line that shares a word with it votes for where it starts."""
-    lines = re.split(LINE_END, text.removeprefix("\ufeff"))
-    places = {word: index for index, line in enumerate(wanted) for word in re.findall(r"\w+", line.lower())}
+    lines, quoted = re.split(LINE_END, text.removeprefix("\ufeff")), "\n".join(wanted)
+    places = {word: index for index, line in enumerate(wanted) for word in words(line)}
     votes = Counter(
         max(number - places[word], 0)
         for number, line in enumerate(lines)
-        for word in dict.fromkeys(re.findall(r"\w+", line[:500].lower()))
+        for word in dict.fromkeys(words(line[:500]))
         if word in places
     )
 
+    def passage(start: int) -> str:
+        return "\n".join(lines[start : start + len(wanted)])
+
     def likeness(start: int) -> float:
-        passage = "\n".join(lines[start : start + len(wanted)])
-        return difflib.SequenceMatcher(None, passage[:1000], "\n".join(wanted)[:1000], autojunk=False).ratio()
+        """The second measure is for a short quote from a long line."""
+        matcher = difflib.SequenceMatcher(None, passage(start)[:1000], quoted[:1000], autojunk=False)
+        return max(matcher.ratio(), matcher.find_longest_match().size / len(quoted))
 
     starts = [start for start, _ in votes.most_common(10)] or range(min(len(lines), 200))
     best = max(starts, key=likeness)
     if likeness(best) < 0.3:
         return "Nothing there is close. Read the file again."
+    hints = "".join(islice(hidden_differences(passage(best)[:MOST_SHOWN], quoted[:MOST_SHOWN], best), 3))
     shown = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines[best : best + len(wanted)], best + 1))
-    return f"The nearest text follows; copy it exactly, spaces and tabs too.\n{clip(shown, 4000)}"
+    return f"{hints}The nearest text follows; copy it exactly, spaces and tabs too.\n{clip(shown, MOST_SHOWN)}"
+
+
+def words(line: str) -> list[str]:
+    """Without accents, or the invisible characters that would split a word."""
+    seen = (each for each in unicodedata.normalize("NFKD", line) if unicodedata.category(each) not in ("Cf", "Mn"))
+    return re.findall(r"\w+", (line if line.isascii() else "".join(seen)).lower())
+
+
+def hidden_differences(passage: str, quoted: str, lines_before: int) -> Iterator[str]:
+    """A sentence for each that reading may not reveal: in white space, or in a character outside ASCII."""
+    for tag, i, i_end, j, j_end in difflib.SequenceMatcher(None, passage, quoted, autojunk=False).get_opcodes():
+        # A quote may start and end in the middle of a line. An accented letter can be two characters.
+        i = max(i, i_end - 2 * j_end) if j == 0 else i
+        i_end = min(i_end, i + 2 * (j_end - j)) if j_end == len(quoted) else i_end
+        has, given = passage[i:i_end], quoted[j:j_end]
+        both = has + given
+        if tag != "equal" and (both.isspace() or (len(both) <= 8 and re.search(r"[^ -~\n]", both))):
+            number = lines_before + line_number(passage, i)
+            yield f"Line {number} has {spelled(has)} where old_string has {spelled(given)}. "
+
+
+def spelled(text: str) -> str:
+    """As in `'\\xa0' (NO-BREAK SPACE)`."""
+    names = ", ".join(filter(None, (unicodedata.name(each, "") for each in dict.fromkeys(text) if not each.isascii())))
+    return (ascii(text) if text else "nothing") + (f" ({names})" if names else "")
 
 
 if __name__ == "__main__":

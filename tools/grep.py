@@ -4,23 +4,34 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
-from typing import IO, Annotated
+from typing import IO, Annotated, NamedTuple
 
 from pydantic import Field
 
-from pawl import PawlError, ToolContext, ToolError, as_command, matches, tool
+from pawl import PawlError, ToolContext, ToolError, as_command, decode, matches, tool
 
 MAX_MATCHES = 100
-MAX_LINE = 300  # bytes
+MAX_LINE = 300  # characters
 PAGE = 15_000  # characters
 SECONDS = 30
+RECORD = re.compile(rb"(?s)(?:\./)*(?P<path>.*?)\0(?P<line>\d+)[:\0](?P<column>\d+)[:\0](?P<text>.*)")
+
+
+class Match(NamedTuple):
+    path: str
+    line: int  # 0 in a binary file
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.text}" if self.line else f"{self.path}: this binary file matches."
 
 
 @tool("read_only")
@@ -35,13 +46,17 @@ def grep(
     """
     where = ctx.files.relative(path)
     if not (os.path.isdir(ctx.root / where) or os.path.isfile(ctx.root / where)):
-        raise ToolError(f"{path} is not a file or folder. Leave path out to search everything.")
+        raise ToolError(f"{path} is not a file or folder. {ctx.files.suggest(where)}")
     if not pattern or "\n" in pattern or "\0" in pattern:
         raise ToolError("The pattern must be one line of text, and not empty. Search for a part of one line.")
 
-    command = ripgrep(pattern, where) if shutil.which("rg") else git_grep(ctx.root, pattern, where)
-    found = search(command, ctx, file_filter(ctx, glob, where))
-    shown = list(with_context(ctx, found[:MAX_MATCHES], context)) if context else found[:MAX_MATCHES]
+    is_wanted = file_filter(ctx, glob, where)
+    with TemporaryDirectory() as folder:
+        copied = copy_as_utf8(ctx, pattern, where, is_wanted, Path(folder))
+        found = search(Path(folder), pattern, ".", is_wanted) if copied else []
+    found += search(ctx.root, pattern, where, lambda path: path not in copied and is_wanted(path))
+    first = found[:MAX_MATCHES]
+    shown = list(with_context(ctx, first, context) if context else map(str, first))
     while sum(len(entry) + 1 for entry in shown) > PAGE:
         shown.pop()
     if len(shown) < len(found):
@@ -65,60 +80,90 @@ def file_filter(ctx: ToolContext, glob: str, where: str) -> Callable[[str], bool
     return is_wanted
 
 
-def with_context(ctx: ToolContext, found: list[str], context: int) -> Iterator[str]:
+def copy_as_utf8(ctx: ToolContext, pattern: str, where: str, is_wanted: Callable[[str], bool], to: Path) -> set[str]:
+    """Copy the files whose encoding would hide a match. ripgrep reads UTF-16, and ASCII is the same in the rest."""
+    if pattern.isascii() and shutil.which("rg"):
+        return set()
+    with output_of(command(ctx.root, "", where, "--files-with-matches"), ctx.root) as output:
+        paths = [os.path.normpath(path) for path in os.fsdecode(output.read()).split("\0") if path]
+    copied = set()
+    for path in paths:
+        with suppress(OSError, ToolError):  # it is then searched as it is
+            if (pattern.isascii() and head(ctx.root / path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)) or not is_wanted(path):
+                continue
+            text, encoding = ctx.files.read_text(path)
+            if encoding != "utf-8" and "\0" not in text:
+                (to / path).parent.mkdir(parents=True, exist_ok=True)
+                (to / path).write_bytes(text.removeprefix("\ufeff").encode())
+                copied.add(path)
+    return copied
+
+
+def with_context(ctx: ToolContext, found: list[Match], context: int) -> Iterator[str]:
     """Each match with the lines around it, as path-line-text. No line is shown twice, and `--` marks a gap."""
-    for index, (path, group) in enumerate(groupby(found, path_of)):
+    for index, (path, group) in enumerate(groupby(found, lambda match: match.path)):
+        hits = list(group)
         lines: list[str] = []
         with suppress(ToolError):  # too large to read, so its matches stand alone
-            lines = ctx.files.read_text(path)[0].removesuffix("\n").split("\n")
-        hits = [(line_of(match), match) for match in group]
-        followers = [*(number for number, _ in hits[1:]), len(lines) + 1]
+            lines = ctx.files.read_text(path)[0].removesuffix("\n").split("\n") if hits[0].line else []
+        followers = [*(match.line for match in hits[1:]), len(lines) + 1]
         last = 0  # the last line shown
-        for (number, match), following in zip(hits, followers, strict=True):
-            first = max(last + 1, number - context)
+        for match, following in zip(hits, followers, strict=True):
+            first = max(last + 1, match.line - context)
             gap = ["--"] if (first > last + 1 if last else index) else []
-            last = max(number, min(number + context, following - 1))
-            before, after = numbered(path, lines, first, number - 1), numbered(path, lines, number + 1, last)
-            yield "\n".join([*gap, *before, match, *after])
+            last = max(match.line, min(match.line + context, following - 1))
+            before, after = numbered(path, lines, first, match.line - 1), numbered(path, lines, match.line + 1, last)
+            yield "\n".join([*gap, *before, str(match), *after])
 
 
 def numbered(path: str, lines: list[str], first: int, last: int) -> Iterator[str]:
     for number, line in enumerate(lines[first - 1 : max(last, 0)], first):
-        text = f"{path}-{number}-" + line.removesuffix("\r")
-        yield f"{text[:MAX_LINE]} [...]" if len(text) > MAX_LINE else text
+        yield f"{path}-{number}-{around(line, 0)}"
 
 
-def ripgrep(pattern: str, where: str) -> list[str]:
-    options = "--no-config --no-messages --no-require-git --hidden --glob=!.git --sort=path --crlf -Hn"
-    return ["rg", *options.split(), f"--regexp={pattern}", "--", f"./{where}"]
+def around(line: str, column: int) -> str:
+    """As much of a line as is shown, which always includes `column`."""
+    line = line.rstrip("\r\n")
+    start = max(min(column - MAX_LINE // 3, len(line) - MAX_LINE), 0)
+    part = line[start : start + MAX_LINE].replace("\0", "\\0")
+    return ("[...] " if start else "") + part + (" [...]" if start + MAX_LINE < len(line) else "")
 
 
-def git_grep(root: Path, pattern: str, where: str) -> list[str]:
-    """With --no-index git searches the files on disk, in a repository or not."""
-    options = "-c core.quotePath=false -c core.fsmonitor=false grep --no-index --no-color --no-column -InP"
+def command(root: Path, pattern: str, where: str, *extra: str) -> list[str]:
+    """Both programs are told that every file is text, since they would skip a source for a single NUL."""
+    common = ["--text", "--null", "--line-number", "--column", *extra]
+    if shutil.which("rg"):
+        options = "--no-config --no-messages --no-require-git --hidden --glob=!.git --sort=path --crlf -H"
+        return ["rg", *options.split(), *common, f"--regexp={pattern}", "--", f"./{where}"]
+    # With --no-index git searches the files on disk, in a repository or not.
+    options = "--literal-pathspecs -c core.fsmonitor=false grep --no-index --no-color -P"
     # Like ripgrep, search an ignored path when it is asked for by name.
     check = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", f"./{where}"]
     ignored = where != "." and subprocess.run(check, cwd=root, capture_output=True).returncode != 1
     exclusion = "--no-exclude-standard" if ignored else "--exclude-standard"
-    return ["git", "--literal-pathspecs", *options.split(), exclusion, "-e", f"(*ANYCRLF){pattern}", "--", where]
+    return ["git", *options.split(), *common, exclusion, "-e", f"(*ANYCRLF){pattern}", "--", where]
 
 
-def search(command: list[str], ctx: ToolContext, is_wanted: Callable[[str], bool]) -> list[str]:
+def search(root: Path, pattern: str, where: str, is_wanted: Callable[[str], bool]) -> list[Match]:
     """One match more than can be shown, if there are that many. The search ends there."""
+    with output_of(command(root, pattern, where), root) as output:
+        return list(islice(read_matches(output, root, is_wanted), MAX_MATCHES + 1))
+
+
+@contextmanager
+def output_of(arguments: list[str], root: Path) -> Iterator[IO[bytes]]:
+    """The program is ended if its reader stops early, or if it takes too long."""
     with (
         TemporaryFile() as errors,
-        subprocess.Popen(
-            command, cwd=ctx.root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
-        ) as process,
+        subprocess.Popen(arguments, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
     ):
         assert process.stdout
         timer = Timer(SECONDS, process.kill)
         timer.start()
         try:
-            allowed = (line for line in short_lines(process.stdout) if is_wanted(path_of(line)))
-            lines = list(islice(allowed, MAX_MATCHES + 1))
-            if len(lines) > MAX_MATCHES:
-                return lines
+            yield process.stdout
+            if process.stdout.read(1):
+                return
             code = process.wait()
         finally:
             timer.cancel()
@@ -127,30 +172,35 @@ def search(command: list[str], ctx: ToolContext, is_wanted: Callable[[str], bool
         complaint = errors.read(1000).decode(errors="replace").replace("(*ANYCRLF)", "").strip()
     if code < 0:
         raise ToolError(f"The search took over {SECONDS} seconds. Narrow the path or simplify the pattern.")
-    if code > 1 and complaint and not lines:
+    if code > 1 and complaint:
         raise ToolError(f"The search failed: {complaint}\nPut a backslash before ( [ {{ . * + ? to match them as text.")
-    return lines
 
 
-def path_of(line: str) -> str:
-    return re.split(r":\d+:|\0", line, maxsplit=1)[0]
+def read_matches(output: Iterable[bytes], root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Match]:
+    records = filter(None, map(RECORD.match, output))
+    for path, group in groupby(records, lambda record: os.fsdecode(record["path"])):
+        if not is_wanted(path):
+            continue
+        if is_binary(root / path):
+            yield Match(path, 0, "")
+            continue
+        for record in group:
+            text, encoding = decode(record["text"])
+            before = record["text"][: int(record["column"]) - 1].decode(encoding, "ignore")
+            yield Match(path, int(record["line"]), around(text, len(before)))
 
 
-def line_of(match: str) -> int:
-    """0 for ripgrep's notice that a binary file matches."""
-    number = re.search(r":(\d+):", match)
-    return int(number[1]) if number else 0
+def is_binary(path: Path) -> bool:
+    """A source may hold a NUL, but is otherwise valid Unicode."""
+    with suppress(OSError):
+        text, encoding = decode(head(path, 8000))
+        return "\0" in text and not encoding.startswith("utf")
+    return False
 
 
-def short_lines(stream: IO[bytes]) -> Iterator[str]:
-    while line := stream.readline(MAX_LINE):
-        rest, cut = line, False
-        while rest and not rest.endswith(b"\n"):
-            rest = stream.readline(65536)
-            cut = cut or bool(rest.strip())
-        text = line.decode(errors="replace").rstrip("\r\n")
-        text = text.removeprefix("./").removeprefix("./")  # ripgrep is given the root as ./.
-        yield f"{text} [...]" if cut else text
+def head(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from host import ADD, BOTH, claim, solve, unit_test, write
 from repos import make_repo, pawl, put
 
 from pawl import PawlError
+from pawl.features.discovery import find_lists
 from pawl.features.feature_list import FeatureList
 from pawl.features.merge import merged
 from pawl.testing import call
@@ -228,6 +229,31 @@ def test_a_task_that_cannot_be_added_changes_nothing(load, content, given, messa
 def test_a_mistake_is_named_in_the_file_that_has_it(load, content, sidecar, message):
     with pytest.raises(PawlError, match=message):
         load(content, sidecar)
+
+
+@pytest.mark.parametrize("mark", ["!", "?", ">", "❌", "o", "WIP"])
+def test_a_task_with_an_unknown_mark_is_blocked_until_it_is_reopened(load, mark):
+    features = load(text := f"- [x] T1 Parse\n- [{mark}] T2 Mend\n\nNotes:\n\n- [P] means parallel\n")
+    assert statuses(features) == {"T1": "done", "T2": "blocked"}
+    assert f"marked [{mark}]" in features.get("T2").notes["reason"]
+    features.update("T2", status="pending")
+    assert statuses(FeatureList(features.path))["T2"] == "pending" and features.path.read_text() == text
+    features.update("T2", status="done")
+    assert features.path.read_text() == text.replace(f"[{mark}]", "[x]")
+
+
+@pytest.mark.parametrize("line", ["\x1b[1;32m- [ ] T2 Mend\x1b[0m", "- \x1b[33m[ ]\x1b[m T2 Mend", "\u200b- [ ] T2 Mend"])
+def test_colour_codes_and_characters_of_no_width_hide_no_task(load, line):
+    features = load(f"- [x] T1 Parse\n{line}\n")
+    assert features.get("T2").title == "Mend"
+    features.update("T2", status="done")
+    assert features.path.read_text() == f"- [x] T1 Parse\n{line.replace('[ ]', '[x]')}\n"
+
+
+def test_the_lists_of_spec_tools_are_found_but_not_their_archives(tmp_path):
+    current = [".kiro/specs/cart/tasks.md", "openspec/changes/add-login/tasks.md"]
+    put(tmp_path, dict.fromkeys([*current, "openspec/changes/archive/2026-01-05-old/tasks.md"], "- [ ] 1.1 Do it\n"))
+    assert find_lists(tmp_path) == current
 
 
 def test_progress_merges_with_the_users_edits(load):

@@ -162,6 +162,23 @@ def test_a_refused_edit_says_why_and_changes_nothing(root, old, new, message):
     assert (root / "f").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "line, old, hint",
+    [
+        ("price =\xa05", "price = 5", r"'\xa0' (NO-BREAK SPACE) where old_string has ' '"),
+        ("pri\u200bce", "price", r"'\u200b' (ZERO WIDTH SPACE) where old_string has nothing"),
+        ("price", "pri\xadce", r"nothing where old_string has '\xad' (SOFT HYPHEN)"),
+        ("cafe\u0301", "café", r"'e\u0301' (COMBINING ACUTE ACCENT) where old_string has '\xe9' (LATIN"),
+        ("# " * 90 + "it\u2019s so" + " #" * 90, "it's so", r"'\u2019' (RIGHT SINGLE QUOTATION MARK) where"),
+        ("\treturn 1", "    return 1", r"'\t' where old_string has '    '"),
+        ("if a: \n  b()", "if a:\n  b()", "' ' where old_string has nothing"),
+    ],
+)
+def test_a_missed_edit_names_the_difference_that_cannot_be_seen(root, line, old, hint):
+    with pytest.raises(ToolError, match=re.escape(f"is not in f. Line 301 has {hint}")):
+        edited(root, ("-\n" * 300 + line + "\n").encode(), old, "x")
+
+
 def test_modes_and_symlinks_survive_and_new_files_follow_the_umask(root):
     put(root, {"run.sh": "#!/bin/sh\na\n"})
     (root / "link").symlink_to("run.sh")
@@ -240,7 +257,7 @@ def test_grep_finds_the_same_lines_with_either_program_in_git_or_not(root, searc
         make_repo(root, {"tracked": "x"})
     put(root.parent, {"outside": "needle"})
     (root / "link").symlink_to("../outside")
-    put(root, {".gitignore": "build/\n", "build/a": "needle\n", "blob": b"needle\0", ".ci/é": "x\r\nneedle\r\n"})
+    put(root, {".gitignore": "build/\n", "build/a": "needle\n", ".ci/é": "x\r\nneedle\r\n"})
     put(root, {"-v/[a].txt": "--files needle 42\n"})
     assert use(root, "grep", "needle").splitlines() == ["-v/[a].txt:1:--files needle 42", ".ci/é:2:needle"]
     assert use(root, "grep", "(?i)^NEEDLE$") == ".ci/é:2:needle"
@@ -249,6 +266,18 @@ def test_grep_finds_the_same_lines_with_either_program_in_git_or_not(root, searc
     assert use(root, "grep", "repositoryformatversion|$(touch made)") == "No matches."
     with pytest.raises(ToolError, match="backslash"):
         use(root, "grep", "half(")
+
+
+def test_grep_finds_a_match_in_any_encoding_beside_a_nul_and_far_along_a_line(root, searcher):
+    saved = {encoding: "x\r\ncafé needle\r\n".encode(encoding) for encoding in ("cp1252", "utf-16", "utf-8")}
+    put(root, {f"text/{name}": data for name, data in saved.items()})
+    for pattern in ("needle$", "café", "e"):
+        assert sorted(use(root, "grep", pattern).splitlines()) == [f"text/{name}:2:café needle" for name in saved]
+    put(root, {"nul.js": "'\0' pin\npin\n", "a.png": b"\x89\0pin\npin", "min.js": "é" * 9000 + "far" + "y" * 9000})
+    assert use(root, "grep", "pin") == "a.png: this binary file matches.\nnul.js:1:'\\0' pin\nnul.js:2:pin"
+    assert use(root, "grep", "far") == f"min.js:1:[...] {'é' * 100}far{'y' * 197} [...]"
+    with pytest.raises(ToolError, match="Did you mean text/utf-16"):
+        use(root, "grep", "x", "utf-16")
 
 
 def test_grep_shows_each_line_around_its_matches_once(root, searcher):

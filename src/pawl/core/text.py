@@ -3,22 +3,20 @@
 import codecs
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from pawl.core.errors import PawlError
 
-MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text and its encoding. A byte-order mark stays in the text, so encoding it again gives the same bytes."""
-    marked = [encoding for mark, encoding in MARKS.items() if data.startswith(mark)]
-    for encoding in [*marked, "utf-8", "cp1252"]:
-        try:
+    for encoding in (UTF16.get(data[:2], "utf-8"), "cp1252"):
+        with suppress(UnicodeDecodeError):
             return data.decode(encoding), encoding
-        except UnicodeDecodeError:
-            continue
-    return data.decode("latin-1"), "latin-1"
+    return data.decode("latin-1"), "latin-1"  # Windows-1252 leaves five bytes undefined
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -17,7 +17,8 @@ NAMES = (
     "implementation_plan.md",
     "todo.md",
 )
-SPECS = ("specs/*/tasks.md", ".kiro/specs/*/tasks.md")
+# Spec Kit's; Kiro's, and those of tools like it; OpenSpec's, without its archive.
+SPECS = ("specs/*/tasks.md", "*/specs/*/tasks.md", "openspec/changes/*/tasks.md")
 
 
 def find_lists(root: Path, branch: str = "") -> list[str]:

@@ -67,6 +67,8 @@ class MarkdownFile:
         if self._waits[task.id]:
             entry["depends_on"] = self._waits[task.id]
         record = self._sidecar.records.get(task.id, {})
+        if status_of(task.box) == "blocked" and "status" not in record:
+            entry["pawl"] = {"reason": f"Its box is marked [{task.box.mark}], which is neither open nor ticked."}
         entry |= {key: value for key, value in record.items() if key not in (*IN_TEXT, ANCHOR)}
         if isinstance(entry.get("pawl"), dict):  # `pawl.status` would override the box
             entry["pawl"] = {key: note for key, note in entry["pawl"].items() if key != "status"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pawl.features.dialect import make_id
 from pawl.features.feature import Status
-from pawl.features.markdown_text import ID_COMMENT, LABEL, Box
+from pawl.features.markdown_text import ID_COMMENT, LABEL, TICKS, Box
 
 STARTED = ("-", "~", "/")
 PHASE = re.compile(r"(?i)\W*phase\s+\d")
@@ -50,13 +50,15 @@ def is_group(box: Box) -> bool:
 
 
 def status_of(box: Box) -> Status:
-    return "done" if box.mark and box.mark not in STARTED else open_status(box)
+    return "done" if box.mark in TICKS else open_status(box)
 
 
 def open_status(box: Box) -> Status:
-    """What the box says when it has no tick."""
+    """What the box says when it has no tick. `[!]` is urgent to some and stuck to others, so such a task waits."""
     if box.mark in STARTED:
         return "in_progress"
+    if box.mark and box.mark not in TICKS:
+        return "blocked"
     return "skipped" if any(each.optional for each in (*box.ancestors(), box)) else "pending"
 
 

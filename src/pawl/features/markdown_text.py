@@ -4,12 +4,15 @@ import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 # A `*` after the box is Kiro's mark for an optional task; Prettier escapes it.
 BOX = re.compile(
-    r"[\ufeff\s>]*(?:(?P<bullet>[-*+]|\d+[.)])\s+)+\[(?P<mark>\s?[-xX~/✓✔✅]?\ufe0f?\s?)\](?![(:])"
+    r"[\ufeff\s>]*(?:(?P<bullet>[-*+]|\d+[.)])\s+)+\[(?P<mark>[^\[\]]{0,12})\](?![(:])"
     r"(?P<optional>\\?\*(?=\s))?\s*(?P<text>\S.*)"
 )
+TICKS = ("x", "X", "✓", "✔", "✅")
+UNSEEN = re.compile(r"\x1b\[[\d;]*[mK]|[\u200b\u2060\ufeff]")  # colour codes, and characters of no width
 LABEL = re.compile(
     r"""(?x) (?P<opening>\*\*|[\[`])? (?:Task\s)? \#?
     (?P<id>
@@ -32,7 +35,7 @@ class Box:
     optional: bool
     text: str  # the rest of its first line
     headings: tuple[str, ...]
-    parent: "Box | None"
+    parent: "Box | None" = None
     children: list["Box"] = field(default_factory=list)
     notes: str = ""
 
@@ -45,6 +48,11 @@ class Box:
     def given_id(self) -> str:
         return match[1] if (match := ID_COMMENT.search(self.text)) else ""
 
+    @property
+    def is_certain(self) -> bool:
+        """Other words in brackets, such as `[P]` or `[WIP]`, are boxes only in a list that has a certain one."""
+        return self.mark in TICKS or (len(self.mark) <= 1 and not self.mark.isalnum())
+
     def ancestors(self) -> list["Box"]:
         return [*self.parent.ancestors(), self.parent] if self.parent else []
 
@@ -56,7 +64,7 @@ def split_lines(text: str) -> list[str]:
 
 def find_boxes(text: str) -> list[Box]:
     """The tasks and their groups, in order. Under a task with an id, boxes that have none are only its notes."""
-    plain = unicodedata.normalize("NFC", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    plain = unicodedata.normalize("NFC", UNSEEN.sub("", text)).replace("\xa0", " ")
     lines = [line.rstrip().expandtabs(4) for line in split_lines(plain)]
     boxes: list[Box] = []
     for box in _parse(lines):
@@ -81,8 +89,9 @@ def find_boxes(text: str) -> list[Box]:
 
 
 def with_mark(line: str, mark: str) -> str:
-    start, end = match.span("mark") if (match := BOX.match(line)) else (0, 0)
-    return line[:start] + mark + line[end:]
+    """`line` is a box's first, as it was saved."""
+    blanked = UNSEEN.sub(lambda match: " " * len(match[0]), line)
+    return line[: blanked.index("[") + 1] + mark + line[blanked.index("]") :]
 
 
 def _parse(lines: list[str]) -> list[Box]:
@@ -91,15 +100,21 @@ def _parse(lines: list[str]) -> list[Box]:
     source = FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), "\n".join(lines))
     tokens = MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline").parse(source)
     headings: dict[str, str] = {}  # by tag, such as h2
-    boxes: list[Box] = []
+    lists: dict[int, list[Box]] = {}  # the latest one at each level
+    found: list[tuple[Box, list[Box]]] = []  # each with those of its list
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.level == 0:
             headings = {tag: text for tag, text in headings.items() if tag < token.tag}
             headings[token.tag] = " ".join(tokens[index + 1].content.split())
+        if token.type.endswith("_list_open"):
+            lists[token.level] = []
         starts_with_text = token.type == "list_item_open" and tokens[index + 1].type in TEXT_BLOCKS
         if starts_with_text and token.map and (match := BOX.match(lines[token.map[0]])):
-            around = [*boxes[-1].ancestors(), boxes[-1]] if boxes else []
-            parent = next((box for box in reversed(around) if token.map[0] in box.lines), None)
             mark, optional = match["mark"].strip("\ufe0f "), bool(match["optional"])
-            boxes.append(Box(range(*token.map), mark, optional, match["text"], (*headings.values(),), parent))
+            box = Box(range(*token.map), mark, optional, match["text"], (*headings.values(),))
+            lists[token.level - 1].append(box)
+            found.append((box, lists[token.level - 1]))
+    boxes = [box for box, siblings in found if box.is_certain or any(each.is_certain for each in siblings)]
+    for before, box in pairwise(boxes):
+        box.parent = next((each for each in [before, *before.ancestors()[::-1]] if box.lines[0] in each.lines), None)
     return boxes

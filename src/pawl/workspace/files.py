@@ -63,7 +63,7 @@ class Files:
                 raise ToolError(f"{path} is {size:,} bytes; the limit is {MAX_FILE:,}. Use grep, or `head` in bash.")
             return real.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
-            raise ToolError(f"{path} does not exist. {self._nearest(self.relative(path))}") from None
+            raise ToolError(f"{path} does not exist. {self.suggest(self.relative(path))}") from None
         except OSError as error:
             raise ToolError(f"Cannot read {path}: {error.strerror}. Check the path with list_files.") from None
 
@@ -85,11 +85,15 @@ class Files:
                 raise fault(error) from None
             raise ToolError(f"Cannot write {path}: {error.strerror}. Check the folders above it.") from None
 
-    def _nearest(self, name: str) -> str:
-        names = self.list()
-        same = [other for other in names if os.path.basename(other).lower() == os.path.basename(name).lower()]
-        near = same[:3] or difflib.get_close_matches(name, names[:5000], cutoff=0.7)
+    def suggest(self, name: str) -> str:
+        """A sentence on what a path that does not exist may have meant."""
+        near = self.namesakes(name)[:3] or difflib.get_close_matches(name, self.list()[:5000], cutoff=0.7)
         return f"Did you mean {' or '.join(near)}?" if near else "Use list_files or grep to find it."
+
+    def namesakes(self, name: str) -> Sequence[str]:
+        """Where `name` does not exist, the files that are called the same in other folders."""
+        names = [] if os.path.lexists(self.root / name) else self.list()
+        return [other for other in names if os.path.basename(other).lower() == os.path.basename(name).lower()]
 
     def _walk(self, top: Path) -> Iterator[str]:
         for folder, folders, names in os.walk(top):
