@@ -2,7 +2,7 @@
 
 import re
 
-from pawl import Call, Context, Note, Result, Stop
+from pawl import Call, Context, Note, Reply, Result, Stop
 
 WARN_AT, STOP_AT = 3, 6  # rounds
 LOOPS = {1: "the same call", 2: "the same two calls in turn"}
@@ -11,6 +11,15 @@ NOISE = (
     r"(?<![\w.])(?:\d++m)?\d++(?:\.\d++)? ?(?:[mnuµ]?s|secs?|seconds?)\b|duration_ms\W{1,3}[\d.]+"
     r"|(?<!\d)\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b0x[0-9a-f]{8,}|\bpytest-\d+"
 )
+
+
+def after_model(ctx: Context, reply: Reply) -> Note | Stop | None:
+    if len(reply.problems) >= STOP_AT:
+        told = reply.problems[-1].partition("\n")[0]
+        return Stop(f"No progress: {STOP_AT} replies in a row ran no call. The model was told: {told}", "no_progress")
+    if len(reply.problems) == WARN_AT:
+        return Note(f"{WARN_AT} replies in a row have run no call, and {STOP_AT} ends the session.")
+    return None
 
 
 def after_tool(ctx: Context, call: Call, result: Result) -> Note | Stop | None:

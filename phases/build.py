@@ -17,12 +17,11 @@ def prompt(task: Task) -> Brief:
         news.append(task.prompt("rewritten", summary=tests.message, evidence=", ".join(tests.evidence)))
     if task.is_continued:
         return Brief("\n\n".join(filter(None, news)))
-    wanted = [*task.tests, *task.runner.probes(feature)]
     text = task.prompt(
         feature.traits.prompt,
         id=feature.id,
         description=feature.description,
-        evidence="\n".join(f"- {item}" for item in wanted),
+        evidence="\n".join(f"- {item}" for item in task.runner.conditions(feature)),
         failure=clip(task.failure, FAILURE_BUDGET),
     )
     has_disputed = any(each.kind == "dispute" for each in task.feedback)

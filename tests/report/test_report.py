@@ -151,8 +151,6 @@ def test_where_it_is_written(make_host, tmp_path):
     assert (unknown := host.cli("report", "nope")).exit_code == 2 and "No run is named nope" in unknown.stderr
     assert not host.cli("report", "-o", str(tmp_path / "new/body.md")).stderr
     assert (tmp_path / "new/body.md").read_text().startswith("**0 of 1 feature done**")
-    assert not host.cli("report", "-o", "page.ignored").stderr
-    assert "clean tree" in host.cli("report", "-o", "page.html").stderr
     assert (refused := host.cli("report", "-o", "sums.py/page.html")).exit_code == 2 and "sums.py" in refused.stderr
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from pawl.cli.output import json_option, show, show_json, warn
+from pawl.cli.output import json_option, show, show_json, warn, write_page
 from pawl.workspace.places import find_root, state_dir
 
 
@@ -29,12 +29,8 @@ def command(last: int, output: Path | None, launch: bool, as_json: bool) -> None
     for warning in found.warnings:
         warn(f"warning: {warning}")
     if output or launch:
-        path = (output or state_dir(root) / "insights.html").resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(views.as_html(found, root.name).encode())
-        if launch:
-            click.launch(path.as_uri())
+        output = write_page(output or state_dir(root) / "insights.html", views.as_html(found, root.name), launch)
     if as_json:
         show_json(redact_json(views.as_json(found)))
     else:
-        show(str(path) if output or launch else views.as_text(found))
+        show(str(output) if output else views.as_text(found))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -23,6 +24,15 @@ def warn(text: str) -> None:
 
 def show_json(document: Any) -> None:
     click.echo(json.dumps(document, indent=2, default=str))
+
+
+def write_page(path: Path, content: str, launch: bool) -> Path:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode())
+    if launch:
+        click.launch(path.as_uri())
+    return path
 
 
 def fail(message: str, code: int = 2) -> NoReturn:

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from pawl.cli.completion import run_ids
-from pawl.cli.output import show, warn
-from pawl.workspace.places import find_root, git_dir, state_dir
+from pawl.cli.output import show, write_page
+from pawl.workspace.places import find_root, state_dir
 
 
 @click.command("report")
@@ -27,23 +27,8 @@ def command(run: str | None, output: Path | None, markdown: bool, launch: bool) 
     root = find_root()
     report = gather(root, find_journal(state_dir(root), run))
     markdown = markdown or bool(output and output.suffix.lower() == ".md")
-    content = (as_markdown if markdown else as_html)(report).encode()
+    content = (as_markdown if markdown else as_html)(report)
     if output == Path("-") or (markdown and not output):
-        return click.echo(content)
-    path = (output or state_dir(root) / "report.html").resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-    show(str(path))
-    if _dirties(root, path):
-        warn("git sees that file, and a run needs a clean tree. Move it or ignore it before the next one.")
-    if launch:
-        click.launch(path.as_uri())
-    return None
-
-
-def _dirties(root: Path, path: Path) -> bool:
-    from pawl.workspace.git import Repo
-
-    if not (git_dir(root) and path.is_relative_to(root)):
-        return False
-    return bool(Repo(root).git("--literal-pathspecs", "status", "--porcelain", "--", str(path), check=False))
+        click.echo(content.encode())
+    else:
+        show(str(write_page(output or state_dir(root) / "report.html", content, launch)))

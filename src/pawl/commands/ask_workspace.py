@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pawl.core.errors import PawlError
 from pawl.core.events import SessionEnded
-from pawl.core.hooks import Flag
+from pawl.core.hooks import Flag, Note
 from pawl.core.settings import Sandbox
 from pawl.core.text import some
 from pawl.proof.protection import Protection
@@ -35,6 +35,8 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
 
     if kit.settings.engine.is_pawls and CODING_TOOLS.isdisjoint(tool.name for tool in kit.offered()):
         return assign(kit.root, sandbox._replace(layout={kit.root: "read"}))
+    is_lost = runtime.was_cut_off("ask") and not FolderCopy(kit.root, checkouts or checkouts_folder(kit.root)).top.exists()
+    notes = [Note(kit.prompt("files_gone", kept="only those that an earlier stop applied"))] if is_lost else []
     copy, sandbox = open_copy(runtime, journal.id, checkouts)
 
     def finish(ended: SessionEnded) -> Verdicts:
@@ -44,7 +46,7 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
             journal.notice(f"{some(copy.dropped)} filled the disk, so it was left out.")
         return [("protection", flag) for flag in flags]
 
-    return replace(assign(copy.root, sandbox), finish=finish)
+    return replace(assign(copy.root, sandbox), finish=finish, notes=notes)
 
 
 def open_copy(runtime: Runtime, run: str | None, checkouts: Path | None = None) -> tuple[FolderCopy, Sandbox]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from pawl.commands.export_copy import Copier
 from pawl.commands.prove import prove_by_hand
-from pawl.commands.revert_check import spare_checkouts
 from pawl.core.errors import PawlError
 from pawl.core.hooks import Flag
 from pawl.core.text import clip, some
@@ -15,6 +14,7 @@ from pawl.proof.bench import Bench
 from pawl.proof.candidate import Candidate
 from pawl.proof.stage import NOT_PROVEN
 from pawl.workspace.branch import work_branch_lock
+from pawl.workspace.checkouts import spare_checkouts
 from pawl.workspace.untracked import inside
 
 

@@ -41,7 +41,7 @@ def next_feature(root: Path, id: str | None) -> str:
     if not (ready := [each for each in open_ones if not waits_for(features, each)]):
         return "No feature is ready to be built. `pawl status` shows the list."
     feature, proof = ready[0], EvidenceRunner(root, kit.settings, features.features)
-    evidence, command = [*proof.tests(feature), *proof.probes(feature)], ["pawl", "prove", feature.id]
+    evidence, command = proof.conditions(feature), ["pawl", "prove", feature.id]
     if proof.needs_tests(feature) and not proof.tests(feature):
         evidence.append("a new test, which fails without the feature")
         command += ["--evidence", "TEST_FILE"]

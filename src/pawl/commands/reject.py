@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pawl.commands.commits import Commit, feature_commits
-from pawl.commands.revert_check import Failing, check_revert, spare_checkouts
+from pawl.commands.revert_check import Failing, check_revert
 from pawl.core.errors import PawlError
 from pawl.core.text import clip, some
 from pawl.features.current import current_list, list_at, list_paths, with_list
@@ -21,6 +21,7 @@ from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
 from pawl.workspace.checkout import MESSAGE_HOOKS
 from pawl.workspace.checkouts import Checkouts
+from pawl.workspace.checkouts import spare_checkouts
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 

@@ -1,15 +1,11 @@
 """Which done features a revert would break."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from pawl.commands.verify import find_failures
-from pawl.core.settings import Settings
 from pawl.features.current import with_list
 from pawl.features.feature_list import FeatureList
-from pawl.workspace.checkouts import Checkouts, checkouts_folder, remove_checkouts
-from pawl.workspace.git import Repo
+from pawl.workspace.checkouts import Checkouts
 
 
 class Failing(NamedTuple):
@@ -17,18 +13,6 @@ class Failing(NamedTuple):
 
     broken: list[str]  # it passed before
     already: list[str]
-
-
-@contextmanager
-def spare_checkouts(repo: Repo, settings: Settings) -> Iterator[Checkouts]:
-    """A run may be using the usual ones. The caller holds the work branch's lock."""
-    usual = checkouts_folder(repo)
-    folder = usual.with_name(f"{usual.name}-revert")
-    try:
-        with Checkouts(repo, settings, folder) as checkouts:
-            yield checkouts
-    finally:
-        remove_checkouts(repo, folder)
 
 
 def check_revert(checkouts: Checkouts, name: str, listed: FeatureList, id: str, before: str, after: str) -> Failing:

@@ -15,7 +15,7 @@ from pawl.kit.load import Kit
 from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.results import IdIndex, Results
 from pawl.workspace.checkout import Checkout
-from pawl.workspace.checkouts import Checkouts, checkouts_folder, remove_checkouts
+from pawl.workspace.checkouts import Checkouts, spare_checkouts
 from pawl.workspace.git import Repo
 from pawl.workspace.lock import exclusive
 from pawl.workspace.shell import Shell
@@ -45,22 +45,12 @@ def verify(root: Path, fresh: bool = False, reopen: bool = False) -> list[Findin
 
 @contextmanager
 def _checkout(repo: Repo, settings: Settings, fresh: bool) -> Iterator[Checkout]:
-    head, folder = repo.resolve("HEAD"), checkouts_folder(repo)
-    if not fresh:
-        with (
-            Checkouts(repo, settings) as checkouts,
-            checkouts.lease(repo.store(working_tree(repo), head, "")) as checkout,
-        ):
-            yield checkout
-        return
-    if not repo.content(head, os.path.normpath(settings["feature_list"])):
+    head = repo.resolve("HEAD")
+    if fresh and not repo.content(head, os.path.normpath(settings["feature_list"])):
         raise PawlError(f"{settings['feature_list']} is not committed.", "Commit it, or leave out --fresh.")
-    remove_checkouts(repo, folder := folder.with_name(f"{folder.name}-fresh"))
-    try:
-        with Checkouts(repo, settings, folder, seeded=False) as checkouts, checkouts.lease(head) as checkout:
-            yield checkout
-    finally:
-        remove_checkouts(repo, folder)
+    opened = spare_checkouts(repo, settings, "fresh", seeded=False) if fresh else Checkouts(repo, settings)
+    with opened as checkouts, checkouts.lease(head if fresh else repo.store(working_tree(repo), head, "")) as checkout:
+        yield checkout
 
 
 def working_tree(repo: Repo) -> str:

@@ -153,6 +153,7 @@ class ModelReplied(Event):
     usage: dict[str, Any]
     cost: str
     scripted: bool = False
+    problem: str = ""  # why no call could be run, as the model is told
 
 
 @dataclass

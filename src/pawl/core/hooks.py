@@ -98,6 +98,7 @@ class Reply(NamedTuple):
     calls: list[Call]
     stop_reason: str
     usage: dict[str, Any]
+    problems: Sequence[str] = ()  # why this reply ran no call, after those of the replies in a row before it
 
 
 class Masks(Protocol):

@@ -97,7 +97,8 @@ def _close(session: Session, ended: SessionEnded) -> None:
     memory = Memory(assignment.root, assignment.settings["agent"])
     has_memory = assignment.feature and ended.exit_code is None and memory.folder.exists()
     written = memory.written(assignment.feature, assignment.changes()) if has_memory else []
-    session.obey(assignment.finish(ended), "session_end")
+    if assignment.root.is_dir():
+        session.obey(assignment.finish(ended), "session_end")
     for lesson in written if ended.has_failed else []:
         lessons.keep(assignment.root, lesson)
     session.record(ended)

@@ -1,7 +1,7 @@
 """A kit as the runner uses it: the built-in one, those under `kits:`, and the repository's own, layered by name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from string import Template
@@ -44,6 +44,7 @@ CODING_SET = (
 LOOKUP_SET = ("find_definition", "find_references", "find_symbols", "get_hover_info")
 ROLE = ("agent", "goal", "out_of_scope", "tools")  # a kit asked for by name is not the repository's coding agent
 MAX_PROMPT_BYTES = 100_000
+IF_TOOL = r"(?s)<if ([\w-]+)>(.*?)</if>"
 FRAMED = r"<data>\n\$(\w+)\n</data>"
 
 
@@ -124,9 +125,13 @@ class Kit:
         asking = ["ask_user"] if self.settings["tools"] is None else []
         return [tool for tool in self.offered(*asking, *extra) if may_ask or tool.name != "ask_user"]
 
-    def prompt(self, name: str, /, **values: object) -> str:
-        """A value that the file puts between data tags gets tags that it cannot close."""
-        template = self._prompts[name]
+    def prompt(self, name: str, tools: Collection[str] | None = None, /, **values: object) -> str:
+        """A value that the file puts between data tags gets tags that it cannot close.
+
+        Text between `<if TOOL>` and `</if>` is kept only if that is among `tools`, by default agent.yaml's.
+        """
+        offered = self._listed if tools is None else tools
+        template = re.sub(IF_TOOL, lambda part: part[2] if part[1] in offered else "", self._prompts[name])
         for key in set(re.findall(FRAMED, template)).intersection(values):
             template = template.replace(f"<data>\n${key}\n</data>", f"${{framed_{key}}}")
             values[f"framed_{key}"] = frame(str(values[key]))

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pawl.models.replies import json_error
+
 LABEL = re.compile(
     r"(?:^[ \t>#*_-]{0,8}(?:\d\. )?[*_]{0,2}(?i:(thought|purpose|action[ _]input|action|observation|final[ _]answer))"
     r"|(?<=[.!?] )(Action|Final Answer)|(?<=\w )(Action Input))"
@@ -105,7 +107,8 @@ def _arguments(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     if len(needed) == 1 and "\n" not in text and not re.match(r"[(\[]?\s*(?:\{|\w+=)", text):
         return {needed[0]: text[1:-1] if text[0] + text[-1] == "[]" else text}
     example = json.dumps(dict.fromkeys(needed or names, "..."))
-    raise Malformed(f"The Action Input must be one whole JSON object, such as {example}.")
+    error = json_error(text, JSON)
+    raise Malformed(f"The Action Input must be one whole JSON object, such as {example}.\n{error}")
 
 
 def _as_python(text: str, names: list[str]) -> dict[str, Any]:

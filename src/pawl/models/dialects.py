@@ -29,7 +29,8 @@ class Native:
         return purpose_field(tool) if self.claude else "reasoning"
 
     def system(self, agent: str, goal: str, limits: str) -> str:
-        opening = self.kit.prompt("system", agent=agent, goal=goal, field=self.field())
+        names = [tool["name"] for tool in self.tools]
+        opening = self.kit.prompt("system", names, agent=agent, goal=goal, field=self.field())
         return "\n\n".join(filter(None, [opening, limits]))
 
     def sent_tools(self) -> list[Block]:

@@ -1,5 +1,6 @@
 """What gateways and small models get wrong in a reply's tool calls."""
 
+import json
 import re
 from collections.abc import Collection
 
@@ -13,6 +14,7 @@ WRITTEN_CALL = re.compile(
     | \{\s*"(?:name|tool)":\s*"([\w.-]+)",\s*"(?:arguments|parameters|input|args)":""",
     re.VERBOSE,
 )
+STRICT = json.JSONDecoder()
 
 
 def written_call(text: str, tools: Collection[str]) -> str | None:
@@ -24,6 +26,20 @@ def broken_call(content: list[Block]) -> Block | None:
     """The first call whose arguments are not a JSON object."""
     calls = (block for block in content if block["type"].endswith("tool_use"))
     return next((call for call in calls if not isinstance(call.get("input"), dict)), None)
+
+
+def json_error(text: str, decoder: json.JSONDecoder = STRICT) -> str:
+    """Why `text` is not a JSON object, and where."""
+    try:
+        value = decoder.decode(text)
+    except json.JSONDecodeError as error:
+        before, after = text[max(error.pos - 40, 0) : error.pos], text[error.pos : error.pos + 20]
+        place = f"line {error.lineno}, column {error.colno}"
+        marked = f"{before}<HERE>{after}".replace("\n", "<line end>").replace("\t", "<tab>")
+        return f"{error.msg.removesuffix(' at')} at {place}: {marked}"
+    except (ValueError, RecursionError):
+        return "They nest too deeply, or hold too long a number."
+    return "JSON has no NaN or Infinity." if isinstance(value, dict) else "They must be named, between { and }."
 
 
 def with_unique_ids(content: list[Block], used: Collection[str]) -> list[Block]:

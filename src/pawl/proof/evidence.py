@@ -127,6 +127,12 @@ class EvidenceRunner:
         """The evidence that is not a test."""
         return [*(PATH + path for path in self.paths(feature)), *([CHECK + feature.check] if feature.check else [])]
 
+    def conditions(self, feature: Feature) -> list[str]:
+        """The evidence in words, so that a path or a command is not taken for a test."""
+        tests = [f"{test} passes" for test in self.tests(feature)]
+        paths = [f"{path} exists (it is not a test)" for path in self.paths(feature)]
+        return [*tests, *paths, *([f"the command `{feature.check}` exits with 0"] if feature.check else [])]
+
     @property
     def checks(self) -> list[str]:
         """The commands that every feature must also pass. A checkout's settings have those that were found."""

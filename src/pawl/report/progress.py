@@ -9,6 +9,7 @@ from pawl.core import events as e
 from pawl.core.journal import Journal, journals_of
 from pawl.report.activity import SLOW, doing, innermost, label
 from pawl.report.board import answer_command
+from pawl.report.news import news_of
 from pawl.report.words import ROLES, clock_time, duration, one_line, question, rung
 from pawl.workspace.places import state_dir
 
@@ -108,6 +109,7 @@ class Progress:
                 action = "thinking"
             case e.ModelReplied():
                 job.steps += 1
+                job.reason = "Its last reply ran no call." if event.problem else job.reason
             case e.ModelFailed():
                 job.reason, action = event.error, "waiting" if event.wait else ""
             case e.Paused():
@@ -135,6 +137,9 @@ class Progress:
         self.clock.write(run)
 
     def _words(self, event: e.Event) -> str | None:
+        if found := news_of(event):
+            words = f"warning: {found.words}" if found.kind == "warning" else found.words
+            return f"{found.feature}: {words}" if found.feature else "  " * bool(event.session) + words
         match event:
             case e.RunStarted():
                 return f"{event.model}, under a ceiling of ${event.rails['max_cost_usd']:.2f}"
@@ -148,35 +153,15 @@ class Progress:
                 return _about(event, f"running {label(event)}, which took {duration(event.expected)} last time")
             case e.SpanEnded(kind="setup" | "suite" | "check" | "format" | "hooks") if event.seconds >= SLOW:
                 return _about(event, f"{label(event)} took {duration(event.seconds)}")
-            case e.ModelFailed() if event.wait:
-                return f"  {one_line(event.error)} Trying again in {event.wait:.0f} s."
-            case e.Paused():
-                return f"  {one_line(event.reason)} Sleeping until {clock_time(event.until)}."
             case e.ToolCalled():
                 steps = self.jobs[event.session].steps
                 return f" {steps:>3} ${self.spent:<7.4f} {one_line(event.name):<14} {one_line(event.reasoning)}"
             case e.ToolFinished(is_error=True):
                 return f"{'':<14}failed: {one_line(event.text)}"
-            case e.Guarded(action="flag"):
-                return f"  warning: {one_line(event.text, 400)}"
             case e.Restarted(summary=summary) if summary:
                 return "  The conversation was summarised to make room."
-            case e.SessionEnded(stop=stop) if stop not in ("done", "asked", "revised"):
-                return f"  {event.stop}: {one_line(event.message, 200)}"
             case e.Asked():
                 return f"{event.feature} asks: {question(event)}\nAnswer with: {answer_command(event.feature)}"
-            case e.Answered():
-                return f"{event.feature} has its answer: {one_line(event.answer, 200)}"
-            case e.Received(kind="message"):
-                return f"{event.feature}: gets your message: {one_line(event.text)}"
-            case e.Received(kind="stop"):
-                return "Stopping after the features that are under way, as you asked."
-            case e.Revised():
-                return f"{event.feature}: you changed it, so its work is looked at again"
-            case e.SentBack(for_message=True):
-                return f"{event.feature}: passed, and goes back to the agent for your message"
-            case e.SentBack():
-                return f"{event.feature}: could not land, and goes back to the agent"
             case e.FeatureEnded():
                 return f"{event.feature}: {event.status} {(event.commit or '')[:8]}".rstrip()
         return None

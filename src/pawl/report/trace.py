@@ -53,6 +53,7 @@ class Reader:
         self.depths: dict[str, int] = {}
         self.roles: dict[str, str] = {}
         self.last = ""
+        self.flagged = ""  # the latest flag's text, which the model is then told
 
     def track_sessions(self, events: Iterable[e.Event]) -> Iterator[e.Event]:
         """Pass events on, noting their sessions before a filter can drop that."""
@@ -63,6 +64,10 @@ class Reader:
             yield event
 
     def read(self, event: e.Event) -> str:
+        if isinstance(event, e.Guarded):
+            self.flagged = event.text
+        elif isinstance(event, e.Told) and event.text == self.flagged:
+            return ""
         parts = [describe(event)]
         if event.session not in ("", self.last) and (parts[0] or isinstance(event, e.SessionStarted)):
             self.last = event.session
@@ -79,6 +84,7 @@ def describe(event: e.Event) -> str | None:
         case e.ModelReplied():
             summary = "\n".join(block.get("thinking") or "" for block in event.content).strip()  # the service's own
             said = {"Thinking": summary, "Said": event.text}
+            said["No call"] = "Nothing in this reply could be run." if event.problem else ""
             return "\n".join(_entry(name, text) for name, text in said.items() if text) or None
         case e.SliceLent():
             return _entry("Worker", f"Lent ${float(event.reserved):.2f}.")
@@ -107,6 +113,8 @@ def describe(event: e.Event) -> str | None:
             return _entry("Answer", f"{event.feature}: {event.answer}")
         case e.Told() if event.key.startswith("message:"):
             return _entry("You", event.text.partition("\n\n")[2] or event.text)
+        case e.Told() if not event.key:  # one with a key is standing guidance, such as a rule
+            return _entry("Told", event.text)
         case e.Revised():
             return _entry("Revised", f"You changed {event.feature}, so its work is looked at again.")
         case e.SentBack():

@@ -16,6 +16,7 @@ from pawl.proof.candidate import Candidate, NewTests, Occasion
 from pawl.proof.guarantees import not_installed
 from pawl.proof.lost import followed_evidence
 from pawl.proof.protection import FeatureProtection
+from pawl.proof.results import split_id
 from pawl.proof.stage import MAY_INSIST, Judgement, Stage, prove
 from pawl.proof.stages import GUARANTEES, stages_of
 from pawl.runner import briefing
@@ -30,6 +31,7 @@ from pawl.session.subagents import conversation_of
 from pawl.workspace import globs
 from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import SetUpFailed
+from pawl.workspace.files import Files
 from pawl.workspace.git_files import shared_settings
 from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.services import services_of
@@ -148,6 +150,9 @@ class OpenWork(Work):
             tree = self._start
         self.checkout.reset_to(self.base, tree)
         notes = [Note(failed)] if (failed := self._install_manifests(tree)) else []
+        if self.site.runtime.was_cut_off(self.session) and not self.checkout.holder_recovered:
+            kept = some(self.checkout.repo.changes(self._start, tree), 20)
+            notes.append(Note(self.kit.prompt("files_gone", kept=kept or "none")))
         notes += [Note(flag.text) for flag in assumed(self.feature.assumptions, "plan")]
         if self.checkout.settings["serve"]:
             names = ["serve"] if self.checkout.settings.engine.is_pawls else []  # other agents have their own shell
@@ -190,6 +195,8 @@ class OpenWork(Work):
         if judgement.candidate.left_out:
             self.journal.notice(f"Left out of the commit: {some(judgement.candidate.left_out)}", self.session)
         self._accepted = None if judgement.denial else (claim, judgement)
+        if judgement.denial and not self.checkout.repo.changes(self._start, judgement.candidate.tree):
+            notes = [*notes, ("checkout", Note(self.kit.prompt("unchanged")))]
         planned = assumed(feature.assumptions, "plan") if occasion == "build" and self._accepted else []
         return [*judgement.for_the_model(), *notes, *(("admissions", flag) for flag in planned)]
 
@@ -258,6 +265,9 @@ class OpenWork(Work):
                 "Name the test files that you wrote: call complete_task with `evidence`. "
                 "Name tests that sit in a source file by id, as in `src/lib.rs::tests::adds`."
             )
+        files = Files(self.checkout.root)
+        if wrong := next((path for path, _ in map(split_id, tests) if files.namesakes(path)), None):
+            raise ToolError(f"`evidence` names {wrong}, which does not exist. {files.suggest(wrong)}")
         return tests
 
     def run_tests(self, shell: AppShell, target: str | None) -> str:

@@ -1,5 +1,6 @@
 """What a session is asked to do, and with what."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +15,10 @@ from pawl.core.tools import Tool
 from pawl.models.provider import Provider
 from pawl.proof.evidence import EvidenceRunner
 from pawl.proof.protection import Protection
+from pawl.proof.results import split_id
 from pawl.session.runtime import Runtime
 from pawl.workspace.app import AppShell
+from pawl.workspace.files import Files
 from pawl.workspace.packages.ecosystem import Change
 from pawl.workspace.packages.installing import install_in_place
 from pawl.workspace.shell import Shell
@@ -110,8 +113,18 @@ def in_users_tree(
 def run_target(proof: EvidenceRunner, shell: Shell, target: str | None) -> str:
     """What `run_tests` says of one test file or id, or of the whole suite."""
     results = proof.timed_run(shell, [target] if target else [])
+    unmet = results.unmet([target]).get(target, "") if target else ""
+    hint = _about_path(proof, target) if target and unmet and "passed" not in results.outcomes.values() else ""
     if results.problem or results.failures or results.objections:
-        raise ToolError(results.summary())
-    if target and (unmet := results.unmet([target])):
-        raise ToolError(unmet[target])
+        raise ToolError(hint + results.summary())
+    if unmet:
+        raise ToolError(hint + unmet)
     return results.summary()
+
+
+def _about_path(proof: EvidenceRunner, target: str) -> str:
+    """Asked only after a run in which nothing passed, since some runners take a target that is no path."""
+    path = split_id(target)[0]
+    if not os.path.lexists(proof.root / path):
+        return f"{path} does not exist. {Files(proof.root).suggest(path)}\n"
+    return "" if proof.suite.is_test(target) else f"{path} is not a test file. Name one, or leave `target` out.\n"

@@ -158,7 +158,8 @@ class ToolContext:
 
     def leftovers(self) -> list[str]:
         processes = [f"process {pid}" for pid in self._session.shell.processes()]
-        return [*self._assignment.changes(), *processes, *filter(os.path.exists, [str(self._session.tmp)])]
+        changes = self._assignment.changes() if self.root.is_dir() else []
+        return [*changes, *processes, *filter(os.path.exists, [str(self._session.tmp)])]
 
     def run(self, command: str, timeout: float = 120) -> Completed:
         """Run a shell command in the session's sandbox, for no longer than the run has left."""

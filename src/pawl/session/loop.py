@@ -53,13 +53,12 @@ def compact(session: Session) -> None:
 
 def step(session: Session, forbid_calls: bool = False) -> str:
     """One reply. Its calls are left pending in the session's state, and its text is returned."""
-    notes: list[str] = []
     try:
         reply = metered(
             session.assignment.provider,
             session.account,
             lambda: _query(session, forbid_calls),
-            lambda message, query: read_reply(session, message, query, notes),
+            lambda message, query: read_reply(session, message, query),
         )
     except OverBudget:
         raise session.ending("cost_cap", "The next call would not fit under the cost ceiling.") from None
@@ -74,9 +73,9 @@ def step(session: Session, forbid_calls: bool = False) -> str:
     if session.state.cut_replies >= MOST_CUT_REPLIES:
         cut = f"{MOST_CUT_REPLIES} replies in a row were cut short ({reply.stop_reason})."
         raise Ended("cut_short", f"{cut} Raise max_output_tokens or the ceilings, or lower effort.")
-    for note in notes:
-        session.tell(Note(note))
-    session.fire("after_model", Reply(reply.text, list(session.state.pending), reply.stop_reason, reply.usage))
+    session.tell(Note(reply.problem))
+    calls, problems = list(session.state.pending), session.state.problems
+    session.fire("after_model", Reply(reply.text, calls, reply.stop_reason, reply.usage, problems))
     return reply.text
 
 

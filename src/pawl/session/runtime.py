@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from pawl.core.events import SessionEnded, ToolCalled
 from pawl.core.journal import Journal
 from pawl.core.ledger import Ledger
 from pawl.kit.load import Kit
@@ -27,3 +28,9 @@ class Runtime:
     @classmethod
     def of(cls, kit: Kit, journal: Journal, confirm: Confirm | None = None, server: Server | None = None) -> "Runtime":
         return cls(kit, journal, Ledger(journal, kit.settings.rails), Providers(kit.settings, server), confirm)
+
+    def was_cut_off(self, session: str) -> bool:
+        """Whether a kill or a fault stopped it, so that its latest changes may be nowhere but in its folder."""
+        events = reversed(self.journal.sessions.get(session, []))
+        last = next((each for each in events if isinstance(each, ToolCalled | SessionEnded)), None)
+        return last.stop == "fault" if isinstance(last, SessionEnded) else bool(last)

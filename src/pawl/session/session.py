@@ -24,6 +24,7 @@ from pawl.workspace.masks import Masks
 
 E = TypeVar("E", bound=e.Event)
 UNKNOWN = "The runner was stopped during this call, so its outcome is unknown. Check its effects before repeating it."
+DELETED = "{} was deleted during the session. Run the same command again to go on from the work that was last saved."
 CAN_DENY = ("before_tool", "stop")
 
 
@@ -135,6 +136,8 @@ class Session:
 
     def use(self, call: Call) -> Result:
         """Run one call. One that a kill interrupted runs again only if it changes nothing."""
+        if not self.assignment.root.is_dir():
+            raise Ended("fault", DELETED.format(self.assignment.root), exit_code=2)
         tool = self.tools.get(call.name)
         call = call._replace(arguments=dict(call.arguments), privilege=tool.privilege if tool else "read_only")
         started, self._denied = time.monotonic(), False
@@ -186,7 +189,9 @@ class Session:
 
     def system(self) -> str:
         """The same for all of a run's sessions, so that they share its cache."""
-        lists = {"Out of scope; use `refuse`:": self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
+        can_refuse = any(tool["name"] == "refuse" for tool in self.dialect.tools)
+        out_of_scope = "Out of scope; use `refuse`:" if can_refuse else "Out of scope:"
+        lists = {out_of_scope: self.settings["out_of_scope"], "Rules:": self.settings.rails.asked}
         limits = "\n\n".join("\n- ".join([heading, *items]) for heading, items in lists.items() if items)
         return self.masks.mask(self.dialect.system(self.settings["agent"], self.settings["goal"], limits))
 

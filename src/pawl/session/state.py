@@ -23,6 +23,7 @@ class State:
         self.conversation = Conversation("", [], "")
         self.steps = self.test_cycles = 0
         self.cut_replies = 0  # in a row
+        self.problems: list[str] = []  # of the latest replies in a row that could run no call
         self.pending: list[Call] = []  # asked for by the model, and not answered yet
         self.begun: set[str] = set()  # ids of the calls that were started
         self.history: list[tuple[Call, Result]] = []
@@ -44,6 +45,7 @@ class State:
                     self.conversation.show(images)
                 self.steps = self.test_cycles = self.cut_replies = 0
                 self.history.clear()
+                self.problems = []
                 self.kept = {key: text for key, text in self.kept.items() if key not in PER_TASK}
             case e.SessionStarted():
                 self.prompts, self._task_images = [event.prompt], self._store.load(event.images)
@@ -63,6 +65,7 @@ class State:
                 self.conversation.add_reply(event)
                 self.steps += 1
                 self.cut_replies = 0 if event.stop_reason in COMPLETE_STOPS else self.cut_replies + 1
+                self.problems = [*self.problems, event.problem] if event.problem else []
                 self.unanswered.clear()
                 self.read.update(self.kept)
                 self.pending = [Call(**call) for call in event.calls]

@@ -40,6 +40,7 @@ class CommitRefused(PawlError):
 
 class Checkout(PreparedTree):
     branch = ""  # the user's, for which the commits are made. Empty on a detached HEAD
+    holder_recovered = False  # whether the checkout that its holder had in the last run was found, and its work saved
 
     def try_pre_commit(self, parent: str, tree: str, on_branch: bool = True) -> Completed | None:
         """How the pre-commit hook ended, if it refuses `tree` and does not just reformat it."""

@@ -57,9 +57,11 @@ class Checkouts:
         self._all: dict[int, Checkout] = {}
         self._idle: list[Checkout] = []
         self._guard = threading.Lock()
+        self._holders: set[str] = set()  # those whose checkouts were still there
 
     def __enter__(self) -> Self:
         self._idle = [self._open(found.folder, found.record) for found in recover(self.user, self._folder)]
+        self._holders = {each.record.holder for each in self._idle}
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -92,6 +94,7 @@ class Checkouts:
         try:
             checkout.save()
             checkout.record.holder = holder or checkout.record.holder
+            checkout.holder_recovered = holder in self._holders
             checkout.set_up(commit)
             yield checkout
         finally:
@@ -107,6 +110,18 @@ class Checkouts:
         checkout = self._all[int(folder.name)] = Checkout(self.user, folder, record, self._settings, self.seeds)
         checkout.branch = self._branch
         return checkout
+
+
+@contextmanager
+def spare_checkouts(user: Repo, settings: Settings, name: str = "revert", seeded: bool = True) -> Iterator[Checkouts]:
+    """New ones, removed afterwards, since a run may be using the usual ones. The caller holds a lock for `name`."""
+    usual = checkouts_folder(user)
+    remove_checkouts(user, folder := usual.with_name(f"{usual.name}-{name}"))
+    try:
+        with Checkouts(user, settings, folder, seeded) as checkouts:
+            yield checkouts
+    finally:
+        remove_checkouts(user, folder)
 
 
 def recover(user: Repo, folder: Path) -> list[Worktree]:

@@ -48,12 +48,14 @@ def read_record(folder: Path) -> Record | None:
 
 
 def find_record(user: Repo, folder: Path) -> Record | None:
-    """That of the worktree which an earlier run left in `folder`, if git still knows it."""
-    if not (record := read_record(folder)):
+    """That of the worktree which an earlier run left in `folder`, if git still knows it.
+
+    One whose tree has been deleted is made afresh. Saved, it would count as work that removes every file.
+    """
+    if not (record := read_record(folder)) or not Path(record.root).is_dir():
         return None
     if (Path(record.git_dir), Path(record.root)) not in [entry[:2] for entry in git_files.registered(user)]:
         return None
-    Path(record.root).mkdir(exist_ok=True)
     (folder / "index.lock").unlink(missing_ok=True)  # only a killed run can have left it
     return record
 

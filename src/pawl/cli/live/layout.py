@@ -8,11 +8,13 @@ from rich.text import Text
 from pawl.core import events as e
 from pawl.core.redact import for_terminal
 from pawl.report.activity import doing
+from pawl.report.news import news_of
 from pawl.report.progress import Job, Progress
-from pawl.report.words import ROLES, clock_time, duration, one_line, question
+from pawl.report.words import ROLES, duration, one_line, question
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 BAR = 24  # columns
+MARKS = {"warning": ("!", "yellow"), "setback": ("·", "yellow"), "steering": ("·", "cyan")}
 
 
 def news(progress: Progress, event: e.Event) -> Text | None:
@@ -21,33 +23,14 @@ def news(progress: Progress, event: e.Event) -> Text | None:
     progress.take(event)
     if progress.scripted and not was_scripted:
         return Text("The model is scripted.", "dim")
-    job = progress.jobs.get(event.session)
-    name = one_line(job.name) if job else ""
+    if found := news_of(event):
+        job = progress.jobs.get(event.session)
+        return _marked(*MARKS[found.kind], one_line(found.feature or (job.name if job else "")), found.words)
     match event:
         case e.Notice():
             return Text(for_terminal(event.text))
-        case e.Guarded(action="flag"):
-            return _marked("!", "yellow", name, one_line(event.text, 400))
-        case e.ModelFailed() if event.wait:
-            return _marked("!", "yellow", name, f"{one_line(event.error)} Trying again in {event.wait:.0f} s.")
-        case e.Paused():
-            return _marked("!", "yellow", name, f"{one_line(event.reason)} Sleeping until {clock_time(event.until)}.")
-        case e.SessionEnded(stop=stop) if stop not in ("done", "asked", "revised"):
-            return _marked("·", "yellow", name, f"{stop}: {one_line(event.message, 200)}")
         case e.Asked():
             return _marked("?", "cyan", one_line(event.feature), for_terminal(question(event)))
-        case e.Answered():
-            return _marked("·", "cyan", one_line(event.feature), f"has its answer: {one_line(event.answer, 200)}")
-        case e.Received(kind="message"):
-            return _marked("·", "cyan", one_line(event.feature), f"gets your message: {one_line(event.text)}")
-        case e.Received(kind="stop"):
-            return Text("Stopping after the features that are under way, as you asked.")
-        case e.Revised():
-            return _marked("·", "cyan", one_line(event.feature), "you changed it, so its work is looked at again")
-        case e.SentBack(for_message=True):
-            return _marked("·", "cyan", one_line(event.feature), "passed, and goes back to the agent for your message")
-        case e.SentBack():
-            return _marked("·", "yellow", one_line(event.feature), "could not land, and goes back to the agent")
         case e.FeatureEnded(status="done"):
             outcome = f"{event.reason or 'done'}, {(event.commit or '')[:8]}"
             return _marked("✓", "green", one_line(event.feature), outcome)
@@ -125,7 +108,7 @@ def _bar(total: float, **parts: float) -> Text:
 
 
 def _marked(mark: str, colour: str, name: str, words: str) -> Text:
-    return Text.assemble((f"{mark} ", colour), (name, "bold"), f"  {words}")
+    return Text.assemble((f"{mark} ", colour), (name, "bold"), f"  {words}" if name else words)
 
 
 def _line(text: str, style: str) -> Text:
