@@ -89,7 +89,9 @@ def copy_as_utf8(ctx: ToolContext, pattern: str, where: str, is_wanted: Callable
     copied = set()
     for path in paths:
         with suppress(OSError, ToolError):  # it is then searched as it is
-            if (pattern.isascii() and head(ctx.root / path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)) or not is_wanted(path):
+            if (pattern.isascii() and head(ctx.root / path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)) or not is_wanted(
+                path
+            ):
                 continue
             text, encoding = ctx.files.read_text(path)
             if encoding != "utf-8" and "\0" not in text:
@@ -155,7 +157,9 @@ def output_of(arguments: list[str], root: Path) -> Iterator[IO[bytes]]:
     """The program is ended if its reader stops early, or if it takes too long."""
     with (
         TemporaryFile() as errors,
-        subprocess.Popen(arguments, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
+        subprocess.Popen(
+            arguments, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+        ) as process,
     ):
         assert process.stdout
         timer = Timer(SECONDS, process.kill)

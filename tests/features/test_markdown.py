@@ -242,7 +242,9 @@ def test_a_task_with_an_unknown_mark_is_blocked_until_it_is_reopened(load, mark)
     assert features.path.read_text() == text.replace(f"[{mark}]", "[x]")
 
 
-@pytest.mark.parametrize("line", ["\x1b[1;32m- [ ] T2 Mend\x1b[0m", "- \x1b[33m[ ]\x1b[m T2 Mend", "\u200b- [ ] T2 Mend"])
+@pytest.mark.parametrize(
+    "line", ["\x1b[1;32m- [ ] T2 Mend\x1b[0m", "- \x1b[33m[ ]\x1b[m T2 Mend", "\u200b- [ ] T2 Mend"]
+)
 def test_colour_codes_and_characters_of_no_width_hide_no_task(load, line):
     features = load(f"- [x] T1 Parse\n{line}\n")
     assert features.get("T2").title == "Mend"

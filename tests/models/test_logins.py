@@ -116,7 +116,7 @@ def test_an_inference_profile_goes_to_bedrocks_runtime_endpoint_but_never_around
     service = stack.enter_context(BedrockRuntime([say("Hi.")]))
     os.environ.update(service.env)
     assert greet(main(provider="bedrock", model="global.anthropic.claude-opus-5-6")) == "Hi."
-    with pytest.raises(ModelError, match="`model: global.anthropic.claude-opus-5-6`"):
+    with pytest.raises(ModelError, match=r"`model: global\.anthropic\.claude-opus-5-6`"):
         greet(main(provider="bedrock", model="opus"))
     del os.environ["ANTHROPIC_BEDROCK_BASE_URL"]
     with main(provider="bedrock", model="global.anthropic.claude-opus-5-6").connect() as client:

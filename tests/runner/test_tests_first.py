@@ -18,7 +18,7 @@ def test_red_tests_are_frozen_and_land_in_one_commit_that_says_who_wrote_them(ma
     before = host.git("rev-parse", "HEAD")
     result = host.run([*submit(RIGHT), write(NEW, ""), bash(f"echo > {NEW}"), *solve()])
     assert result.exit_code == 0 and host.clean() and host.git("rev-parse", "HEAD^") == before
-    assert len(host.model.requests[2]["messages"]) == 1 and "NotImplementedError" in host.model.sent(2)
+    assert "Build the feature `sum`" in host.model.told(1) and "NotImplementedError" in host.model.told(1)
     assert "protected" in host.model.told(2) and host.read(NEW) == RIGHT
     assert "Proof: proven\n    Evidence-By: the model" in host.git("log", "-1")
     assert host.listed()["sum"]["evidence"] == [NEW] and "written by the model" in host.cli("status").stdout

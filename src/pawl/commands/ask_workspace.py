@@ -35,7 +35,9 @@ def ask_assignment(runtime: Runtime, task: str, checkouts: Path | None = None) -
 
     if kit.settings.engine.is_pawls and CODING_TOOLS.isdisjoint(tool.name for tool in kit.offered()):
         return assign(kit.root, sandbox._replace(layout={kit.root: "read"}))
-    is_lost = runtime.was_cut_off("ask") and not FolderCopy(kit.root, checkouts or checkouts_folder(kit.root)).top.exists()
+    is_lost = (
+        runtime.was_cut_off("ask") and not FolderCopy(kit.root, checkouts or checkouts_folder(kit.root)).top.exists()
+    )
     notes = [Note(kit.prompt("files_gone", kept="only those that an earlier stop applied"))] if is_lost else []
     copy, sandbox = open_copy(runtime, journal.id, checkouts)
 

@@ -20,8 +20,7 @@ from pawl.runner.messages import reopening_message, revert_message
 from pawl.session import inbox
 from pawl.workspace.branch import Branch, work_branch_lock
 from pawl.workspace.checkout import MESSAGE_HOOKS
-from pawl.workspace.checkouts import Checkouts
-from pawl.workspace.checkouts import spare_checkouts
+from pawl.workspace.checkouts import Checkouts, spare_checkouts
 from pawl.workspace.git import Conflict, Repo
 from pawl.workspace.untracked import inside
 

@@ -17,7 +17,7 @@ NEXT_STEPS = {
     "cycle_cap": "Split it or raise `max_test_cycles`, then `pawl retry {id}`.",
     "cost_cap": "Split it or raise `max_feature_cost_usd`, then `pawl retry {id}`.",
     "cut_short": "Raise `max_output_tokens` or lower `effort`, then `pawl retry {id}`.",
-    "no_progress": "See what repeated in `pawl trace --feature {id}`. Say more or change `model`, then `pawl retry {id}`.",
+    "no_progress": "Read `pawl trace --feature {id}`. Say more or change `model`, then `pawl retry {id}`.",
     "refused": "Check its description, then `pawl retry {id}`.",
     "closed": "Open it again on the forge, if you still want it.",
     "lifetime": "Raise that setting, then `pawl run --feature {id}`.",
