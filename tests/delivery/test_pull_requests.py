@@ -170,7 +170,9 @@ def test_a_check_learnt_from_a_review_is_a_commit_of_its_own_in_the_request(make
     assert "Never print." in team.host.model.sent(0) and team.show("pawl/add", "sums.py") == ADD
     learnt = git(team.home, "show", "--name-only", f"{team.fetch('pawl/add')}^")
     assert "Learnt-From: the review of add" in learnt and learnt.endswith("\n\n.pawl/checks/no-print\n")
+    os.environ.update(team.hosted.env)  # a command takes the token out of its environment
     assert "nothing new" in team.host.cli("learn").stdout
     team.clone()
+    os.environ.update(team.hosted.env)
     team.host.script([write(".pawl/checks/no-print", check), claim()])
     assert team.host.cli("learn").exit_code == 0 and team.host.read(".pawl/checks/no-print") == check
