@@ -76,7 +76,7 @@ def everything_shown(host):
     shown += [host.git("cat-file", "commit", name).partition("\n\n")[2] for name in ("main", "main~", "main~2", "out")]
     shown += [host.git("ls-tree", "-rz", "--name-only", name) for name in ("main", "out")]
     assert host.git("diff-tree", "-r", "--name-only", "main~", "main") == "feature_list.json"
-    return [re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", text) for text in shown]
+    return [re.sub(r"Most time went to.*|\b[0-9a-f]{7,}\b|\d+", "0", text) for text in shown]
 
 
 @pytest.mark.slow
