@@ -88,6 +88,12 @@ def pytest_addoption(parser):
     parser.addoption("--sandbox", default="off", help="sandbox.mode for the tests that run a whole project")
 
 
+def pytest_configure(config):
+    """A bare `pytest` is `make test`. The slow tests run when a path or `-m` asks for them."""
+    if config.args_source == config.ArgsSource.TESTPATHS and not config.option.markexpr:
+        config.option.markexpr = "not slow"
+
+
 @pytest.fixture
 def make_host(tmp_path, request):
     from host import Host

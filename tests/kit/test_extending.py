@@ -72,7 +72,8 @@ def test_a_tool_may_be_async_and_its_text_is_not_escaped(make_host):
 def test_the_allow_list_is_all_that_can_be_called(make_host):
     host = make_host(tools=["write_file"])
     assert host.run([bash("touch ran"), *solve()]).exit_code == 0
-    assert [tool["name"] for tool in host.model.requests[0]["tools"]] == ["write_file", "complete_task", "give_up"]
+    offered = [tool["name"] for tool in host.model.requests[0]["tools"]]
+    assert offered == ["write_file", "dispute_tests", "complete_task", "give_up"]
     assert "no tool bash" in host.model.told(0) and "ran" not in host.kept()
 
 
