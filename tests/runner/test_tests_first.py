@@ -41,7 +41,8 @@ def test_a_dispute_buys_one_rewrite_and_the_builder_goes_on_with_its_work(make_h
     dispute = call("dispute_tests", reason="1 + 2 is not 4.")
     result = host.run([*submit(WRONG), write("sums.py", ADD), dispute, *submit(RIGHT), dispute, claim()])
     assert "1 + 2 is not 4." in host.model.sent(4) and "There is no tool dispute_tests" in host.model.told(6)
-    assert "looked at again" in host.model.sent(6) and len(host.model.requests[6]["messages"]) == 5
+    before, after = (host.model.requests[index]["messages"] for index in (3, 6))
+    assert "looked at again" in host.model.sent(6) and len(after) == len(before) + 2  # the builder's own conversation
     assert host.read("sums.py") == ADD
     assert result.exit_code == 0 and host.read(NEW) == RIGHT and "Flagged: disputed" in host.git("log", "-1")
 
