@@ -90,7 +90,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """A bare `pytest` is `make test`. The slow tests run when a path or `-m` asks for them."""
-    if config.args_source == config.ArgsSource.TESTPATHS and not config.option.markexpr:
+    if config.args == config.getini("testpaths") and not config.option.markexpr:
         config.option.markexpr = "not slow"
 
 

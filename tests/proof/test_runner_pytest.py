@@ -45,6 +45,7 @@ def test_every_kind_of_test_gets_its_outcome_despite_broken_files_and_exitfirst(
         **dict.fromkeys(["test_wrong", "test_teardown", "TestParts::test_parts"], "failed"),
         **dict.fromkeys(["test_skip", "test_xfail", "test_xpass", "test_deselected"], "skipped"),
     }
+    assert results.deselected == ["tests/test_b.py::test_deselected"]
     assert "a clue" in results.failures["tests/test_b.py::test_wrong"]
     assert "not_written_yet" in results.unmet(["tests/test_a.py::test_new"])["tests/test_a.py::test_new"]
     assert (results.problem, tree(tmp_path)) == (None, set(files))

@@ -146,6 +146,14 @@ def test_a_test_that_the_sandbox_breaks_stops_the_run_until_it_is_given_what_it_
 
 
 @pytest.mark.slow
+def test_a_test_that_the_command_deselects_may_need_anything(make_host):
+    os.environ["DATABASE_URL"] = "postgres://app:made-up@localhost/app"
+    files = {"tests/test_old.py": unit_test("os.environ['DATABASE_URL']", "import os")}
+    host = make_host(mode="auto", test="python -m pytest --deselect tests/test_old.py", files=files)
+    assert (result := host.run(solve())).exit_code == 0, result.stderr
+
+
+@pytest.mark.slow
 def test_a_test_that_fails_outside_too_stops_nothing_then_or_later(make_host):
     body = "raise OSError('Temporary failure in name resolution')"
     host = make_host("add", "negate", mode="auto", files={"tests/test_old.py": unit_test(body)})

@@ -15,7 +15,7 @@ from pawl.proof.sealed import as_bytes
 from pawl.workspace.checkout import Checkout
 from pawl.workspace.places import state_dir
 
-FORMAT = 2  # a survey in another is measured again
+FORMAT = 3  # a survey in another is measured again
 RERUNS = 3  # on the old tree, to see whether a test is flaky
 MOST_RERUN = 20  # tests
 _measuring = threading.Lock()  # jobs that start on one tree share one measurement

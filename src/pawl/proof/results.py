@@ -79,12 +79,15 @@ class Results:
     # By folder, where all of its tests were run and the command failed for another reason than a failing test.
     objections: dict[str, str] = field(default_factory=dict)
     complaints: dict[str, list[str]] = field(default_factory=dict)  # the lines of each that can be compared
+    deselected: list[str] = field(default_factory=list)  # the skipped tests that the command itself leaves out
 
     def add(self, test_id: str, outcome: Outcome, text: str = "") -> None:
         """Where two tests share an id, the worse outcome stands."""
         self.outcomes[test_id] = max(outcome, self.outcomes.get(test_id, outcome), key=SEVERITY.index)
         if outcome == "failed":
             self.failures.setdefault(test_id, clip(text.strip(), MAX_FAILURE))
+        elif (outcome, text) == ("skipped", "deselected"):
+            self.deselected.append(test_id)
 
     def unmet(self, evidence: Sequence[str]) -> dict[str, str]:
         """Each item that was not seen passing, and why. A run that hung proves nothing."""

@@ -36,7 +36,8 @@ def check_sandbox(checkout: Checkout, proof: EvidenceRunner, survey: Survey) -> 
     ports = sorted(port for port in others if port >= 1024 and not sandbox.network)
     given = [*sandbox.env, *(name for each in services for name in each.env)]
     cleared = _Cleared(checkout, ports)
-    skipped = [id for id, outcome in survey.outcomes.items() if outcome == "skipped"]
+    left_out = set(survey.suite.deselected)
+    skipped = [id for id, outcome in survey.outcomes.items() if outcome == "skipped" and id not in left_out]
     open_files = {split_id(test)[0] for test in proof.unproven}
     suspects = [*proof.unexpected(survey), *(id for id in skipped if split_id(id)[0] not in open_files)]
     if not is_sandboxed(sandbox) or not (suspects := [id for id in suspects if id not in cleared.ids]):

@@ -68,7 +68,7 @@ class Watcher:
 
     def pytest_deselected(self, items: list[Any]) -> None:
         for item in items:
-            self.report.tell(*_place(item), "skipped")
+            self.report.tell(*_place(item), "skipped", "deselected")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
