@@ -43,7 +43,7 @@ def test_additions_and_notes_on_one_topic_merge(tmp_path, name, text):
     found = Memory(mine, "coder").search("sums")
     assert all(f"{what} of {who}." in found for what in ("Model", "Fact") for who in ("origin", "mine"))
     list_merging.unregister(mine, name)
-    assert "pawl" not in (mine / ".git/config").read_text() and not (mine / ".git/info/attributes").exists()
+    assert "driver" not in (mine / ".git/config").read_text() and not (mine / ".git/info/attributes").exists()
 
 
 def test_a_rebase_passes_the_earlier_states_of_a_feature_that_was_squashed(tmp_path):

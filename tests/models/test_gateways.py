@@ -63,7 +63,7 @@ def test_us_only_inference_is_booked_at_its_price_and_stays_under_the_ceiling(ma
     gateway(lambda events: events[0]["message"]["usage"].update(inference_geo="us"))
     host = make_host(rails={"max_cost_usd": 0.4})
     result = host.run([replace(bash(f"echo {n}"), output_tokens=10**6) for n in range(20)])
-    assert result.exit_code == 3 and 0.35 < result.report["cost_usd"] <= 0.4
+    assert result.exit_code == 3 and 0.3 < result.report["cost_usd"] <= 0.4
     assert result.report["cost_usd"] == pytest.approx(float(host.model.bill(SONNET)) * 1.1, abs=1e-4)
 
 

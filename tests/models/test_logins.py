@@ -130,7 +130,9 @@ def test_aws_keys_that_expire_are_waited_for_and_read_again(stack):
 
     service = stack.enter_context(Bedrock([say("Hi."), say("Again.")]))
     service.bad_login = Turn(status=403, error="The security token included in the request is expired")
-    os.environ.update(ANTHROPIC_BEDROCK_MANTLE_BASE_URL=f"{service.url}/anthropic", AWS_REGION="us-east-1")
+    # The SDK keeps a region's first login for the whole process, so no other test uses this region.
+    service.login = "AWS4-HMAC-SHA256 Credential=DUMMY/"
+    os.environ.update(ANTHROPIC_BEDROCK_MANTLE_BASE_URL=f"{service.url}/anthropic", AWS_REGION="eu-north-1")
     provider = stack.enter_context(closing(main(provider="bedrock")))
     log_in("STALE")
     assert failure(provider) == ("none", False)  # at the start, the user is there to hear of it

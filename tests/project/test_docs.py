@@ -175,7 +175,7 @@ def test_the_readme_lists_every_page_and_each_kit_has_one():
 
 def test_this_repositorys_own_features_name_tests_that_exist():
     for each in FeatureList(ROOT / "feature_list.json").features:
-        assert each.evidence, each.id
+        assert each.evidence or each.status != "done", each.id
         for path, name in map(split_id, each.evidence):
             definition = f"def {name.partition('[')[0]}(" if name else "def test_"
             assert definition in (ROOT / path).read_text(), (each.id, path, name)

@@ -47,7 +47,7 @@ def test_a_reply_that_cannot_be_read_costs_a_step_and_gets_advice(in_text):
     result = in_text.ask("Add.", [thoughtless, act("calculator", sum="1 + 1"), *[say("Two, I think.")] * 9])
     told = in_text.model.told
     assert "no Purpose" in told(0) and "Observation (calculator failed)" in told(1) and "neither" in told(2)
-    assert (result.report["stop"], result.report["steps"]) == ("step_cap", 8)
+    assert (result.report["stop"], result.report["steps"]) == ("no_progress", 8)
 
 
 def test_a_tools_result_cannot_make_a_call(in_text):

@@ -46,11 +46,11 @@ def test_no_prompt_of_a_feature_names_a_tool_that_is_left_out(tmp_path):
 def test_each_mistake_is_named_and_replies_that_run_no_call_end_the_session(make_host):
     host = make_host(feature("add", evidence=["tests/test_add.py", "sums.py"]), rails={"max_attempts": 1})
     broken, written = replace(bash("true"), fault="bad_json"), say('<tool_call>{"name": "bash", "arguments": {}}')
-    result = host.run([broken, call("run_tests", target="test_add.py"), claim(), *[broken, written] * 5])
-    assert "- tests/test_add.py passes\n- sums.py exists (it is not a test)" in host.model.told(0)
-    assert "test_add.py does not exist. Did you mean tests/test_add.py?" in host.model.told(2)
-    assert "No file has changed" in host.model.told(3)
-    assert "3 replies in a row have run no call" in host.model.told(6)
+    result = host.run([call("run_tests", target="test_add.py"), broken, claim(), *[broken, written] * 5])
+    assert "- tests/test_add.py passes\n- sums.py exists (it is not a test)" in host.model.sent(0)
+    assert "test_add.py does not exist. Did you mean tests/test_add.py?" in host.model.told(0)
+    assert "No file has changed" in host.model.told(2)
+    assert "3 replies in a row have run no call" in host.model.sent(6)
     assert (result.features["add"]["stop"], len(host.model.requests)) == ("no_progress", 9)
     assert result.stderr.count("Its reply ran no call") == 7
     trace = host.cli("trace").stdout
@@ -64,5 +64,5 @@ def test_a_session_whose_checkout_was_deleted_is_told_what_is_left(make_host):
     stopped = host.run()
     assert stopped.exit_code == 2 and "was deleted during the session" in stopped.stderr
     assert host.run().exit_code == 0 and host.read("kept.txt") == "a"
-    assert "Files that still hold changes of yours: kept.txt." in host.model.told(4)
+    assert "Files that still hold changes of yours: kept.txt." in host.model.sent(4)
     assert "is broken" not in host.model.sent(4)
