@@ -15,6 +15,7 @@ from pawl.models import limits, metered, sdk
 from pawl.models.conversation import Conversation
 from pawl.models.provider import ModelError, Query
 from pawl.models.providers import Providers
+from pawl.models.request import eager
 from pawl.testing import Turn, call, say
 
 slow = pytest.mark.slow
@@ -56,7 +57,7 @@ def project(kind, make_host):
 
 
 def query(**options):
-    return Query(Conversation("Be brief.", [TOOL], "Hello."), 2000, **options)
+    return Query(Conversation("Be brief.", eager([TOOL]), "Hello."), 2000, **options)
 
 
 def failure(provider):

@@ -191,7 +191,7 @@ def test_a_dry_run_shows_the_very_prompt_and_changes_nothing(make_host):
     assert "NotImplementedError" in shown["prompt"] and "Use spaces." in shown["prompt"]
     assert not model.requests and host.git("rev-parse", "HEAD") == head and not host.clean()
     assert "Running the tests" not in host.run().stderr  # its measurement was kept
-    assert abs(len(json.dumps(model.requests[0], separators=(",", ":"))) - shown["request_bytes"]) < 600
+    assert abs(len(json.dumps(model.requests[0], separators=(",", ":"))) - shown["request_bytes"]) < 200
 
 
 @pytest.mark.slow

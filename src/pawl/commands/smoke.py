@@ -22,6 +22,7 @@ from pawl.models.conversation import Block, Conversation
 from pawl.models.metered import OverBudget, metered
 from pawl.models.provider import ModelError, Query
 from pawl.models.refusals import Refusal
+from pawl.models.request import eager
 from pawl.session.assignment import in_users_tree
 from pawl.session.runtime import Runtime
 from pawl.session.session import Session
@@ -105,7 +106,8 @@ class Smoke:
 
     def conversation(self, prompt: str, **values: object) -> Conversation:
         session = self.session
-        return Conversation(session.system(), session.dialect.sent_tools(), session.kit.prompt(prompt, **values))
+        tools = eager(session.dialect.sent_tools())
+        return Conversation(session.system(), tools, session.kit.prompt(prompt, **values))
 
     def short(self, filler: str = "") -> Conversation:
         return self.conversation("smoke_short", filler=filler)

@@ -8,7 +8,7 @@ from pawl.models.conversation import Block
 from pawl.models.failures import classify
 from pawl.models.probe import PROBE_SECONDS, interpret, unreachable
 from pawl.models.provider import ModelError, Query
-from pawl.models.request import EAGER, request_body, with_eager_tools
+from pawl.models.request import EAGER, request_body, without_eager_tools
 from pawl.models.sdk import SdkProvider
 from pawl.models.stream import assemble
 
@@ -51,8 +51,8 @@ class MessagesProvider(SdkProvider[Client]):
         import httpx2
 
         body = {**request_body(self.name, query), "model": self.wire_name(), "stream": True}
-        if is_eager := self._streams_arguments:
-            body = with_eager_tools(body)
+        if not (is_eager := self._streams_arguments):
+            body = without_eager_tools(body)
         message: Block = {}
         try:
             with self.post(body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]) as events:

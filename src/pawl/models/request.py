@@ -28,7 +28,11 @@ def request_body(model: str, query: Query) -> Block:
     }
 
 
-def with_eager_tools(body: Block) -> Block:
+def eager(tools: list[Block]) -> list[Block]:
     """Otherwise the service holds each argument back until it is whole, and a long file looks like a stall."""
-    tools = [{**tool, EAGER: True} if "input_schema" in tool else tool for tool in body.get("tools", ())]
+    return [{**tool, EAGER: True} for tool in tools]
+
+
+def without_eager_tools(body: Block) -> Block:
+    tools = [{key: value for key, value in tool.items() if key != EAGER} for tool in body.get("tools", ())]
     return {**body, "tools": tools} if tools else body

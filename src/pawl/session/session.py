@@ -15,6 +15,7 @@ from pawl.core.tools import MAX_RESULT, Call, Result
 from pawl.kit.hooks import fire
 from pawl.kit.tools import invoke, validate
 from pawl.models.dialects import Native, Text
+from pawl.models.request import eager
 from pawl.session.assignment import Assignment
 from pawl.session.runtime import Runtime
 from pawl.session.state import State
@@ -200,5 +201,5 @@ class Session:
         if given.earlier:
             continues = given.earlier[-1].session
             return e.SessionStarted(given.role, "", [], given.prompt, given.feature, given.parent, continues, images)
-        tools = self.dialect.sent_tools()
+        tools = eager(self.dialect.sent_tools())
         return e.SessionStarted(given.role, self.system(), tools, given.prompt, given.feature, given.parent, "", images)
