@@ -48,5 +48,7 @@ def take_token(address: Address) -> str:
         token = "" if login.returncode else login.stdout.strip()
     if not token:
         also = ", or run `gh auth login`" if address.kind == "github" else ""
-        raise PawlError(f"There is no token for {address.host or address.api}.", f"Set {TOKENS[address.kind][0]}{also}.")
+        raise PawlError(
+            f"There is no token for {address.host or address.api}.", f"Set {TOKENS[address.kind][0]}{also}."
+        )
     return token
