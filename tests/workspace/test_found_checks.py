@@ -67,6 +67,10 @@ CASES = {
         {"Makefile": "SRC = a b\nlint: types\n\t@ruff check $(SRC)\n\t-pylint a\n\ntypes:\n\tmypy \\\n\t  $(SRC)\n"},
         ["mypy a b", "ruff check a b"],
     ),
+    "quoted paths": (
+        {"Makefile": 'BIN = $(CURDIR)/bin\nlint:\n\t"$(BIN)/ruff" check .\n\t"$(BIN)/python" -m mypy\n'},
+        ["ruff check .", "mypy"],
+    ),
     "a lint of its own": ({"Makefile": "lint:\n\tmypy a\n\t! grep TODO a.py\n"}, ["make lint"]),
     "a check that tests": ({"Makefile": "check: test\n\tmypy a\ntest:\n\t./run\n"}, ["mypy a"]),
     "a check that publishes": (scripts(check="tsc && ./own && npm publish"), ["tsc"]),

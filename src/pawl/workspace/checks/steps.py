@@ -75,7 +75,7 @@ def _target_steps(files: Files, target: Target, variables: Mapping[str, str], de
 def _program_steps(step: Step) -> Iterator[Step]:
     """`yarn eslint` starts a program where there is no such script, and `uvx ruff@0.9` also says what to install."""
     words = step.words[1:] if step.words[0] in NODE_MANAGERS[1:] and step.words[1:] else step.words
-    program, _, version = posixpath.basename(words[0]).replace("prek", "pre-commit").replace("==", "@").partition("@")
+    program, _, version = _program(words[0]).replace("prek", "pre-commit").replace("==", "@").partition("@")
     words = [program, *words[1:]]
     tool = next((each for each in tools() if f"{' '.join(words)} ".startswith(f"{each.name} ")), None)
     if not tool or (re.search(r"[$`]", " ".join([*words, step.folder])) and program != "pre-commit"):
@@ -84,6 +84,10 @@ def _program_steps(step: Step) -> Iterator[Step]:
         if tool.package and version[:1].isdigit():
             yield Step(step.folder, ["pip", "install", f"{tool.package}=={version}"])
         yield step._replace(words=words, tool=tool)
+
+
+def _program(word: str) -> str:
+    return posixpath.basename(word.strip("'\""))
 
 
 def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:
@@ -95,7 +99,7 @@ def _unwrapped(words: list[str]) -> tuple[dict[str, str], list[str]]:
     """The variables that a command sets, and its words from the real program on."""
     variables, in_wrapper = {}, False
     while words:
-        heads = [n for n in (1, 2, 3) if WRAPPER.fullmatch(" ".join([posixpath.basename(words[0]), *words[1:n]]))]
+        heads = [n for n in (1, 2, 3) if WRAPPER.fullmatch(" ".join([_program(words[0]), *words[1:n]]))]
         if assignment := ASSIGNMENT.fullmatch(words[0]):
             variables[assignment[1]], words = assignment[2].strip("'\""), words[1:]
         elif heads:

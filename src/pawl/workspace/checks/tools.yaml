@@ -94,11 +94,11 @@ never: >-
   | \S+ (\s+(-\S+|tool|pip|python|mod|run|\S+\.py))*
     \s+ (-*test|nextest|install|i|ci|sync|add|get|download|uninstall|publish|deploy|release|upload|push) (\s|$)
 # Commands that decide nothing.
-inert: (echo|printf|set|source|\.|true|exit|ls|pwd)(\s|$)
+inert: (echo|printf|set|source|\.|true|exit|break|continue|return|ls|pwd)(\s|$)
 # Other commands of a CI that are not worth naming as checks that Pawl leaves out.
 plumbing: >-
   (test|\[+|git|cat|cp|mv|rm|ln|mkdir|touch|chmod|tar|zip|unzip|sed|awk|tee|jq|tr|cut|head|tail|sort|find|date|uname
-   |which|sleep|build|unset|pushd|popd|gzip|basename|dirname|base64|tree|nvm) (\s|$)
+   |which|sleep|build|unset|pushd|popd|gzip|basename|dirname|base64|cksum|tree|nvm) (\s|$)
   | (npm|pnpm|yarn|poetry) (\s+-\S+)* \s+ (config|ls|rm|remove) (\s|$)
   | (python3?|sh|bash) (\s-|$) | .*\s(build|--version|-V|freeze|list|cache|metadata|venv)(\s|$)
 # A finding of mypy, pyright, ty, pylint or tsc that a name or a module does not exist.
