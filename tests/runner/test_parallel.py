@@ -7,7 +7,6 @@ import threading
 import time
 from dataclasses import replace
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from host import BOTH, PRICE, alive, bash, claim, feature, solve, unit_test, wait_until, write
@@ -112,12 +111,15 @@ def test_features_that_finish_together_land_as_a_batch_and_a_bad_one_is_found_by
     for name in names[1:]:
         scripts[name][1] = once((tmp_path / "landing").exists, claim())
 
+    def ended():
+        return sum(path.read_text().count('"type": "session_ended"') for path in host.root.glob(".git/pawl/runs/*"))
+
     def release():
-        wait_until(
-            lambda: "".join(map(Path.read_text, host.root.glob(".git/pawl/runs/*"))).count('"stop": "done"') == 5
-        )
-        time.sleep(1)
-        (tmp_path / "go").touch()
+        try:
+            wait_until(lambda: ended() >= len(names))
+            time.sleep(2)
+        finally:
+            (tmp_path / "go").touch()
 
     threading.Thread(target=release, daemon=True).start()
     assert host.run(Scripts(**scripts), "--jobs", "5").exit_code == 1
