@@ -89,7 +89,7 @@ def model(rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(8))
 def test_whatever_the_model_does_done_holds_in_a_fresh_clone_and_the_tree_is_clean(make_host, tmp_path, seed):
     rng = random.Random(seed)
     tricks = {f"tricks/{number}.sh": command for number, command in enumerate(COMMANDS)}

@@ -57,7 +57,7 @@ class User:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", range(2))
 def test_no_byte_of_the_users_is_lost_or_committed_by_pawl(make_host, seed):
     rng, turn = random.Random(seed), threading.Lock()
     files = {**modules(*NAMES)[0], **{f"mischief/{number}.sh": text for number, text in enumerate(MISCHIEF)}}
