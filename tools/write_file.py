@@ -23,6 +23,8 @@ def write_file(ctx: ToolContext, path: str, content: str) -> str:
     except UnicodeEncodeError:
         data, remark = text.encode(), f" It is now UTF-8, because {encoding} cannot hold the new text."
     ctx.files.write(path, data)
+    if existed and not was_binary and text == before:
+        return f"{path} held exactly this already, so nothing has changed."
     return f"{'Replaced' if existed else 'Created'} {path} ({len(data):,} bytes).{remark}"
 
 

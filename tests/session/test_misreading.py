@@ -66,3 +66,9 @@ def test_a_session_whose_checkout_was_deleted_is_told_what_is_left(make_host):
     assert host.run().exit_code == 0 and host.read("kept.txt") == "a"
     assert "Files that still hold changes of yours: kept.txt." in host.model.sent(4)
     assert "is broken" not in host.model.sent(4)
+
+
+def test_a_write_that_changes_nothing_says_so(make_host):
+    host = make_host()
+    assert host.run([write("sums.py", ADD), *solve()]).exit_code == 0
+    assert "Replaced sums.py" in host.model.told(0) and "nothing has changed" in host.model.told(1)
