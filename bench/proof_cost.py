@@ -224,7 +224,7 @@ def main():
     parser.add_argument("work", type=Path, help="a folder for clones, checkouts and results; not under /tmp")
     parser.add_argument("clones", type=Path, nargs="+", help=f"each named as one of: {', '.join(PROJECTS)}")
     parser.add_argument("--features", type=int, choices=(1, 2), default=2, help="for each project")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=YAML", help="a setting of agent.yaml")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=YAML", help="a setting, for this Pawl")
     given = parser.parse_args()
     if unknown := [clone.name for clone in given.clones if clone.name not in PROJECTS]:
         parser.error(f"proof_cost.yaml has no features for {unknown[0]}. Add some, or rename the clone's folder.")
@@ -233,7 +233,7 @@ def main():
         project, results = PROJECTS[source.name], {}
         for label, pawl in {"this": PAWL, "other": str(given.other.absolute())}.items():
             trial = Trial(pawl, source, given.work.resolve() / label)
-            trial.prepare(dict(list(project["features"].items())[: given.features]), settings)
+            trial.prepare(dict(list(project["features"].items())[: given.features]), settings if pawl == PAWL else {})
             results[label] = trial.measure(project)
             (given.work / f"{source.name}.json").write_text(json.dumps(results, indent=1))
         print(*table(source.name, results, given.features), sep="\n", flush=True)
