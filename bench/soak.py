@@ -13,12 +13,14 @@ import tempfile
 import time
 from collections import Counter
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
 from scratch import PRICE, TEST, environment, git, make_project
 
 from pawl.testing import ScriptedModel, call
+from pawl.testing.unscripted import task_of
 
 FEATURES = ("one", "two", "three")
 CEILING, NAP = 50, f"600.{os.getpid()}"
@@ -44,9 +46,10 @@ def steps(name, writing_tests):
 
 def reply(request):
     """The next step that has not been seen to succeed. Work that is reported done is never done again."""
-    task = request["messages"][0]["content"][0]["text"]
+    task = task_of(request)
     blocks = [block for message in request["messages"] for block in message["content"]]
-    succeeded = sum(block["type"] == "tool_result" and not block["is_error"] for block in blocks)
+    since = takewhile(lambda block: block.get("text") != task, reversed(blocks))  # earlier sessions come before it
+    succeeded = sum(block["type"] == "tool_result" and not block["is_error"] for block in since)
     time.sleep(0.03)
     return steps(re.search(r"feature `(\w+)`", task)[1], task.startswith("Write the tests"))[succeeded]
 
