@@ -98,3 +98,18 @@ def test_an_exit_code_alone_does_not_make_a_feature_done(make_host):
     host = make_host(feature("add", evidence=["tests/add_test.sh"]), files=SCRIPTS, test="sh tests/old_test.sh")
     result = host.run([])
     assert result.exit_code == 2 and "does not say whether it ran" in result.stderr
+
+
+ONLY_BY_NAME = """def pytest_configure(config):
+    if not any(path.endswith(".py") for path in config.args):
+        config.option.keyword = "not add"
+"""
+
+
+@pytest.mark.slow
+def test_evidence_that_the_whole_suite_deselects_is_run_by_name_and_goes_on_guarding(make_host):
+    host = make_host("add", "negate", test="python -m pytest", files={"conftest.py": ONLY_BY_NAME})
+    result = host.run([*solve(ADD), *solve(BOTH.replace("a + b", "0")), *solve(BOTH)])
+    assert result.exit_code == 0, result.output
+    assert "breaks tests/test_add.py" in host.model.told(3) and host.read("sums.py") == BOTH
+    assert "is skipped rather than failing" not in json.dumps(host.events())

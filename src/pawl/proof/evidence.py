@@ -10,7 +10,7 @@ from pawl.core.settings import Settings
 from pawl.core.spans import span
 from pawl.core.text import clip
 from pawl.features.feature import Feature
-from pawl.proof.results import Outcome, Results, overlap, split_id
+from pawl.proof.results import IdIndex, Outcome, Results, split_id
 from pawl.proof.runners.app import offer_app, with_cause
 from pawl.proof.suite import Suite
 from pawl.workspace.app import AppShell
@@ -141,8 +141,9 @@ class EvidenceRunner:
     def survey(self, shell: Shell, known: Survey | None = None) -> Survey:
         """The whole suite, and then the evidence that it missed. What is `known` of this tree is not run again."""
         suite = known.suite if known else self._whole_suite(shell)
-        reached = _with_parents(suite.outcomes)
-        missed = [test for done in self.done for test in self.tests(done) if split_id(test)[0] not in reached]
+        reached, deselected = _with_parents(suite.outcomes), IdIndex(suite.deselected)
+        proven = [test for done in self.done for test in self.tests(done)]
+        missed = [test for test in proven if split_id(test)[0] not in reached or deselected.overlaps(test)]
         beyond = [test for test in missed if self._is_written(*split_id(test))]
         beyond += [probe for done in self.done for probe in self.probes(done)]
         return known if known and known.beyond == beyond else Survey(suite, beyond, self.run_items(shell, beyond))
@@ -150,7 +151,8 @@ class EvidenceRunner:
     def unmet_in(self, shell: Shell, feature: Feature, survey: Survey) -> dict[str, str]:
         """Like `unmet`, but it runs only the evidence that this tree's survey has no outcome for."""
         outcomes = survey.outcomes
-        seen = [test for test in self.tests(feature) if any(overlap(test, other) for other in outcomes)]
+        reported, deselected = IdIndex(outcomes), IdIndex(survey.suite.deselected)
+        seen = [test for test in self.tests(feature) if reported.overlaps(test) and not deselected.overlaps(test)]
         unseen = [test for test in self.tests(feature) if test not in seen]
         unmet = Results(outcomes, survey.failures).unmet(seen) | self.run(shell, unseen).unmet(unseen)
         return unmet | self._probe(shell, [probe for probe in self.probes(feature) if outcomes.get(probe) != "passed"])
