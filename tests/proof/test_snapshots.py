@@ -1,7 +1,7 @@
-"""A snapshot that the builder recorded is no proof. The runner is the real jest."""
+"""A snapshot that the builder recorded is no proof. The runners are the real jest and unittest."""
 
 import pytest
-from host import bash, claim, feature, write
+from host import bash, claim, feature, solve, unit_test, write
 
 pytestmark = pytest.mark.slow
 FILES = {"package.json": "{}", "old.test.js": "test('old', () => {});\n", "sums.js": "exports.add = () => 0;\n"}
@@ -38,3 +38,10 @@ def test_the_test_writer_is_asked_for_the_expected_value(make_host):
     assert host.run([empty, named, filled, named, RECORD[0], claim()]).exit_code == 0
     assert "any code would pass" in host.model.told(1)
     assert "Flagged" not in host.git("log", "-1", "--format=%B")
+
+
+def test_a_golden_file_that_the_builder_wrote_is_no_proof_either(make_host):
+    compares = unit_test("assert str(add(2, 3)) == open('sum.golden').read()")
+    host = make_host(files={"tests/test_add.py": compares})
+    result = host.run([write("sum.golden", "5"), *solve()])
+    assert result.features["add"]["status"] == "waiting" and "the builder recorded sum.golden" in result.stdout

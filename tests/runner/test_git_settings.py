@@ -68,7 +68,8 @@ def everything_shown(host):
     host.put({".git/hooks/commit-msg": "#!/bin/sh\n", "CLAUDE.md": "Be brief.\n"})
     finish = claim(subject="Add the café's sums", summary="#1 is done.")
     turns = [write("sums.py", ADD), write("café.txt", "é\n"), finish, call("give_up", reason="No.", final=True)]
-    assert host.run(turns).exit_code == 1 and host.statuses() == {"add": "done", "negate": "blocked"}
+    result = host.run(turns)
+    assert result.exit_code == 1 and host.statuses() == {"add": "done", "negate": "blocked"}, result.stderr
     shown = [host.model.sent(0), host.cli("review").stdout, host.cli("export", "out", "--onto", "main~3").stdout]
     shown += [host.cli("status").stdout, host.cli("report", "--markdown").stdout]
     host.cli("report", "--output", ".git/report.html")
@@ -80,9 +81,10 @@ def everything_shown(host):
 
 
 @pytest.mark.slow
-def test_a_run_and_its_views_are_the_same_under_any_settings(make_host):
-    usual = everything_shown(make_host("add", "negate"))
-    host, key = make_host("add", "negate"), Path.home() / "key"
+@pytest.mark.parametrize("sandbox", [{}, {"mode": "off"}], ids=["as asked", "off"])  # a sandbox hides some settings
+def test_a_run_and_its_views_are_the_same_under_any_settings(make_host, sandbox):
+    usual = everything_shown(make_host("add", "negate", **sandbox))
+    host, key = make_host("add", "negate", **sandbox), Path.home() / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     for setting in [*SETTINGS, f"user.signingKey={key}"]:
         host.git("config", "--global", *setting.split("="))

@@ -82,10 +82,12 @@ class Checkout(PreparedTree):
 
     def _trial_commit(self, tree: str, message: str) -> tuple[Completed, str, list[str]]:
         """How it ended, its message, and the files that a hook added."""
-        commit = shlex.join(["git", *NO_HOUSEKEEPING, "commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F-"])
+        git = shlex.join(["git", *NO_HOUSEKEEPING, "-c", "i18n.commitEncoding=UTF-8"])
+        commit = f"{git} commit -q --allow-empty --cleanup=whitespace -F-"
+        stored = f"{git} log -1 -z --no-show-signature --encoding=UTF-8 --format=%B"
         added = f"git diff-tree -r -z --name-only --no-renames --diff-filter=A {self.repo.tree(tree)} HEAD"
         with span("hooks"), self.hook_shell(self.branch) as shell:
-            script = f'{commit} && {{ git log -1 -z --no-show-signature --format=%B; {added}; }} >"$TMPDIR/commit"'
+            script = f'{commit} && {{ {stored}; {added}; }} >"$TMPDIR/commit"'
             done = shell.run(script, HOOK_TIMEOUT, stdin=message)
             hooked_message, *paths = _result(shell, done).removesuffix("\0").split("\0")
         return done, hooked_message, paths
