@@ -143,8 +143,9 @@ class EvidenceRunner:
         suite = known.suite if known else self._whole_suite(shell)
         reached, deselected = _with_parents(suite.outcomes), IdIndex(suite.deselected)
         proven = [test for done in self.done for test in self.tests(done)]
-        missed = [test for test in proven if split_id(test)[0] not in reached or deselected.overlaps(test)]
+        missed = [test for test in proven if split_id(test)[0] not in reached]
         beyond = [test for test in missed if self._is_written(*split_id(test))]
+        beyond += dict.fromkeys(id for test in proven for id in deselected.inside(test))  # they may run when named
         beyond += [probe for done in self.done for probe in self.probes(done)]
         return known if known and known.beyond == beyond else Survey(suite, beyond, self.run_items(shell, beyond))
 
