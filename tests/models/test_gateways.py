@@ -1,6 +1,8 @@
 """Whole runs against a scripted model whose stream is changed as gateways and local servers change it."""
 
 import json
+import ssl
+import subprocess
 from dataclasses import replace
 from decimal import Decimal
 
@@ -174,7 +176,9 @@ def test_an_empty_summary_is_asked_for_again_and_then_done_without(make_host, mo
     assert result.exit_code == 0 and "wrote no summary" in result.stderr
 
 
-def test_calls_share_one_connection(make_host, monkeypatch):
+@pytest.fixture
+def clients(monkeypatch):
+    """The address that each streamed reply went to."""
     send, clients = wire.Handler._send, []
 
     def noting(self, turn, kind, text):
@@ -183,5 +187,28 @@ def test_calls_share_one_connection(make_host, monkeypatch):
         send(self, turn, kind, text)
 
     monkeypatch.setattr(wire.Handler, "_send", noting)
+    return clients
+
+
+def test_without_tls_no_call_relies_on_a_connection_that_the_server_may_be_closing(make_host, clients):
     assert make_host().run(solve()).exit_code == 0
+    assert len(clients) == len(set(clients)) == 2
+
+
+@slow
+def test_with_tls_calls_share_one_connection(make_host, clients, monkeypatch, tmp_path):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+
+    def accept(server):
+        connection, address = server.socket.accept()
+        return tls.wrap_socket(connection, server_side=True), address
+
+    monkeypatch.setattr(wire.Server, "get_request", accept)
+    host = make_host()
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", host.script(solve()).url.replace("http:", "https:"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    assert host.run().exit_code == 0
     assert len(clients) == 2 and len(set(clients)) == 1

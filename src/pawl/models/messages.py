@@ -58,8 +58,11 @@ class MessagesProvider(SdkProvider[Client]):
             with self.post(body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]) as events:
                 self._has_logged_in = True
                 assemble(events, message)
-                with suppress(anthropic.APIError, httpx2.HTTPError, ValueError):  # the reply is whole already
-                    list(events)  # or the connection is dropped, and each call pays for a TLS handshake
+                # Reading to the end keeps the connection, which saves a TLS handshake. Without TLS that gains nothing,
+                # and llama-server hangs up after a stream, just as the next call may be going out.
+                if events.response.url.scheme == "https":
+                    with suppress(anthropic.APIError, httpx2.HTTPError, ValueError):  # the reply is whole already
+                        list(events)
         except anthropic.APIStatusError as error:
             if is_eager and not message and EAGER in str(error.body):
                 self._streams_arguments = self.pings = False  # this server is silent while a file is written
