@@ -19,7 +19,7 @@ from pawl.proof.edits import edits
 from pawl.proof.evidence import PATH, EvidenceRunner, Survey
 from pawl.proof.held_out import HeldOut
 from pawl.proof.protection import FeatureProtection, is_of_tests, is_test_setup
-from pawl.proof.results import Results, overlap
+from pawl.proof.results import IdIndex, Results
 from pawl.proof.sealed import laid_over, run_sealed
 from pawl.workspace.app import AppShell
 from pawl.workspace.checkout import Checkout, SetUpFailed
@@ -214,7 +214,7 @@ class Candidate:
     def unmet(self, feature: Feature, tree: str, known: Survey | None = None, again: bool = False) -> dict[str, str]:
         """Why each piece of a feature's evidence does not hold on a tree. What is `known` of it is not run."""
         runner, seen = self.runner, Results(known.outcomes, known.failures) if known else Results()
-        reported = [test for test in runner.tests(feature) if any(overlap(test, id) for id in seen.outcomes)]
+        reported = list(filter(IdIndex(seen.outcomes).overlaps, runner.tests(feature)))
         tests = [test for test in runner.tests(feature) if test not in reported]
         probes = [probe for probe in runner.probes(feature) if seen.outcomes.get(probe) != "passed"]
         results = self.run_tests(tree, [*tests, *probes], again)
