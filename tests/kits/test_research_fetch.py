@@ -1,13 +1,11 @@
 """fetch_page, against sites that these tests serve."""
 
 import gzip
-import ssl
-import subprocess
 import time
 
 import pytest
 from desks import tools_of
-from sites import Site, article, elsewhere
+from sites import Site, article, elsewhere, self_signed
 
 
 @pytest.fixture
@@ -119,11 +117,7 @@ def test_what_cannot_be_read_says_why(site, fetch, tmp_path):
 
 @pytest.mark.slow
 def test_https_needs_a_trusted_certificate_for_that_name(fetch, tmp_path, monkeypatch):
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
-    subprocess.run([*make.split(), "-addext", "subjectAltName=DNS:localhost"], cwd=tmp_path, check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    with Site(tls) as site:
+    with Site(self_signed(tmp_path, "DNS:localhost")) as site:
         url = site.serve("/a", article("It opened in 1931."))
         assert "certificate verify failed" in fetch(elsewhere(url)).text
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))

@@ -1,13 +1,12 @@
 """Whole runs against a scripted model whose stream is changed as gateways and local servers change it."""
 
 import json
-import ssl
-import subprocess
 from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from host import bash, solve, write
+from sites import self_signed
 
 from pawl.models import limits
 from pawl.session import loop
@@ -197,10 +196,7 @@ def test_without_tls_no_call_relies_on_a_connection_that_the_server_may_be_closi
 
 @slow
 def test_with_tls_calls_share_one_connection(make_host, clients, monkeypatch, tmp_path):
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
-    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    tls = self_signed(tmp_path, "IP:127.0.0.1")
 
     def accept(server):
         connection, address = server.socket.accept()

@@ -116,6 +116,7 @@ def test_an_inference_profile_goes_to_bedrocks_runtime_endpoint_but_never_around
     service = stack.enter_context(BedrockRuntime([say("Hi.")]))
     os.environ.update(service.env)
     assert greet(main(provider="bedrock", model="global.anthropic.claude-opus-5-6")) == "Hi."
+    service.login = Bedrock.login  # a plain name goes to Mantle, and is signed for that
     with pytest.raises(ModelError, match=r"`model: global\.anthropic\.claude-opus-5-6`"):
         greet(main(provider="bedrock", model="opus"))
     del os.environ["ANTHROPIC_BEDROCK_BASE_URL"]

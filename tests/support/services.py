@@ -95,7 +95,7 @@ class Bedrock(Anthropic):
 class BedrockRuntime(Bedrock):
     """InvokeModel, which names the model in its route and streams binary frames."""
 
-    login = r"AWS4-HMAC-SHA256 Credential=DUMMY/\d+/us-east-1/bedrock(-mantle)?/"
+    login = r"AWS4-HMAC-SHA256 Credential=DUMMY/\d+/us-east-1/bedrock/"
 
     def variables(self):
         return {**super().variables(), "ANTHROPIC_BEDROCK_BASE_URL": self.url}

@@ -1,6 +1,8 @@
 """Web sites on loopback. By name, `localhost` and `127.0.0.1` are two."""
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +16,15 @@ def article(words, title="The bridge", head=""):
         f"<html><head><title>{title}</title>{head}</head><body><nav><a href='/'>Sign up now</a></nav>"
         f"<article><p>{words}</p><p>{FILLER * 3}</p></article><script>track()</script></body></html>"
     )
+
+
+def self_signed(folder, name):
+    """A server's TLS settings for a name such as DNS:localhost. The certificate is `cert` in that folder."""
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", f"subjectAltName={name}"], cwd=folder, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "cert", folder / "key")
+    return tls
 
 
 class Handler(BaseHTTPRequestHandler):
